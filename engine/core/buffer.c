@@ -1,0 +1,280 @@
+#include "buffer.h"
+
+#include "driver.h"
+#include "memory.h"
+#include "wait.h"
+
+#include <string.h>
+
+enum { HANDLE_WEIGHT = 4096, PAGE = 4096 };
+
+void cle_drop_memory(void *handle)
+{
+    clReleaseMemObject(handle);
+}
+
+static void release_buffer(cle_object *object)
+{
+    cle_engine_dispose(object->engine, cle_drop_memory, ((cle_buffer *)object)->handle);
+}
+
+cl_mem_flags cle_memory_flags(cle_access kernel_access)
+{
+    static const cl_mem_flags flags[] = {
+        [CLE_READ] = CL_MEM_READ_ONLY, [CLE_WRITE] = CL_MEM_WRITE_ONLY, [CLE_READ_WRITE] = CL_MEM_READ_WRITE};
+    return flags[kernel_access];
+}
+
+bool cle_check_allocation(const cle_context *context, size_t bytes, cle_error *error)
+{
+    return bytes <= context->device.max_allocation ||
+           cle_fail(error,
+                    "%zu bytes are more than the device's limit of %llu for one allocation "
+                    "(CL_INVALID_BUFFER_SIZE)",
+                    bytes, (unsigned long long)context->device.max_allocation);
+}
+
+bool cle_check_same_scalar(const cle_type *given, const cle_type *expected, cle_error *error)
+{
+    return given->scalar == expected->scalar ||
+           cle_fail(error,
+                    "expected %s elements, got %s; convert them, or reinterpret the bytes with view(\"%s\")",
+                    expected->name, given->name, expected->name);
+}
+
+bool cle_await_first_fill(cle_context *context, cl_event event, cle_error *error)
+{
+    cle_queue_record(&context->queue, event);
+    clReleaseEvent(event);
+    return cle_queue_finish(&context->queue, CLE_FOREVER, error);
+}
+
+static void CL_CALLBACK free_with_buffer(cl_mem handle, void *memory)
+{
+    (void)handle;
+    cle_memory_free(memory);
+}
+
+/* A CPU device works in our own memory, which comes zeroed at no cost and in large pages. */
+static bool allocate_on_host(cle_buffer *buffer, size_t bytes, const void *contents, cle_error *error)
+{
+    void *memory = cle_memory_new(bytes, PAGE, error);
+    if (!memory)
+        return false;
+    if (contents)
+        memcpy(memory, contents, bytes);
+    cl_int status = CL_SUCCESS;
+    buffer->handle =
+        clCreateBuffer(buffer->context->handle, cle_memory_flags(buffer->kernel_access) | CL_MEM_USE_HOST_PTR,
+                       bytes, memory, &status);
+    if (cle_check(error, status, "clCreateBuffer") &&
+        cle_check(error, clSetMemObjectDestructorCallback(buffer->handle, free_with_buffer, memory),
+                  "clSetMemObjectDestructorCallback"))
+        return true;
+    if (buffer->handle)
+        clReleaseMemObject(buffer->handle);
+    buffer->handle = NULL;
+    cle_memory_free(memory);
+    return false;
+}
+
+static bool allocate_on_device(cle_buffer *buffer, size_t bytes, void *contents, cle_error *error)
+{
+    cle_context *context = buffer->context;
+    const cl_mem_flags flags =
+        cle_memory_flags(buffer->kernel_access) | (contents ? CL_MEM_COPY_HOST_PTR : 0);
+    cl_int status = CL_SUCCESS;
+    buffer->handle = clCreateBuffer(context->handle, flags, bytes, contents, &status);
+    if (!cle_check(error, status, "clCreateBuffer"))
+        return false;
+    if (contents)
+        return true;
+    const cl_uint zero = 0;
+    cl_event filled = NULL;
+    status = clEnqueueFillBuffer(context->queue.handle, buffer->handle, &zero,
+                                 bytes % sizeof zero ? 1 : sizeof zero, 0, bytes, 0, NULL, &filled);
+    return cle_check(error, status, "clEnqueueFillBuffer") && cle_await_first_fill(context, filled, error);
+}
+
+static void attach_root(cle_buffer *buffer, cle_context *context, const cle_type *type, size_t count,
+                        size_t weight)
+{
+    cle_open(&buffer->object, &context->object, release_buffer, weight + HANDLE_WEIGHT);
+    buffer->context = context;
+    buffer->root = buffer;
+    buffer->type = type;
+    buffer->count = count;
+}
+
+bool cle_buffer_open(cle_buffer *buffer, cle_context *context, const cle_type *type, size_t count,
+                     cle_access kernel_access, cle_array *contents, cle_error *error)
+{
+    size_t bytes = 0;
+    if (!cle_usable(&context->object, "context", error) || !cle_size_of(type, count, &bytes, error) ||
+        !cle_check_allocation(context, bytes, error) ||
+        (contents && !cle_array_acquire(contents, CLE_READ, error)))
+        return false;
+    if (!context->device.double_config && strcmp(type->scalar->name, "double") == 0)
+        return cle_fail(error, "the device has no double precision; use float");
+    attach_root(buffer, context, type, count, bytes);
+    buffer->kernel_access = kernel_access;
+
+    /* Drivers refuse an empty buffer, so one has an element that nothing here can reach. */
+    void *data = contents && count ? contents->data : NULL;
+    bytes = count ? bytes : type->size;
+    const bool made = context->device.is_cpu ? allocate_on_host(buffer, bytes, data, error)
+                                             : allocate_on_device(buffer, bytes, data, error);
+    return made || cle_abandon(&buffer->object);
+}
+
+static bool query_memory(cl_mem handle, cl_mem_info name, size_t size, void *value, cle_error *error)
+{
+    return cle_check(error, clGetMemObjectInfo(handle, name, size, value, NULL), "clGetMemObjectInfo");
+}
+
+bool cle_buffer_adopt(cle_buffer *buffer, cle_context *context, const cle_type *type, cl_mem handle,
+                      cle_error *error)
+{
+    cl_context owner = NULL;
+    cl_mem_object_type shape = 0;
+    cl_mem_flags flags = 0;
+    size_t bytes = 0;
+    size_t count = 0;
+    if (!cle_usable(&context->object, "context", error) ||
+        !query_memory(handle, CL_MEM_CONTEXT, sizeof(cl_context), &owner, error) ||
+        !query_memory(handle, CL_MEM_TYPE, sizeof shape, &shape, error) ||
+        !query_memory(handle, CL_MEM_FLAGS, sizeof flags, &flags, error) ||
+        !query_memory(handle, CL_MEM_SIZE, sizeof bytes, &bytes, error) ||
+        !cle_reinterpret(cle_type_find("uchar"), bytes, type, &count, error))
+        return false;
+    if (owner != context->handle)
+        return cle_fail(error, "the buffer belongs to another context");
+    if (shape != CL_MEM_OBJECT_BUFFER)
+        return cle_fail(error, "expected a buffer, got an image");
+    attach_root(buffer, context, type, count, 0);
+    buffer->kernel_access =
+        (flags & CL_MEM_WRITE_ONLY ? 0 : CLE_READ) | (flags & CL_MEM_READ_ONLY ? 0 : CLE_WRITE);
+    buffer->handle = handle;
+    clRetainMemObject(handle);
+    return true;
+}
+
+bool cle_buffer_slice(cle_buffer *slice, cle_buffer *source, size_t first, size_t count, const cle_type *type,
+                      cle_error *error)
+{
+    if (!cle_usable(&source->object, "buffer", error) ||
+        !cle_check_part(first, count, source->count, "buffer", error) ||
+        !cle_reinterpret(source->type, count, type, &slice->count, error))
+        return false;
+    cle_buffer *root = source->root;
+    const cl_buffer_region region = {source->offset + first * source->type->size, count * source->type->size};
+    const size_t alignment = source->context->device.alignment_bits / 8;
+    if (region.size == 0 || region.size == cle_buffer_bytes(root)) {
+        slice->handle = root->handle;
+        clRetainMemObject(slice->handle);
+    } else if (region.origin % alignment != 0) {
+        return cle_fail(
+            error,
+            "position %zu is at byte %zu, and the device needs a slice to start at a multiple of %zu "
+            "bytes (CL_MISALIGNED_SUB_BUFFER_OFFSET)",
+            first + 1, region.origin, alignment);
+    } else {
+        cl_int status = CL_SUCCESS;
+        slice->handle = clCreateSubBuffer(root->handle, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+        if (!cle_check(error, status, "clCreateSubBuffer"))
+            return false;
+    }
+    cle_open(&slice->object, &root->object, release_buffer, HANDLE_WEIGHT);
+    slice->context = source->context;
+    slice->type = type;
+    slice->kernel_access = source->kernel_access;
+    slice->root = root;
+    slice->offset = region.origin;
+    return true;
+}
+
+bool cle_buffer_is_free(const cle_buffer *buffer, cle_error *error)
+{
+    if (!cle_usable(&buffer->object, "buffer", error))
+        return false;
+    for (const cle_mapping *mapping = buffer->root->mappings; mapping; mapping = mapping->next) {
+        const cle_buffer *mapped = mapping->buffer;
+        if (mapped == buffer)
+            return cle_fail(error, "the buffer is mapped; close the mapping or call unmap first");
+        if (mapped->offset < buffer->offset + cle_buffer_bytes(buffer) &&
+            buffer->offset < mapped->offset + cle_buffer_bytes(mapped))
+            return cle_fail(error, "the buffer shares memory with one that is mapped; unmap that one first");
+    }
+    return true;
+}
+
+static void return_to_device(cle_mapping *mapping)
+{
+    cle_array *array = &mapping->array;
+    cle_queue *queue = &mapping->buffer->context->queue;
+    if (array->transfer && array->transfer_queue != queue->handle)
+        clWaitForEvents(1, &array->transfer);
+    cl_event unmapped = NULL;
+    if (clEnqueueUnmapMemObject(queue->handle, mapping->buffer->root->handle, array->data, 0, NULL,
+                                &unmapped) != CL_SUCCESS)
+        return;
+    cle_queue_record(queue, unmapped);
+    /* Closing returns no event for other queues to follow, so with any about, it is done on return. */
+    cle_error ignored;
+    if (queue->next && cle_context_flush(queue->context, &ignored))
+        cle_settle(array->object.engine, unmapped);
+    clReleaseEvent(unmapped);
+}
+
+static void release_mapping(cle_object *object)
+{
+    cle_mapping *mapping = (cle_mapping *)object;
+    if (mapping->is_mapped && !cle_driver_lost())
+        return_to_device(mapping);
+    cle_forget_event(&mapping->array.transfer);
+    cle_mapping **link = &mapping->buffer->root->mappings;
+    while (*link != mapping)
+        link = &(*link)->next;
+    *link = mapping->next;
+}
+
+bool cle_buffer_map(cle_buffer *buffer, size_t first, size_t count, cle_access access, cle_mapping *mapping,
+                    cle_command *command, cle_error *error)
+{
+    static const cl_map_flags flags[] = {[CLE_READ] = CL_MAP_READ,
+                                         [CLE_WRITE] = CL_MAP_WRITE_INVALIDATE_REGION,
+                                         [CLE_READ_WRITE] = CL_MAP_READ | CL_MAP_WRITE};
+    if (!cle_buffer_is_free(buffer, error) || !cle_check_part(first, count, buffer->count, "buffer", error) ||
+        !cle_command_begin(command, buffer->context, error))
+        return false;
+    cle_array *array = &mapping->array;
+    cl_int status = CL_SUCCESS;
+    array->data = (unsigned char *)mapping;
+    if (count > 0)
+        array->data = clEnqueueMapBuffer(command->queue_handle, buffer->root->handle, CL_FALSE, flags[access],
+                                         buffer->offset + first * buffer->type->size,
+                                         count * buffer->type->size, CLE_ORDERING(command), &status);
+    array->type = buffer->type;
+    array->count = count;
+    array->read_only = access == CLE_READ;
+    array->closed_as = "closed: its buffer is no longer mapped";
+    cle_array_attach(array, &buffer->object, release_mapping, 0);
+    mapping->is_mapped = count > 0 && status == CL_SUCCESS;
+    mapping->buffer = buffer;
+    mapping->next = buffer->root->mappings;
+    buffer->root->mappings = mapping;
+    return cle_array_end_transfer(array, command, status, "clEnqueueMapBuffer", error) ||
+           cle_abandon(&array->object);
+}
+
+bool cle_buffer_unmap(cle_buffer *buffer, cle_error *error)
+{
+    if (!cle_usable(&buffer->object, "buffer", error))
+        return false;
+    for (cle_mapping *mapping = buffer->root->mappings; mapping; mapping = mapping->next)
+        if (mapping->buffer == buffer) {
+            cle_close(&mapping->array.object);
+            break;
+        }
+    return true;
+}

@@ -1,0 +1,133 @@
+#include "driver.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_PLATFORMS = 32, MAX_DEVICES = 256, CLASSIC_SIGNALS = 32, PATH_ROOM = 4096 };
+
+static struct {
+    pthread_once_t started;
+    atomic_bool lost;
+    size_t device_count;
+    cl_device_id devices[MAX_DEVICES];
+} driver = {.started = PTHREAD_ONCE_INIT};
+
+static void note_fork(void)
+{
+    driver.lost = true;
+}
+
+/* Threads inherit the mask, and so does the linker that PoCL runs, which Ctrl-C would kill. */
+static void block_outside_signals(sigset_t *previous)
+{
+    static const int faults[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, previous);
+}
+
+/* Whether `path` is a writable folder, or could be made as one. Shortens `path`. */
+static bool could_write_folder(char *path)
+{
+    char *slash = NULL;
+    while (access(path, F_OK) != 0 && (slash = strrchr(path, '/')))
+        *slash = '\0';
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode) && access(path, W_OK) == 0;
+}
+
+/* PoCL offers no device unless it can write its cache, by default under the home folder. */
+static void provide_pocl_cache(void)
+{
+    const char *cache = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    const bool has_cache = cache && *cache;
+    if (getenv("POCL_CACHE_DIR") || !(has_cache || home))
+        return;
+    char path[PATH_ROOM];
+    snprintf(path, sizeof path, has_cache ? "%s/pocl/kcache" : "%s/.cache/pocl/kcache",
+             has_cache ? cache : home);
+    if (could_write_folder(path))
+        return;
+
+    const char *temporary = getenv("TMPDIR");
+    snprintf(path, sizeof path, "%s/clengine-cache-%u", temporary ? temporary : "/tmp", (unsigned)geteuid());
+    mkdir(path, S_IRWXU);
+    /* The cache holds code that this process will run, so it must be ours alone. */
+    struct stat status;
+    if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+        !(status.st_mode & (S_IWGRP | S_IWOTH)))
+        setenv("POCL_CACHE_DIR", path, 0);
+}
+
+/* A platform that fails to answer is passed over, so that it does not hide the others. */
+static void find_devices(void)
+{
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint platform_count = 0;
+    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
+        return;
+    for (cl_uint i = 0; i < platform_count && i < MAX_PLATFORMS; i++) {
+        const cl_uint room = (cl_uint)(MAX_DEVICES - driver.device_count);
+        cl_uint found = 0;
+        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, room, driver.devices + driver.device_count,
+                           &found) == CL_SUCCESS)
+            driver.device_count += found < room ? found : room;
+    }
+}
+
+static void start(void)
+{
+    struct sigaction handlers[CLASSIC_SIGNALS];
+    sigset_t mask;
+    pthread_atfork(NULL, NULL, note_fork);
+    provide_pocl_cache();
+    block_outside_signals(&mask);
+    for (int number = 1; number < CLASSIC_SIGNALS; number++)
+        sigaction(number, NULL, &handlers[number]);
+
+    find_devices();
+
+    /* PoCL has just replaced most handlers. It needs only SIGFPE, for kernels that divide by 0. */
+    for (int number = 1; number < CLASSIC_SIGNALS; number++)
+        if (number != SIGFPE)
+            sigaction(number, &handlers[number], NULL);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+bool cle_driver_devices(const cl_device_id **devices, size_t *count, cle_error *error)
+{
+    if (!cle_driver_usable(error))
+        return false;
+    pthread_once(&driver.started, start);
+    *devices = driver.devices;
+    *count = driver.device_count;
+    return true;
+}
+
+bool cle_driver_lost(void)
+{
+    return driver.lost;
+}
+
+bool cle_driver_usable(cle_error *error)
+{
+    return !driver.lost || cle_fail(error, "OpenCL cannot be used in a process forked after the driver "
+                                           "started; fork first, or start a new program");
+}
+
+bool cle_driver_spawn(pthread_t *thread, void *(*run)(void *), void *argument, cle_error *error)
+{
+    sigset_t mask;
+    block_outside_signals(&mask);
+    const int status = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return status == 0 || cle_fail(error, "cannot start a thread: %s", strerror(status));
+}

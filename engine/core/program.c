@@ -1,0 +1,142 @@
+#include "program.h"
+
+#include "driver.h"
+#include "wait.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PROGRAM_WEIGHT = 1 << 20 };
+
+/* Holds all that the building thread reads, since an interrupted caller leaves it running. */
+typedef struct {
+    pthread_t thread;
+    cle_latch *done;
+    cl_program program;
+    cl_device_id device;
+    cl_int status;
+    char options[];
+} build_job;
+
+static void drop_program(void *handle)
+{
+    clReleaseProgram(handle);
+}
+
+static void release_program(cle_object *object)
+{
+    cle_engine_dispose(object->engine, drop_program, ((cle_program *)object)->handle);
+}
+
+static void *run_build(void *argument)
+{
+    build_job *job = argument;
+    job->status = clBuildProgram(job->program, 1, &job->device, job->options, NULL, NULL);
+    cle_latch_open(job->done);
+    return NULL;
+}
+
+static void end_job(void *argument)
+{
+    build_job *job = argument;
+    pthread_join(job->thread, NULL);
+    cle_latch_drop(job->done);
+    clReleaseProgram(job->program);
+    free(job);
+}
+
+static build_job *start_job(const cle_program *program, const char *options, cle_error *error)
+{
+    const size_t options_size = strlen(options) + 1;
+    build_job *job = malloc(sizeof *job + options_size);
+    if (!job) {
+        cle_fail_as(error, CLE_NO_MEMORY, "not enough memory");
+        return NULL;
+    }
+    memcpy(job->options, options, options_size);
+    job->program = program->handle;
+    job->device = program->context->device.id;
+    job->done = cle_latch_new(error);
+    if (job->done && cle_driver_spawn(&job->thread, run_build, job, error)) {
+        clRetainProgram(job->program);
+        return job;
+    }
+    if (job->done) {
+        cle_latch_open(job->done);
+        cle_latch_drop(job->done);
+    }
+    free(job);
+    return NULL;
+}
+
+bool cle_program_build(cle_program *program, cle_context *context, const char *source, const char *options,
+                       cle_error *error)
+{
+    if (!cle_usable(&context->object, "context", error))
+        return false;
+    cle_engine *engine = context->object.engine;
+    cl_int status = CL_SUCCESS;
+    program->context = context;
+    program->handle = clCreateProgramWithSource(context->handle, 1, &source, NULL, &status);
+    if (!cle_check(error, status, "clCreateProgramWithSource"))
+        return false;
+    cle_open(&program->object, &context->object, release_program, PROGRAM_WEIGHT);
+
+    build_job *job = start_job(program, options, error);
+    if (!job)
+        return cle_abandon(&program->object);
+    while (!cle_latch_poll(job->done, engine, CLE_FOREVER))
+        if (!cle_not_interrupted(engine, error)) {
+            cle_engine_dispose(engine, end_job, job);
+            return cle_abandon(&program->object);
+        }
+    engine->hurried = false;
+    status = job->status;
+    end_job(job);
+    if (status != CL_SUCCESS && status != CL_BUILD_PROGRAM_FAILURE && status != CL_INVALID_BUILD_OPTIONS)
+        cle_close(&program->object);
+    return cle_check(error, status, "clBuildProgram");
+}
+
+static bool build_with_assertion(cle_context *context, char *source, size_t room, const char *options,
+                                 const char *condition, bool *holds, cle_error *error)
+{
+    const size_t length = strlen(source);
+    snprintf(source + length, room - length, "\ntypedef char clengine_assertion[(%s) ? 1 : -1];\n",
+             condition);
+    cle_program probe = {0};
+    *holds = cle_program_build(&probe, context, source, options, error);
+    const bool answered = cle_is_open(&probe.object);
+    cle_close(&probe.object);
+    return answered;
+}
+
+bool cle_program_holds(cle_context *context, cl_program built, const char *condition, bool *holds,
+                       cle_error *error)
+{
+    enum { ASSERTION_ROOM = 64 };
+    cl_device_id device = context->device.id;
+    size_t source_size = 0;
+    size_t options_size = 0;
+    if (!cle_check(error, clGetProgramInfo(built, CL_PROGRAM_SOURCE, 0, NULL, &source_size),
+                   "clGetProgramInfo") ||
+        !cle_check(error,
+                   clGetProgramBuildInfo(built, device, CL_PROGRAM_BUILD_OPTIONS, 0, NULL, &options_size),
+                   "clGetProgramBuildInfo"))
+        return false;
+    const size_t room = source_size + strlen(condition) + ASSERTION_ROOM;
+    char *source = calloc(1, room + options_size + 1);
+    if (!source)
+        return cle_fail_as(error, CLE_NO_MEMORY, "not enough memory");
+    char *options = source + room;
+    const bool answered =
+        cle_check(error, clGetProgramInfo(built, CL_PROGRAM_SOURCE, source_size, source, NULL),
+                  "clGetProgramInfo") &&
+        cle_check(error,
+                  clGetProgramBuildInfo(built, device, CL_PROGRAM_BUILD_OPTIONS, options_size, options, NULL),
+                  "clGetProgramBuildInfo") &&
+        build_with_assertion(context, source, room, options, condition, holds, error);
+    free(source);
+    return answered;
+}
