@@ -1,0 +1,66 @@
+cmake_minimum_required(VERSION 3.20)
+project(clengine VERSION 0.1.0 LANGUAGES C DESCRIPTION "An embeddable OpenCL compute engine, scripted in Lua")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release or RelWithDebInfo" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=120)
+add_compile_options(-Wall -Wextra -Wshadow)
+
+# The build tree has the shape of the installed one, since products find native modules by relative paths.
+set(CLENGINE_LUA_MODULES lib/lua/5.4)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
+
+# The core is built without Lua's include path, so that it cannot come to depend on Lua.
+file(GLOB core_sources CONFIGURE_DEPENDS engine/core/*.c)
+add_library(clengine_core OBJECT ${core_sources})
+target_link_libraries(clengine_core PUBLIC OpenCL::OpenCL Threads::Threads m)
+
+file(GLOB bind_sources CONFIGURE_DEPENDS engine/bind/*.c)
+list(FILTER bind_sources EXCLUDE REGEX "/product\\.c$")
+clengine_embed(embedded_source lua/clengine/*.lua kernels/*.cl kernels/*.h scripts/*.lua)
+add_library(clengine_bind OBJECT ${bind_sources} ${embedded_source})
+target_include_directories(clengine_bind PUBLIC engine engine/include)
+target_include_directories(clengine_bind SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+target_compile_definitions(clengine_bind PRIVATE CLENGINE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(clengine_bind PUBLIC clengine_lua_headers PkgConfig::deflate ${CMAKE_DL_LIBS} OpenCL::OpenCL)
+
+# module_folder leads from the product's own folder to the native modules.
+function(clengine_product target module_folder)
+  target_sources(${target} PRIVATE engine/bind/product.c)
+  target_compile_definitions(${target} PRIVATE CLENGINE_MODULE_FOLDER="${module_folder}")
+  target_link_libraries(${target} PRIVATE clengine_core clengine_bind)
+endfunction()
+
+add_executable(clengine_cli engine/cli/main.c engine/cli/signals.c)
+clengine_product(clengine_cli ../${CLENGINE_LUA_MODULES})
+target_link_libraries(clengine_cli PRIVATE PkgConfig::lua)
+set_target_properties(clengine_cli PROPERTIES OUTPUT_NAME clengine ENABLE_EXPORTS ON)
+
+add_library(clengine_module MODULE)
+clengine_product(clengine_module .)
+set_target_properties(clengine_module PROPERTIES OUTPUT_NAME clengine PREFIX ""
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLENGINE_LUA_MODULES})
+
+add_library(clengine SHARED)
+add_library(clengine::clengine ALIAS clengine)
+clengine_product(clengine lua/5.4)
+target_link_libraries(clengine PUBLIC PkgConfig::lua)
+target_include_directories(clengine INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/engine/include>)
+set_target_properties(clengine PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# Driver threads call back into the engine, possibly after lua_close has unloaded it.
+target_link_options(clengine_module PRIVATE LINKER:-z,nodelete)
+target_link_options(clengine PRIVATE LINKER:-z,nodelete)
+
+add_subdirectory(engine/modules)

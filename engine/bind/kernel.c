@@ -1,0 +1,279 @@
+/* Kernels: their arguments, their launches, and what the driver says about them. */
+#include "bind.h"
+
+#include "core/launch.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Closing a kernel frees its parameters, so this is called again after anything that allocates. */
+static cle_kernel *self(lua_State *L)
+{
+    cle_kernel *kernel = bind_self(L, &bind_kernel_class);
+    cle_error error;
+    if (!cle_usable(&kernel->object, "kernel", &error))
+        bind_raise(L, &error);
+    return kernel;
+}
+
+/* The stack holds a program and the name of one of its kernels. */
+int bind_new_kernel(lua_State *L)
+{
+    cle_kernel *kernel = bind_new_beside(L, &bind_kernel_class, 1);
+    cle_error error;
+    if (!cle_kernel_open(kernel, lua_touserdata(L, 1), lua_tostring(L, 2), &error))
+        bind_raise(L, &error);
+    /* The table of arguments has its full size from the start, so that keeping one cannot fail. */
+    lua_createtable(L, (int)kernel->parameter_count, 0);
+    lua_setiuservalue(L, -2, BIND_KEPT);
+    return 1;
+}
+
+/* The type that a plain number or table becomes, or NULL if only the script can say. */
+static const cle_type *plain_type(lua_State *L, const cle_parameter *parameter, int index)
+{
+    static const char tag[] = "struct ";
+    if (parameter->kind != CLE_VALUE)
+        return NULL;
+    if (parameter->type || !lua_istable(L, index))
+        return parameter->type;
+    bind_words name;
+    snprintf(name.text, sizeof name.text, "%s",
+             parameter->type_name + (strncmp(parameter->type_name, tag, strlen(tag)) ? 0 : strlen(tag)));
+    return bind_find_struct(L, name.text);
+}
+
+static bool set_plain(lua_State *L, cle_kernel *kernel, cl_uint position, int index, cle_error *error)
+{
+    const int top = lua_gettop(L);
+    const cle_type *type = plain_type(L, &kernel->parameters[position], index);
+    if (!type) {
+        const bool is_array = bind_test(L, index, &bind_array_class);
+        return cle_kernel_refuse(self(L), position,
+                                 is_array ? "a host array; upload it with context:buffer(array)"
+                                          : bind_describe(L, index).text,
+                                 error);
+    }
+    bind_scratch scratch;
+    void *value = bind_room_for(L, type, &scratch);
+    const bool stored = bind_store(L, index, type, value, error);
+    if (!cle_is_open(&kernel->object))
+        return cle_fail(error, "the kernel is closed");
+    const bool set = stored ? cle_kernel_set_value(kernel, position, type, value, error)
+                            : cle_kernel_blame(kernel, position, error);
+    lua_settop(L, top);
+    return set;
+}
+
+static bool set_by_class(lua_State *L, cle_kernel *kernel, cl_uint position, int index, cle_error *error)
+{
+    const bind_class *class = bind_class_of(L, index);
+    void *object = lua_touserdata(L, index);
+    const bind_typed *typed = object;
+    if (class == &bind_buffer_class)
+        return cle_kernel_set_buffer(kernel, position, object, error);
+    if (class == &bind_image_class)
+        return cle_kernel_set_image(kernel, position, object, error);
+    if (class == &bind_sampler_class)
+        return cle_kernel_set_sampler(kernel, position, object, error);
+    if (class == &bind_local_class)
+        return cle_kernel_set_local(kernel, position, typed->type, typed->bytes, error);
+    if (class == &bind_value_class)
+        return cle_kernel_set_value(kernel, position, typed->type, typed + 1, error);
+    return set_plain(L, kernel, position, index, error);
+}
+
+/* The kernel is open on entry and on return. */
+static void set_argument(lua_State *L, cle_kernel *kernel, cl_uint position, int index)
+{
+    cle_error error;
+    if (!set_by_class(L, kernel, position, index, &error))
+        bind_raise(L, &error);
+    lua_getiuservalue(L, 1, BIND_KEPT);
+    lua_pushvalue(L, index);
+    lua_rawseti(L, -2, (lua_Integer)position + 1);
+    lua_pop(L, 1);
+}
+
+static cl_uint find_parameter(lua_State *L, const cle_kernel *kernel, int key)
+{
+    if (lua_type(L, key) != LUA_TSTRING) {
+        const lua_Integer position = lua_type(L, key) == LUA_TNUMBER ? lua_tointeger(L, key) : 0;
+        if (position < 1 || position > kernel->parameter_count)
+            bind_fail(L, "kernel '%s': expected a parameter's name or a position from 1 to %u, got %s",
+                      kernel->name, kernel->parameter_count, bind_describe(L, key).text);
+        return (cl_uint)position - 1;
+    }
+    const char *name = bind_check_text(L, key, "parameter");
+    for (cl_uint i = 0; i < kernel->parameter_count; i++) {
+        if (!kernel->parameters[i].name)
+            bind_fail(L, "kernel '%s': the driver does not give parameter names; set '%s' by position",
+                      kernel->name, name);
+        if (strcmp(kernel->parameters[i].name, name) == 0)
+            return i;
+    }
+    bind_guess guess = {.wrong = name};
+    for (cl_uint i = 0; i < kernel->parameter_count; i++)
+        bind_offer(&guess, kernel->parameters[i].name);
+    cle_error error;
+    bind_fail_unknown(&guess, "parameter", &error);
+    bind_fail(L, "kernel '%s': %s", kernel->name, error.message);
+}
+
+/* kernel:set(name | position, value) or kernel:set { name = value } -> kernel */
+static int set(lua_State *L)
+{
+    cle_kernel *kernel = self(L);
+    if (lua_gettop(L) > 3 || (lua_gettop(L) == 3 && lua_istable(L, 2)))
+        bind_fail(L, "kernel '%s': expected a name and a value, or one table of them; got %d arguments",
+                  kernel->name, lua_gettop(L) - 1);
+    lua_settop(L, 3);
+    if (!lua_istable(L, 2))
+        set_argument(L, kernel, find_parameter(L, kernel, 2), 3);
+    else
+        for (; lua_next(L, 2); lua_pop(L, 1))
+            set_argument(L, kernel, find_parameter(L, kernel, 3), 4);
+    lua_settop(L, 1);
+    return 1;
+}
+
+static void check_dimensions(lua_State *L, const char *name, cl_uint given, const cle_range *range)
+{
+    if (given && given != range->dimensions)
+        bind_fail(L, "'%s' has %u dimensions and 'global' has %u (CL_INVALID_WORK_DIMENSION)", name, given,
+                  range->dimensions);
+}
+
+/* Returns the index of the range's options, or 0 if it is only sizes. */
+static int read_range(lua_State *L, int index, cle_range *range)
+{
+    *range = (cle_range){.global = {1, 1, 1}, .group = {1, 1, 1}};
+    if (lua_type(L, index) != LUA_TNUMBER && !lua_istable(L, index))
+        bind_fail_type(L, index, "range", "a number or { global = { ... } }");
+    if (!lua_istable(L, index) || lua_rawlen(L, index) > 0) {
+        range->dimensions = bind_check_extent(L, index, "range", range->global);
+        if (!lua_istable(L, index))
+            return 0;
+        for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
+            if (!lua_isinteger(L, -2))
+                bind_fail(L, "range: beside other options, the sizes go in global = { ... }");
+        return 0;
+    }
+    bind_check_options(L, index,
+                       (const char *const[]){"global", "group", "offset", BIND_COMMAND_OPTIONS, NULL});
+    range->dimensions = bind_option_extent(L, index, "global", range->global);
+    if (!range->dimensions)
+        bind_fail(L, "range: 'global' is missing; write { global = { ... } }");
+    check_dimensions(L, "offset", bind_option_extent(L, index, "offset", range->offset), range);
+    const cl_uint group_dimensions = bind_option_extent(L, index, "group", range->group);
+    if (group_dimensions == 1 && range->group[0] == 0) {
+        range->grouping = CLE_GROUP_DRIVER;
+    } else if (group_dimensions) {
+        check_dimensions(L, "group", group_dimensions, range);
+        range->grouping = CLE_GROUP_GIVEN;
+    }
+    return index;
+}
+
+/* kernel:enqueue(range, ...) -> event */
+static int enqueue(lua_State *L)
+{
+    enum { RANGE = 2 };
+    cle_kernel *kernel = self(L);
+    const int given = lua_gettop(L) - RANGE;
+    if (given > 0 && (cl_uint)given != kernel->parameter_count)
+        bind_fail(L, "kernel '%s': expected %u arguments after the range, or none; got %d", kernel->name,
+                  kernel->parameter_count, given);
+    cle_range range;
+    bind_command command;
+    bind_prepare(L, &command, 1, read_range(L, RANGE, &range), false);
+    if (!cle_is_open(&kernel->object))
+        bind_fail(L, "the kernel is closed");
+    for (int i = 0; i < given; i++)
+        set_argument(L, kernel, (cl_uint)i, RANGE + 1 + i);
+    cle_error error;
+    if (!BIND_WITH_RETRY(L, &error, cle_launch(kernel, &range, &command.core, &error)))
+        bind_raise(L, &error);
+    return bind_return_event(L, &command);
+}
+
+static int get_name(lua_State *L)
+{
+    lua_pushstring(L, self(L)->name);
+    return 1;
+}
+
+static const char *const kind_names[] = {
+    [CLE_UNDESCRIBED] = "unknown", [CLE_VALUE] = "value", [CLE_GLOBAL] = "global",
+    [CLE_CONSTANT] = "constant",   [CLE_LOCAL] = "local", [CLE_IMAGE] = "image",
+    [CLE_SAMPLER] = "sampler"};
+
+static int get_parameters(lua_State *L)
+{
+    lua_newtable(L);
+    for (cl_uint i = 0; i < self(L)->parameter_count; i++) {
+        lua_newtable(L);
+        lua_pushstring(L, self(L)->parameters[i].name);
+        lua_setfield(L, -2, "name");
+        lua_pushstring(L, self(L)->parameters[i].type_name);
+        lua_setfield(L, -2, "type");
+        lua_pushstring(L, kind_names[self(L)->parameters[i].kind]);
+        lua_setfield(L, -2, "kind");
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
+#define NUMBER_PROPERTY(member) \
+    static int get_##member(lua_State *L) \
+    { \
+        lua_pushinteger(L, (lua_Integer)self(L)->member); \
+        return 1; \
+    }
+NUMBER_PROPERTY(max_group)
+NUMBER_PROPERTY(group_multiple)
+NUMBER_PROPERTY(local_memory)
+NUMBER_PROPERTY(private_memory)
+
+static int get_required_group(lua_State *L)
+{
+    const cle_kernel *kernel = self(L);
+    if (!kernel->required_group[0])
+        return 0;
+    bind_push_extent(L, kernel->required_group, 3);
+    return 1;
+}
+
+static int describe(lua_State *L)
+{
+    lua_pushliteral(L, "kernel ");
+    get_name(L);
+    lua_pushliteral(L, "(");
+    for (cl_uint i = 0; i < self(L)->parameter_count; i++) {
+        const cle_parameter *parameter = &self(L)->parameters[i];
+        bind_words words;
+        snprintf(words.text, sizeof words.text, "%s%s %s", i ? ", " : "",
+                 parameter->name ? parameter->type_name : "?", parameter->name ? parameter->name : "?");
+        lua_pushstring(L, words.text);
+        lua_concat(L, 2);
+    }
+    lua_pushliteral(L, ")");
+    lua_concat(L, 4);
+    return 1;
+}
+
+const bind_class bind_kernel_class = {
+    .name = "kernel",
+    .size = sizeof(cle_kernel),
+    .describe = describe,
+    .methods = (const luaL_Reg[]){{"set", set}, {"enqueue", enqueue}, {NULL, NULL}},
+    .properties = (const luaL_Reg[]){{"name", get_name},
+                                     {"parameters", get_parameters},
+                                     {"max_group", get_max_group},
+                                     {"group_multiple", get_group_multiple},
+                                     {"required_group", get_required_group},
+                                     {"local_memory", get_local_memory},
+                                     {"private_memory", get_private_memory},
+                                     {"context", bind_get_context},
+                                     {NULL, NULL}},
+};

@@ -1,0 +1,109 @@
+/* Built programs. The Lua half prepares their source and explains their logs. */
+#include "bind.h"
+
+#include <string.h>
+
+static cle_program *self(lua_State *L)
+{
+    cle_program *program = bind_self(L, &bind_program_class);
+    cle_error error;
+    if (!cle_usable(&program->object, "program", &error))
+        bind_raise(L, &error);
+    return program;
+}
+
+static void ask(lua_State *L, const cle_program *program, cl_uint query, size_t *size, char *text)
+{
+    const size_t room = text ? *size : 0;
+    cle_error error;
+    if (!cle_usable(&program->object, "program", &error) ||
+        !(query == CL_PROGRAM_BUILD_LOG
+              ? cle_check(&error,
+                          clGetProgramBuildInfo(program->handle, program->context->device.id, query, room,
+                                                text, size),
+                          "clGetProgramBuildInfo")
+              : cle_check(&error, clGetProgramInfo(program->handle, query, room, text, size),
+                          "clGetProgramInfo")))
+        bind_raise(L, &error);
+}
+
+/* The text lives in a userdata that is left on the stack. */
+static char *push_text(lua_State *L, const cle_program *program, cl_uint query)
+{
+    size_t size = 0;
+    ask(L, program, query, &size, NULL);
+    char *text = memset(lua_newuserdatauv(L, size + 1, 0), 0, size + 1);
+    if (size > 0)
+        ask(L, program, query, &size, text);
+    return text;
+}
+
+/* native.program(context, source, options) -> program, or nil, the driver's verdict and the log */
+int bind_new_program(lua_State *L)
+{
+    cle_context *context = bind_open_self(L, &bind_context_class);
+    const char *source = bind_check_text(L, 2, "source");
+    const char *options = bind_check_text(L, 3, "options");
+    cle_program *program = bind_new_beside(L, &bind_program_class, 1);
+    cle_error error;
+    if (BIND_WITH_RETRY(L, &error, cle_program_build(program, context, source, options, &error)))
+        return 1;
+    if (!cle_is_open(&program->object))
+        bind_raise(L, &error);
+    const char *log = push_text(L, program, CL_PROGRAM_BUILD_LOG);
+    cle_close(&program->object);
+    lua_pushnil(L);
+    lua_pushstring(L, error.message);
+    lua_pushstring(L, log);
+    return 3;
+}
+
+/* program:kernel(name) -> kernel */
+static int kernel(lua_State *L)
+{
+    const cle_program *program = self(L);
+    const char *wanted = bind_check_text(L, 2, "name");
+    bind_guess guess = {.wrong = wanted};
+    char *rest = push_text(L, program, CL_PROGRAM_KERNEL_NAMES);
+    for (const char *name = NULL; (name = strtok_r(rest, ";", &rest));) {
+        if (strcmp(name, wanted) == 0)
+            return bind_new_kernel(L);
+        bind_offer(&guess, name);
+    }
+    bind_raise_unknown(L, &guess, "kernel");
+}
+
+static int get_kernel_names(lua_State *L)
+{
+    char *rest = push_text(L, self(L), CL_PROGRAM_KERNEL_NAMES);
+    lua_newtable(L);
+    for (const char *name = NULL; (name = strtok_r(rest, ";", &rest));) {
+        lua_pushstring(L, name);
+        lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+    }
+    return 1;
+}
+
+static int get_log(lua_State *L)
+{
+    lua_pushstring(L, push_text(L, self(L), CL_PROGRAM_BUILD_LOG));
+    return 1;
+}
+
+static int describe(lua_State *L)
+{
+    const char *names = luaL_gsub(L, push_text(L, self(L), CL_PROGRAM_KERNEL_NAMES), ";", ", ");
+    lua_pushfstring(L, "program with %s", *names ? names : "no kernel");
+    return 1;
+}
+
+const bind_class bind_program_class = {
+    .name = "program",
+    .size = sizeof(cle_program),
+    .describe = describe,
+    .methods = (const luaL_Reg[]){{"kernel", kernel}, {NULL, NULL}},
+    .properties = (const luaL_Reg[]){{"kernel_names", get_kernel_names},
+                                     {"log", get_log},
+                                     {"context", bind_get_context},
+                                     {NULL, NULL}},
+};

@@ -1,0 +1,85 @@
+/* The engine of a Lua state: its life, its share in garbage collection, and its interruption. */
+#include "bind.h"
+
+#include <string.h>
+
+static const size_t least_slack = (size_t)32 << 20;
+static const char state_key;
+
+typedef struct {
+    cle_engine engine;
+    lua_State *main_thread;
+    size_t live_weight; /* no more than what the last collection left */
+} state;
+
+static bool has_signal_hook(const cle_engine *engine)
+{
+    lua_State *L = ((const state *)engine)->main_thread;
+    return lua_gethookmask(L) == BIND_SIGNAL_HOOK && lua_gethookcount(L) == 1;
+}
+
+static int close_state(lua_State *L)
+{
+    cle_close(&bind_engine(L)->object);
+    return 0;
+}
+
+/* Made before any object, so that lua_close finalizes it after all of them. */
+static state *open_state(lua_State *L)
+{
+    state *made = lua_newuserdatauv(L, sizeof *made, 0);
+    memset(made, 0, sizeof *made);
+    cle_engine_open(&made->engine);
+    made->engine.host_signalled = has_signal_hook;
+    lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+    made->main_thread = lua_tothread(L, -1);
+    lua_pop(L, 1);
+    lua_createtable(L, 0, 1);
+    lua_pushcfunction(L, close_state);
+    lua_setfield(L, -2, "__gc");
+    lua_pushvalue(L, -2);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &state_key);
+    lua_setmetatable(L, -2);
+    lua_pop(L, 1);
+    return made;
+}
+
+cle_engine *bind_engine(lua_State *L)
+{
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &state_key);
+    state *found = lua_touserdata(L, -1);
+    lua_pop(L, 1);
+    return &(found ? found : open_state(L))->engine;
+}
+
+/* The slack grows with Lua's own heap, so that collecting costs a bounded share of the time. */
+void bind_make_room(lua_State *L, size_t bytes)
+{
+    state *own = (state *)bind_engine(L);
+    if (own->live_weight > own->engine.weight)
+        own->live_weight = own->engine.weight;
+    const size_t wanted = own->engine.weight + bytes;
+    const size_t allowed = own->live_weight + own->live_weight / 2;
+    if (wanted <= allowed + least_slack || lua_gc(L, LUA_GCISRUNNING) != 1 ||
+        wanted <= allowed + (size_t)lua_gc(L, LUA_GCCOUNT) * 1024)
+        return;
+    lua_gc(L, LUA_GCCOLLECT);
+    own->live_weight = own->engine.weight + bytes;
+}
+
+bool bind_collect_for_retry(lua_State *L, const cle_error *error)
+{
+    return error->kind == CLE_NO_MEMORY && lua_gc(L, LUA_GCCOLLECT) == 0;
+}
+
+void bind_deliver_interrupt(lua_State *L, lua_Debug *event)
+{
+    (void)event;
+    cle_engine *engine = bind_engine(L);
+    if (has_signal_hook(engine))
+        lua_sethook(((state *)engine)->main_thread, NULL, 0, 0);
+    if (cle_engine_take_interrupt(engine)) {
+        lua_pushliteral(L, "interrupted");
+        lua_error(L);
+    }
+}

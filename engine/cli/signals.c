@@ -1,0 +1,81 @@
+#include "signals.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { NOT_LEAVING = -1, NANOSECONDS_TO_RAISE = 600000000, NANOSECONDS_TO_CLOSE = 300000000 };
+
+static struct {
+    lua_State *L;
+    cle_engine *engine;
+    pthread_t main_thread;
+    timer_t deadline;
+    volatile sig_atomic_t was_interrupted;
+    volatile sig_atomic_t leaving_with;
+} watch = {.leaving_with = NOT_LEAVING};
+
+static void set_deadline(long nanoseconds)
+{
+    timer_settime(watch.deadline, 0, &(struct itimerspec){.it_value.tv_nsec = nanoseconds}, NULL);
+}
+
+/* NOLINTBEGIN(bugprone-signal-handler): Lua promises that lua_sethook is safe here. */
+static void on_interrupt(int number)
+{
+    if (!pthread_equal(pthread_self(), watch.main_thread)) {
+        pthread_kill(watch.main_thread, number);
+        return;
+    }
+    if (watch.leaving_with != NOT_LEAVING)
+        _exit(CLI_INTERRUPTED);
+    watch.was_interrupted = true;
+    if (!atomic_exchange(&watch.engine->interrupt_requested, true))
+        set_deadline(NANOSECONDS_TO_RAISE);
+    lua_sethook(watch.L, bind_deliver_interrupt, BIND_SIGNAL_HOOK, 1);
+}
+/* NOLINTEND(bugprone-signal-handler) */
+
+/* A hook cannot reach into a long C call or a coroutine. */
+static void on_deadline(int number)
+{
+    (void)number;
+    if (watch.leaving_with != NOT_LEAVING)
+        _exit(watch.leaving_with);
+    if (watch.engine->interrupt_requested)
+        _exit(CLI_INTERRUPTED);
+}
+
+void cli_catch_interrupts(lua_State *L)
+{
+    watch.L = L;
+    watch.engine = bind_engine(L);
+    watch.main_thread = pthread_self();
+    sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = on_deadline, .sa_flags = SA_RESTART}, NULL);
+    timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN},
+                 &watch.deadline);
+    /* Without SA_RESTART, so that it also ends a read from the terminal. */
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+}
+
+void cli_exit(lua_State *L, int status)
+{
+    fflush(NULL);
+    set_deadline(0);
+    watch.leaving_with = status;
+    const bool is_clean = status == 0 && !watch.was_interrupted;
+    if (!is_clean)
+        set_deadline(NANOSECONDS_TO_CLOSE);
+    if (L) {
+        lua_sethook(watch.L, NULL, 0, 0);
+        lua_close(L);
+    }
+    if (L && is_clean)
+        exit(status);
+    /* A driver's exit handlers can crash while its threads still compile or run. */
+    fflush(NULL);
+    _exit(status);
+}

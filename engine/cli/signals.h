@@ -1,0 +1,15 @@
+/* Ctrl-C in the executable: a Lua error at once, and the end of the process if that cannot be raised in time.
+ */
+#ifndef CLI_SIGNALS_H
+#define CLI_SIGNALS_H
+
+#include "bind/bind.h"
+
+enum { CLI_INTERRUPTED = 130 };
+
+void cli_catch_interrupts(lua_State *L);
+
+/* Ends the process, after closing the state unless it is NULL. Only a clean end waits for the device. */
+_Noreturn void cli_exit(lua_State *L, int status);
+
+#endif

@@ -1,0 +1,92 @@
+/* clengine for C and C++: embed the engine in a program, or write a native Lua module for it.
+ *
+ * A lua_State and its engine are used by one thread at a time. Separate states are independent.
+ * Nothing here prints or exits. */
+#ifndef CLENGINE_H
+#define CLENGINE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include <lauxlib.h>
+#include <lua.h>
+#include <lualib.h>
+
+#define CLENGINE_API __attribute__((visibility("default")))
+
+/* The opener of the module "clengine". It starts no driver. */
+CLENGINE_API int luaopen_clengine(lua_State *L);
+
+/* Makes `require "clengine"` and its submodules work in a state that has Lua's standard libraries. */
+CLENGINE_API void clengine_preload(lua_State *L);
+
+/* ---- Arrays ---- */
+
+typedef enum { CLENGINE_READ = 1, CLENGINE_READ_WRITE = 3 } clengine_access;
+
+/* An array's memory. It is valid until Lua code or the collector next runs, since either may close the array.
+ */
+typedef struct {
+    void *data;
+    size_t count;
+    size_t element_size;
+    const char *type;   /* such as "float4" */
+    const char *scalar; /* such as "float"; for a struct, its name */
+} clengine_array;
+
+/* For use inside a lua_CFunction: these two raise Lua errors. */
+
+/* Pushes a zeroed array. Its memory stays valid for as long as only the caller has it. */
+CLENGINE_API clengine_array clengine_new_array(lua_State *L, const char *type, size_t count);
+
+/* The array at `index`, once any transfer of it has ended. */
+CLENGINE_API clengine_array clengine_check_array(lua_State *L, int index, clengine_access access);
+
+/* The rest never raise. One that fails returns false or NULL, and leaves a message on the stack. */
+
+/* Like clengine_check_array. Pushes nothing when it succeeds. */
+CLENGINE_API bool clengine_to_array(lua_State *L, int index, clengine_access access, clengine_array *array);
+
+typedef struct clengine_loan clengine_loan;
+
+/* Pushes an array over the caller's memory, which must last until it is taken back or the state is closed. */
+CLENGINE_API clengine_loan *clengine_lend(lua_State *L, const char *type, void *data, size_t count,
+                                          clengine_access access);
+
+/* Waits for transfers that use the memory, and ends the loan: the array and its slices raise from now on. */
+CLENGINE_API void clengine_take_back(lua_State *L, clengine_loan *loan);
+
+/* ---- The host's own OpenCL objects. The engine retains them, so either side may release first. ---- */
+
+/* What cl_command_queue and cl_mem point to, so that this header needs no OpenCL one. */
+struct _cl_command_queue; /* NOLINT(bugprone-reserved-identifier) */
+struct _cl_mem;           /* NOLINT(bugprone-reserved-identifier) */
+
+/* Pushes a context on the OpenCL context and device of an in-order queue, which becomes its default queue. */
+CLENGINE_API bool clengine_adopt_queue(lua_State *L, struct _cl_command_queue *queue);
+
+/* Pushes a buffer of `type` in the adopted context at `context_index`. */
+CLENGINE_API bool clengine_adopt_buffer(lua_State *L, int context_index, const char *type,
+                                        struct _cl_mem *buffer);
+
+/* ---- Interruption ---- */
+
+typedef struct clengine_watcher clengine_watcher;
+
+/* Lets `L`, and coroutines that it makes later, be interrupted. It sets the state's debug hook.
+ * The result lasts until the state is closed. */
+CLENGINE_API clengine_watcher *clengine_watch(lua_State *L);
+
+/* Safe in any thread and in a signal handler. The script that is running, or else the next one,
+ * raises "interrupted", in a wait, a build or a Lua loop alike. */
+CLENGINE_API void clengine_interrupt(clengine_watcher *watcher);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

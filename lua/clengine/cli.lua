@@ -1,0 +1,206 @@
+--- What every command shares: flags, JSON, progress, one-line errors and exit statuses.
+local cl = require "clengine"
+local errors = require "clengine.errors"
+
+local cli = {}
+
+local FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
+local command_name = "clengine"
+local progress_shown, progress_time = false, -math.huge
+
+--- A Lua library that comes from the system.
+---@param module string
+---@param package_name string Debian's
+---@return any
+function cli.require(module, package_name)
+  local found, result = pcall(require, module)
+  if found then return result end
+  if cl.is_interruption(result) then error(result, 0) end
+  errors.raise("the Lua module '%s' is missing. On Debian: sudo apt install %s", module, package_name)
+end
+
+--- Erases the progress line, if one is showing.
+function cli.end_progress()
+  if progress_shown then io.stderr:write "\r\27[K" end
+  progress_shown = false
+end
+
+--- Shows one line of progress on a terminal, at most ten times a second.
+---@param format string
+---@param ... any
+function cli.progress(format, ...)
+  local now = cl.clock()
+  if now - progress_time < 0.1 or not cl.is_terminal(io.stderr) then return end
+  progress_shown, progress_time = true, now
+  io.stderr:write("\r", format:format(...), "\27[K")
+end
+
+--- Writes a line to standard error under the command's name.
+---@param format string
+---@param ... any
+function cli.note(format, ...)
+  cli.end_progress()
+  io.stderr:write(command_name, ": ", format:format(...), "\n")
+end
+
+--- Ends a command that cli.run started, with a line on standard error if one is given.
+---@param status integer
+---@param message string?
+function cli.stop(status, message)
+  error({ status = status, message = message }, 0)
+end
+
+--- Ends the command with the status for wrong usage.
+---@param format string
+---@param ... any
+function cli.usage_error(format, ...)
+  cli.stop(WRONG_USAGE, format:format(...))
+end
+
+--- Drops the position that an error starts with.
+---@param message string
+---@return string
+local function without_position(message)
+  local caller = errors.caller()
+  local script = caller and caller.short_src:gsub("%p", "%%%0") or ""
+  return (message:gsub("^" .. script .. ":%d+: ", ""))
+end
+
+--- Calls a function that checks what the flags gave it. If it raises, the usage was wrong.
+---@generic T
+---@param check fun(...): T
+---@param ... any
+---@return T
+function cli.check_usage(check, ...)
+  local passed, result = pcall(check, ...)
+  if passed then return result end
+  if type(result) ~= "string" or cl.is_interruption(result) then error(result, 0) end
+  return cli.usage_error("%s", without_position(result))
+end
+
+--- An argparse parser with the flags of every command.
+---@param name string
+---@param description string
+---@return any parser
+function cli.parser(name, description)
+  local parser = cli.require("argparse", "lua-argparse")(name, description)
+  parser:help_max_width(100):usage_max_width(100):help_description_margin(30)
+  parser
+    :option("--device", "A device: its index, gpu, cpu, or part of its name. See clengine --devices.")
+    :argname "SELECTOR"
+  parser:flag("--json", "Print one JSON object and nothing else.")
+  return parser
+end
+
+--- Parses the command line. A negative number after a flag is its value, not another flag.
+---@param parser any
+---@param words string[]
+---@return table
+function cli.parse(parser, words)
+  local joined, has_ended = {}, false
+  for _, word in ipairs(words) do
+    local previous = joined[#joined] or ""
+    has_ended = has_ended or previous == "--"
+    if not has_ended and word:find "^%-%.?%d" and previous:find "^%-%-?%a[^=]*$" then
+      joined[#joined] = previous .. (previous:find "^%-%-" and "=" or "") .. word
+    else
+      joined[#joined + 1] = word
+    end
+  end
+  local parsed, result = parser:pparse(joined)
+  if not parsed then cli.usage_error("%s (see --help)", result:gsub("\nD", "; d"):gsub("\n", " ")) end
+  return result
+end
+
+--- A converter for an argparse option: finite numbers with commas or an x between, as in 1,2,3 or 800x600.
+---@param flag string
+---@param form string such as "X,Y,Z"; one number alone is returned bare
+---@return fun(word: string): number|number[]|nil, string?
+function cli.numbers(flag, form)
+  local count = select(2, form:gsub("[,x]", "")) + 1
+  return function(word)
+    local numbers = {}
+    for cell in (word:gsub("[xX]", ",") .. ","):gmatch "([^,]*)," do
+      local number = tonumber(cell)
+      numbers[#numbers + 1] = number and math.abs(number) < math.huge and (math.tointeger(number) or number)
+        or false
+      if not numbers[#numbers] then
+        numbers = {}
+        break
+      end
+    end
+    if #numbers == count then return count == 1 and numbers[1] or numbers end
+    return nil, ("%s: expected %s, got '%s'"):format(flag, count == 1 and "a number" or form, word)
+  end
+end
+
+--- Bytes that are not UTF-8, as in a Latin-1 file name, would make the whole document invalid.
+---@param json string
+---@return string
+local function valid_utf8(json)
+  local pieces, position = {}, 1
+  while true do
+    local _, invalid = utf8.len(json, position)
+    if not invalid then return table.concat(pieces) .. json:sub(position) end
+    pieces[#pieces + 1] = json:sub(position, invalid - 1) .. ("\\u%04x"):format(json:byte(invalid))
+    position = invalid + 1
+  end
+end
+
+--- JSON text with keys in order.
+---@param value any
+---@return string
+function cli.json(value)
+  local keys, seen = {}, {}
+  local function collect(item)
+    for key, child in pairs(type(item) == "table" and item or {}) do
+      if type(key) == "string" and not seen[key] then
+        seen[key], keys[#keys + 1] = true, key
+      end
+      collect(child)
+    end
+  end
+  collect(value)
+  table.sort(keys)
+  return valid_utf8(cli.require("dkjson", "lua-dkjson").encode(value, { keyorder = keys }))
+end
+
+--- Prints a line to standard output, and fails if it could not be written.
+---@param format string
+---@param ... any
+function cli.print(format, ...)
+  cli.end_progress()
+  local written, reason = io.stdout:write(format:format(...), "\n")
+  if written then
+    written, reason = io.stdout:flush()
+  end
+  if not written then errors.raise("cannot write to standard output: %s", reason) end
+end
+
+--- What was raised on purpose gets one line. A fault of Lua's own, such as indexing nil, is a bug and keeps its traceback.
+---@param failure any
+---@return { status: integer, message: string? }
+local function classify(failure)
+  if type(failure) == "table" and failure.status then return failure end
+  if cl.is_interruption(failure) then return { status = INTERRUPTED, message = "interrupted" } end
+  local is_deliberate = debug.getinfo(2, "S").what == "C"
+  return {
+    status = FAILED,
+    message = is_deliberate and without_position(tostring(failure)) or debug.traceback(failure, 2),
+  }
+end
+
+--- Runs a command's body, and exits if it fails.
+---@param name string
+---@param body fun()
+function cli.run(name, body)
+  command_name = name
+  local done, failure = xpcall(body, classify)
+  cli.end_progress()
+  if done then return end
+  if type(failure) ~= "table" then failure = { status = FAILED, message = failure } end
+  if failure.message then cli.note("%s", failure.message) end
+  os.exit(failure.status, true)
+end
+
+return cli

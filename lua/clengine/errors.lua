@@ -1,0 +1,77 @@
+--- Errors of the Lua half, in the form that the native half gives them: the script's position, then the cause.
+local native = require "clengine.native"
+
+local errors = {}
+
+--- The nearest caller that is outside the engine's own modules.
+---@return debuginfo?
+function errors.caller()
+  for level = 2, math.huge do
+    local frame = debug.getinfo(level, "Sl")
+    if not frame or (frame.what ~= "C" and not frame.source:find "^@clengine/") then return frame end
+  end
+end
+
+--- Raises a formatted message at the caller's position.
+---@param format string
+---@param ... any
+function errors.raise(format, ...)
+  local caller = errors.caller()
+  local position = caller and ("%s:%d: "):format(caller.short_src, caller.currentline) or ""
+  error(position .. format:format(...), 0)
+end
+
+--- A value in a few words, for a message.
+---@param value any
+---@return string
+function errors.describe(value)
+  local kind = native.kind(value) or type(value)
+  if kind == "string" then return ('"%s"'):format(#value > 40 and value:sub(1, 40) .. "..." or value) end
+  if kind == "number" or kind == "boolean" or kind == "nil" then return tostring(value) end
+  return (kind:find "^[aeio]" and "an " or "a ") .. kind
+end
+
+--- Raises "<what>: expected <expected>, got <value>" unless the condition holds.
+---@param condition any
+---@param what string
+---@param expected string
+---@param value any
+function errors.expect(condition, what, expected, value)
+  if not condition then errors.raise("%s: expected %s, got %s", what, expected, errors.describe(value)) end
+end
+
+--- Raises unless `name` is among `choices`, and suggests the nearest.
+---@param what string the call or option that was given the name
+---@param noun string what kind of name it is
+---@param name any
+---@param choices string[]
+function errors.check_choice(what, noun, name, choices)
+  for _, choice in ipairs(choices) do
+    if name == choice then return end
+  end
+  errors.raise("%s: %s", what, (native.unknown(noun, (tostring(name):gsub("%z", "")), choices)))
+end
+
+--- Checks that a table of options, if given, has no other keys than `names`.
+---@param call string
+---@param options table?
+---@param names string[]
+---@return table options an empty table for nil
+function errors.check_options(call, options, names)
+  if options == nil then return {} end
+  errors.expect(type(options) == "table", call, "a table of options", options)
+  for key in pairs(options) do
+    errors.check_choice(call, "option", key, names)
+  end
+  return options
+end
+
+--- Whether an error is the one that Ctrl-C raises, here or in the stock interpreter.
+---@param failure any
+---@return boolean
+function errors.is_interruption(failure)
+  if type(failure) ~= "string" then return false end
+  return failure:find "^interrupted!?$" ~= nil or failure:find ":%d+: interrupted!?$" ~= nil
+end
+
+return errors

@@ -1,0 +1,195 @@
+--- Builds programs, and explains a build that fails.
+local errors = require "clengine.errors"
+local native = require "clengine.native"
+local selection = require "clengine.selection"
+local source = require "clengine.source"
+local text = require "clengine.text"
+
+local program = {}
+
+---@class clengine.BuildOptions
+---@field defines table<string, string|number|boolean>? true defines a name as 1; false leaves it undefined
+---@field options string? flags for the compiler
+---@field include string|string[]? further folders for #include
+---@field structs clengine.Struct[]? declared before the source
+---@field name string? what messages call the source
+
+local OPTIONS = { "defines", "options", "include", "structs", "name" }
+local SHOWN_LOG_LINES = 60
+
+--- The shortest digits that give the number back, always with a point or an exponent.
+---@param value number
+---@return string
+local function float_literal(value)
+  if value ~= value then return "NAN" end
+  if math.abs(value) == math.huge then return value > 0 and "INFINITY" or "(-INFINITY)" end
+  local digits
+  for precision = 15, 17 do
+    digits = ("%." .. precision .. "g"):format(value)
+    if tonumber(digits) == value then break end
+  end
+  return digits:find "[.e]" and digits or digits .. ".0"
+end
+
+---@param call string
+---@param name any
+---@param value any
+---@return string
+local function define(call, name, value)
+  local is_name = type(name) == "string"
+    and (name:find "^[%a_][%w_]*$" or name:find "^[%a_][%w_]*%([%w_, .]*%)$")
+  errors.expect(is_name, call .. ": defines", "names as keys, as in { N = 4 }", name)
+  local kind = math.type(value) or type(value)
+  if kind == "boolean" then return value and ("#define %s 1"):format(name) or "" end
+  errors.expect(
+    kind == "integer" or kind == "float" or kind == "string",
+    ("%s: define %s"):format(call, name),
+    "a number, a string or a boolean",
+    value
+  )
+  local body = kind == "float" and float_literal(value) or tostring(value):gsub("\r?\n", " \\\n")
+  return ("#define %s %s"):format(name, body)
+end
+
+--- Defines are lines of source rather than flags, so that spaces and quotes in them need no care.
+---@param call string
+---@param context clengine.Context
+---@param options clengine.BuildOptions
+---@return string
+local function prelude(call, context, options)
+  local defines, structs, lines = options.defines or {}, options.structs or {}, {}
+  errors.expect(type(defines) == "table", call .. ": defines", "a table", defines)
+  errors.expect(type(structs) == "table", call .. ": structs", "a list of structs", structs)
+  for name, value in pairs(defines) do
+    lines[#lines + 1] = define(call, name, value)
+  end
+  table.sort(lines) -- the same text each time, for the driver's cache
+  table.insert(
+    lines,
+    1,
+    '#line 1 "defines"\n#define CLENGINE_WIDTH ' .. selection.vector_width(context.device)
+  )
+  for _, struct in ipairs(structs) do
+    errors.expect(native.kind(struct) == "struct", call .. ": structs", "what cl.struct returns", struct)
+    lines[#lines + 1] = struct:declaration()
+  end
+  return table.concat(lines, "\n") .. "\n"
+end
+
+---@param call string
+---@param include string|string[]|nil
+---@return string[]
+local function search_folders(call, include)
+  local folders = source.script_folders()
+  local given = type(include) == "table" and include or { include }
+  for position, folder in ipairs(given) do
+    errors.expect(type(folder) == "string", call .. ": include", "folders", folder)
+    table.insert(folders, position, (folder:gsub("[^/]$", "%0/")))
+  end
+  return folders
+end
+
+--- The line of source that a line of the log refers to, if any.
+---@param entry string
+---@param sources table<string, clengine.Source>
+---@return string?
+local function excerpt(entry, sources)
+  for name, piece in pairs(sources) do
+    local start, stop = entry:find(name .. ":", 1, true)
+    local starts_name = start == 1 or (start and entry:sub(start - 1, start - 1) == " ")
+    local reported = starts_name and tonumber(entry:match("^%d+", stop + 1))
+    for number, line in text.lines(reported and piece.text or "") do
+      if number == reported - (piece.first_line or 1) + 1 then
+        return ("    line %d%s: %s"):format(
+          number,
+          piece.first_line and " of the source" or "",
+          line:match "^%s*(.*)"
+        )
+      end
+    end
+  end
+end
+
+--- PoCL's log has positions alone, so each gets its line of source.
+---@param log string
+---@param sources table<string, clengine.Source>
+---@return string
+local function explain(log, sources)
+  local lines, quotes_source = {}, log:find "\n%s*~*%^" ~= nil
+  for _, entry in text.lines(log) do
+    if #lines >= SHOWN_LOG_LINES then return table.concat(lines, "\n") .. "\n..." end
+    if entry:find "%S" then lines[#lines + 1] = entry end
+    lines[#lines + 1] = not quotes_source and excerpt(entry, sources) or nil
+  end
+  return table.concat(lines, "\n")
+end
+
+---@param call string
+---@param context clengine.Context
+---@param given string the source, or its file's name
+---@param options clengine.BuildOptions?
+---@param locate fun(folders: string[]): clengine.Source
+---@return clengine.Program
+local function build(call, context, given, options, locate)
+  errors.expect(
+    native.kind(context) == "context",
+    call,
+    "a context before a colon; write ':' and not '.'",
+    context
+  )
+  if context.closed then errors.raise("%s: the context is closed", call) end
+  errors.expect(type(given) == "string" and not given:find "%z", call, "text", given)
+  options = errors.check_options(call, options, OPTIONS)
+  local flags = options.options or ""
+  errors.expect(type(flags) == "string", call .. ": options", "a string of compiler flags", flags)
+  errors.expect(type(options.name or "") == "string", call .. ": name", "a string", options.name)
+
+  local folders = search_folders(call, options.include)
+  local piece = locate(folders)
+  if options.name then
+    piece.name, piece.first_line = options.name, nil
+  end
+  local expanded, sources = source.expand(piece, folders)
+  local built, verdict, log =
+    native.program(context, prelude(call, context, options) .. expanded, "-cl-kernel-arg-info " .. flags)
+  if built then return built end
+  if verdict:find "CL_INVALID_BUILD_OPTIONS" then
+    errors.raise('%s: the compiler refuses the options "%s" (CL_INVALID_BUILD_OPTIONS)\n%s', call, flags, log)
+  end
+  local hint = given:find "^[^%s;{]+%.cl$"
+      and piece.text == given
+      and "; for a file, use context:program_file"
+    or ""
+  errors.raise("%s: the build failed (CL_BUILD_PROGRAM_FAILURE)%s\n%s", call, hint, explain(log, sources))
+  return built
+end
+
+--- Builds OpenCL C source.
+---@param context clengine.Context
+---@param contents string
+---@param options clengine.BuildOptions?
+---@return clengine.Program
+function program.from_text(context, contents, options)
+  local built = build("context:program", context, contents, options, function()
+    return source.inline(text.normalise(contents))
+  end)
+  return built
+end
+
+--- Builds a file, which is looked for beside the script first.
+---@param context clengine.Context
+---@param path string
+---@param options clengine.BuildOptions?
+---@return clengine.Program
+function program.from_file(context, path, options)
+  local built = build("context:program_file", context, path, options, function(folders)
+    local piece = source.find(path, folders)
+    if not piece then
+      errors.raise("context:program_file: cannot read %s, beside the script or from the current folder", path)
+    end
+    return piece --[[@as clengine.Source]]
+  end)
+  return built
+end
+
+return program

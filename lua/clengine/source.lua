@@ -1,0 +1,167 @@
+--- Prepares a program's text for the driver. Includes are expanded here, because drivers differ in where
+--- they search and some cache a build past a change to a header. #line keeps the user's files and lines.
+local errors = require "clengine.errors"
+local native = require "clengine.native"
+local text = require "clengine.text"
+
+local source = {}
+
+--- A piece of OpenCL C, and where it came from.
+---@class clengine.Source
+---@field text string
+---@field name string as messages show it
+---@field folder string? where its includes are looked for first
+---@field shipped boolean? whether it is one of the engine's own files
+---@field first_line integer? its line in the file `name`, if it is a string in a script
+
+local MAX_DEPTH = 64
+
+---@param path string
+---@return string
+local function folder_of(path)
+  return path:match "^(.*/)" or ""
+end
+
+---@param path string
+---@return string?
+local function read(path)
+  local file <close> = io.open(path, "rb")
+  local contents = file and file:read "a"
+  return contents and text.normalise(contents)
+end
+
+--- Folders that hold the calling Lua file and the main script.
+---@return string[]
+function source.script_folders()
+  local folders, caller = {}, errors.caller()
+  local arguments = rawget(_G, "arg")
+  local script = type(arguments) == "table" and arguments[0]
+  if caller and caller.source:find "^@" then folders[1] = folder_of(caller.source:sub(2)) end
+  if type(script) == "string" then folders[#folders + 1] = folder_of(script) end
+  folders[#folders + 1] = ""
+  return folders
+end
+
+---@param path string within kernels/
+---@return clengine.Source?
+local function find_shipped(path)
+  local shipped = native.embedded("kernels/" .. path)
+  return shipped and { text = shipped, name = "kernels/" .. path, folder = folder_of(path), shipped = true }
+end
+
+--- Looks in each folder, and then among the engine's own kernels. "clengine/x.cl" is always one of those.
+---@param name string
+---@param folders string[] each empty or ending in a slash
+---@return clengine.Source?
+function source.find(name, folders)
+  local own = name:find "^clengine/" and find_shipped(name:sub(#"clengine/" + 1))
+  if own then return own end
+  for _, folder in ipairs(name:find "^/" and { "" } or folders) do
+    local path = folder .. name
+    local contents = read(path)
+    if contents then return { text = contents, name = path, folder = folder_of(path) } end
+  end
+  return find_shipped(name)
+end
+
+--- Places a string in the calling script, at the copy of it that starts nearest above the call.
+---@param contents string
+---@return clengine.Source
+function source.inline(contents)
+  local caller = errors.caller()
+  local path = caller and caller.source:match "^@(.*)"
+  local script = path and #contents > 0 and read(path)
+  local first_line
+  local start = script and script:find(contents, 1, true)
+  while caller and script and start do
+    local line = select(2, script:sub(1, start - 1):gsub("\n", "")) + 1
+    if first_line and line > caller.currentline + 1 then break end
+    first_line, start = line, script:find(contents, start + 1, true)
+  end
+  local called_from = caller and ("%s, source built at line %d"):format(caller.short_src, caller.currentline)
+  return { text = contents, name = first_line and path or called_from or "source", first_line = first_line }
+end
+
+--- Whether a block comment is open at the end of a line.
+---@param line string
+---@param is_open boolean at its start
+---@return boolean
+local function ends_in_comment(line, is_open)
+  local position = 1
+  while true do
+    local _, stop, token = line:find(is_open and "(%*/)" or "(/[/*])", position)
+    if not token or token == "//" then return is_open end
+    local quote = not is_open and line:find('"', position, true)
+    if quote and quote < stop then
+      position = (line:find('"', quote + 1, true) or #line) + 1
+    else
+      is_open, position = not is_open, stop + 1
+    end
+  end
+end
+
+---@class clengine.Expansion
+---@field lines string[]
+---@field folders string[]
+---@field sources table<string, clengine.Source> every piece, by name
+---@field open table<string, boolean> the pieces that are being expanded
+
+---@param piece clengine.Source
+---@param name string
+---@param expansion clengine.Expansion
+---@return clengine.Source?
+local function find_included(piece, name, expansion)
+  if piece.shipped then return find_shipped(piece.folder .. name) or find_shipped(name) end
+  local folders =
+    table.move(expansion.folders, 1, #expansion.folders, piece.folder and 2 or 1, { piece.folder })
+  return source.find(name, folders)
+end
+
+---@param piece clengine.Source
+---@param expansion clengine.Expansion
+---@param depth integer
+local function expand(piece, expansion, depth)
+  if depth > MAX_DEPTH then errors.raise("%s: includes nest more than %d deep", piece.name, MAX_DEPTH) end
+  local lines = expansion.lines
+  local function mark(number)
+    local name = piece.name:gsub('[\\"]', "\\%0"):gsub("%c", " ")
+    lines[#lines + 1] = ('#line %d "%s"'):format(number + (piece.first_line or 1) - 1, name)
+  end
+  local guard = piece.text:find "#%s*pragma%s+once"
+    and "CLENGINE_ONCE_" .. piece.text:len() .. piece.name:match("[^/]*$"):gsub("%W", "_")
+  if guard then lines[#lines + 1] = ("#ifndef %s\n#define %s"):format(guard, guard) end
+  expansion.sources[piece.name], expansion.open[piece.name] = piece, true
+  mark(1)
+
+  local in_comment, has_included = false, false
+  for number, line in text.lines(piece.text) do
+    local directive, rest = (in_comment and "" or line):match "^%s*#%s*(%a+)%s*(.*)"
+    local name, after = (directive == "include" and rest or ""):match '^["<](.-)[">](.*)'
+    local included = name and find_included(piece, name, expansion)
+    in_comment = ends_in_comment(line, in_comment)
+    if included then
+      if not expansion.open[included.name] then expand(included, expansion, depth + 1) end
+      mark(number)
+      line, has_included = after, true
+    end
+    lines[#lines + 1] = directive == "pragma" and rest:find "^once" and "" or line
+    -- A #line in a branch that is not taken has no effect, but the included lines still count.
+    local ends_branch = directive == "else" or directive == "elif" or directive == "endif"
+    if has_included and ends_branch and not in_comment and not line:find "\\$" then mark(number + 1) end
+  end
+  if guard then lines[#lines + 1] = "#endif" end
+  expansion.open[piece.name] = nil
+end
+
+--- One text with every include that could be found in its place. Any other is left for the driver.
+---@param piece clengine.Source
+---@param folders string[]
+---@return string
+---@return table<string, clengine.Source> sources every piece, by name
+function source.expand(piece, folders)
+  local expansion = { lines = {}, folders = folders, sources = {}, open = {} }
+  expand(piece, expansion, 1)
+  return table.concat(expansion.lines, "\n") .. "\n", expansion.sources
+end
+
+return source

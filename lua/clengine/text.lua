@@ -1,0 +1,88 @@
+--- Reads text files as people save them.
+local errors = require "clengine.errors"
+
+local text = {}
+
+--- Drops a byte-order mark, and makes every line end in a line feed alone.
+---@param contents string
+---@return string
+function text.normalise(contents)
+  if contents:sub(1, 3) == "\xEF\xBB\xBF" then contents = contents:sub(4) end
+  return contents:find("\r", 1, true) and contents:gsub("\r\n?", "\n") or contents
+end
+
+--- A whole file, normalised; "-" is standard input. A failure names the file and the cause.
+---@param path string
+---@param limit integer? the most bytes to accept, 256 MiB by default
+---@return string
+function text.read(path, limit)
+  limit = limit or 256 << 20
+  local file, reason = io.open(path == "-" and "/dev/stdin" or path, "rb")
+  if not file then errors.raise("cannot read %s", reason) end
+  local _ <close> = file ---@cast file -nil
+  local pieces, size = {}, 0
+  repeat
+    local piece
+    piece, reason = file:read(1 << 20)
+    pieces[#pieces + 1], size = piece, size + #(piece or "")
+    if piece and piece:find("\0", 1, true) then
+      errors.raise("%s has zero bytes, so it is binary or UTF-16; expected text in UTF-8", path)
+    end
+    if size > limit then errors.raise("%s is larger than the limit of %d bytes", path, limit) end
+  until not piece
+  if reason then errors.raise("cannot read %s: %s", path, reason) end
+  return text.normalise(table.concat(pieces))
+end
+
+--- Iterates over normalised text, giving each line's number and text.
+---@param contents string
+---@return fun(): integer?, string?
+function text.lines(contents)
+  local next_line, number = contents:gmatch "([^\n]*)\n?", 0
+  return function()
+    local line = next_line()
+    number = number + 1
+    return line and number, line
+  end
+end
+
+---@param cell string
+---@return string
+local function trim(cell)
+  return cell:match "^%s*(.*%S)" or ""
+end
+
+--- Splits a row of a table into trimmed cells, less any empty ones at its end. Double quotes protect
+--- separators, as in CSV.
+---@param line string
+---@param separator string one character; a space stands for any run of white space
+---@return string[]
+function text.cells(line, separator)
+  local cells, position = {}, 1
+  local plain = separator == " " and "^%s*(%S*)()" or "^([^" .. separator .. "]*)()"
+  while position <= #line do
+    local cell, after = "", position
+    local quoted, stop = line:match('^ *"([^"]*)"()', position)
+    while quoted do
+      cell, after = cell .. (after > position and '"' or "") .. quoted, stop
+      quoted, stop = line:match('^"([^"]*)"()', after)
+    end
+    local rest
+    rest, after = line:match(after > position and separator == " " and "^(%S*)()" or plain, after)
+    cells[#cells + 1], position = trim(cell .. rest), after + 1
+  end
+  while cells[#cells] == "" do
+    cells[#cells] = nil
+  end
+  return cells
+end
+
+--- A finite decimal number, written with a point or a comma; otherwise nil.
+---@param cell string
+---@return number?
+function text.number(cell)
+  local number = not cell:find "[xX]" and tonumber((cell:gsub(",", "."))) or nil
+  return number and math.abs(number) < math.huge and number or nil
+end
+
+return text
