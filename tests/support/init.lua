@@ -1,0 +1,90 @@
+-- What specs share: paths, files, commands and a few assertions.
+local assert = require "luassert"
+
+local support = {}
+
+support.root = os.getenv "CLENGINE_ROOT"
+support.build = os.getenv "CLENGINE_BUILD_DIR"
+support.executable = support.build .. "/bin/clengine"
+support.full = os.getenv "CLENGINE_TEST_FULL" ~= nil
+support.widths = { 1, 4, 8, 16 }
+
+-- The path of an outside file, or nil if there are none: `if not path then return pending(support.NO_DATA) end`.
+function support.data(path)
+  local folder = os.getenv "CLENGINE_TEST_DATA"
+  return folder and folder ~= "" and folder .. "/" .. path or nil
+end
+support.NO_DATA = "set CLENGINE_TEST_DATA to run this"
+
+function support.quote(word)
+  return "'" .. tostring(word):gsub("'", [['\'']]) .. "'"
+end
+
+-- A new empty folder, which tests/run.sh removes.
+function support.folder()
+  local pipe <close> = io.popen("mktemp -d " .. support.quote(os.getenv "CLENGINE_TEST_WORK" .. "/XXXXXX"))
+  return pipe:read "l"
+end
+
+function support.read(path)
+  local file <close> = io.open(path, "rb")
+  return file and file:read "a"
+end
+
+function support.write(path, contents)
+  local file <close> = assert(io.open(path, "wb"))
+  assert(file:write(contents))
+  return path
+end
+
+-- Runs a list of words, and returns { status, output, errors }. Options: folder, env, input, timeout.
+function support.run(words, options)
+  options = options or {}
+  local scratch = support.folder()
+  local command = { "cd", support.quote(options.folder or scratch), "&& exec env" }
+  for name, value in pairs(options.env or {}) do
+    command[#command + 1] = support.quote(name .. "=" .. value)
+  end
+  command[#command + 1] = "timeout -k 2 " .. (options.timeout or 240)
+  for _, word in ipairs(words) do
+    command[#command + 1] = support.quote(word)
+  end
+  command[#command + 1] = "<" .. support.quote(support.write(scratch .. "/.input", options.input or ""))
+  command[#command + 1] = "2>" .. support.quote(scratch .. "/.errors")
+  local pipe = io.popen(table.concat(command, " "))
+  local output = pipe:read "a"
+  local _, how, code = pipe:close()
+  return {
+    status = how == "signal" and 128 + code or code,
+    output = output,
+    errors = support.read(scratch .. "/.errors"),
+  }
+end
+
+-- The same, for the executable's arguments.
+function support.clengine(words, options)
+  return support.run({ support.executable, table.unpack(words) }, options)
+end
+
+function support.assert_contains(text, ...)
+  for _, part in ipairs { ... } do
+    assert.is_true(text:find(part, 1, true) ~= nil, ("expected %q in: %s"):format(part, text))
+  end
+end
+
+-- Asserts that a function raises a message with all the given parts, and returns the message.
+function support.assert_raises(action, ...)
+  local succeeded, message = pcall(action)
+  assert.is_false(succeeded, "expected an error")
+  support.assert_contains(tostring(message), ...)
+  return message
+end
+
+-- Asserts that a command ended with the status and one line on standard error that has all the parts.
+function support.assert_refused(result, status, ...)
+  assert.are.equal(status, result.status, result.errors)
+  assert.is_truthy(result.errors:find "^[^\n]+\n$", "expected one line, got: " .. result.errors)
+  support.assert_contains(result.errors, ...)
+end
+
+return support
