@@ -145,7 +145,7 @@ return function(words)
     if word == "--" then break end
     if actions[word] then
       local done, failure = pcall(actions[word])
-      return done and DONE or complain(FAILED, failure)
+      return done and DONE or complain(FAILED, tostring(failure))
     elseif word == "-e" then
       if not words[position] then return complain(WRONG_USAGE, "-e needs Lua code after it") end
       snippets[#snippets + 1], position = words[position], position + 1

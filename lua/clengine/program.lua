@@ -81,7 +81,7 @@ end
 ---@return string[]
 local function search_folders(call, include)
   local folders = source.script_folders()
-  local given = type(include) == "table" and include or { include }
+  local given = type(include) == "table" and include or { include } ---@type any[]
   for position, folder in ipairs(given) do
     errors.expect(type(folder) == "string", call .. ": include", "folders", folder)
     table.insert(folders, position, (folder:gsub("[^/]$", "%0/")))
@@ -161,7 +161,7 @@ local function build(call, context, given, options, locate)
       and "; for a file, use context:program_file"
     or ""
   errors.raise("%s: the build failed (CL_BUILD_PROGRAM_FAILURE)%s\n%s", call, hint, explain(log, sources))
-  return built
+  return built --[[@as clengine.Program]]
 end
 
 --- Builds OpenCL C source.

@@ -16,7 +16,7 @@ end
 ---@param limit integer? the most bytes to accept, 256 MiB by default
 ---@return string
 function text.read(path, limit)
-  limit = limit or 256 << 20
+  limit = limit or (256 << 20)
   local file, reason = io.open(path == "-" and "/dev/stdin" or path, "rb")
   if not file then errors.raise("cannot read %s", reason) end
   local _ <close> = file ---@cast file -nil
