@@ -1,7 +1,10 @@
 # shellcheck shell=sh
 # Functions for the scripts that set the project up. Source this with $root set to the checkout.
+: "${root:?}"
 
 build=${CLENGINE_BUILD_DIR:-$root/build}
+# What Debian lacks is kept outside the checkout, where every clone can use it.
+tools=${CLENGINE_TOOLS_DIR:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/clengine-tools}
 
 # Installs what is missing of the named groups in scripts/packages.txt.
 install_packages() {
@@ -39,4 +42,25 @@ build_project() {
         cat "$build/build.log" >&2
         exit 1
     fi
+}
+
+# Sets $prefix to a folder in $tools that holds a conda-forge package, and installs it there the first time.
+# Usage: install_conda_package NAME=VERSION [--no-deps]
+install_conda_package() {
+    prefix=$tools/$(echo "$1" | tr '=' '-')${2:-}
+    [ ! -f "$prefix/.complete" ] || return 0
+    if ! command -v micromamba >/dev/null; then
+        echo "$1 comes from conda-forge, which needs micromamba on the PATH. Install that and try again." >&2
+        exit 1
+    fi
+    echo "Installing from conda-forge into $prefix: $1" >&2
+    rm -rf "$prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$@" >&2 || exit 1
+    : >"$prefix/.complete"
+}
+
+# Sets $prefix to where OSPRay is: $CLENGINE_OSPRAY_PREFIX, or else conda-forge's. --no-deps is enough for headers.
+install_ospray() {
+    prefix=${CLENGINE_OSPRAY_PREFIX:-}
+    [ -n "$prefix" ] || install_conda_package ospray=3.2.0 "$@"
 }
