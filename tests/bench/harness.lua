@@ -1,0 +1,231 @@
+--- What the benchmarks share. tests/bench/NAME/bench.lua hands its cases to `main`; a case measures with `run` and
+--- `in_turns`, and states what it found with `compare` or `limit`. tests/bench/run.sh sets the environment.
+local cl = require "clengine"
+local cli = require "clengine.cli"
+local errors = require "clengine.errors"
+local report = require "bench.report"
+local text = require "clengine.text"
+
+local DEFAULT_ROUNDS = 3
+
+local harness = {
+  root = os.getenv "CLENGINE_ROOT",
+  build = os.getenv "CLENGINE_BUILD_DIR",
+  work = os.getenv "CLENGINE_BENCH_WORK", -- for this benchmark's output
+  data = os.getenv "CLENGINE_TEST_DATA", -- nil unless outside files are at hand
+  quick = false,
+  rounds = DEFAULT_ROUNDS,
+  --- The peers' versions by name, for the record. A case adds those that it ran.
+  ---@type table<string, string>
+  versions = {},
+}
+harness.clengine = harness.build .. "/bin/clengine"
+
+local rows = {}
+
+---@param values number[]
+---@return number
+function harness.median(values)
+  assert(#values > 0, "no values to take the median of")
+  local sorted = table.move(values, 1, #values, 1, {})
+  table.sort(sorted)
+  return (sorted[(#sorted + 1) // 2] + sorted[#sorted // 2 + 1]) / 2
+end
+
+---@alias bench.Command (string|number|bench.Command)[] words, among which lists of words are spliced
+
+---@param command bench.Command
+---@return string
+local function shell_line(command)
+  local words = {}
+  for i, word in ipairs(command) do
+    words[i] = type(word) == "table" and shell_line(word) or "'" .. tostring(word):gsub("'", [['\'']]) .. "'"
+  end
+  return table.concat(words, " ")
+end
+
+--- Runs a command to its end. If it fails, raises with what it wrote to standard error.
+---@param command bench.Command
+---@return { output: string, seconds: number, peak_mib: number } result the wall time and peak resident memory
+function harness.run(command)
+  local usage, log = harness.work .. "/usage.txt", harness.work .. "/errors.txt"
+  local line = shell_line { "/usr/bin/time", "--format=%M", "--output", usage, command }
+  local start = cl.clock()
+  local process = assert(io.popen(("exec %s </dev/null 2>%s"):format(line, shell_line { log })))
+  local output = process:read "a"
+  local succeeded, _, status = process:close()
+  local seconds = cl.clock() - start
+  if not succeeded then
+    errors.raise("status %d from %s\n%s", status, shell_line(command), (text.read(log):gsub("\n$", "")))
+  end
+  return { output = output, seconds = seconds, peak_mib = tonumber(text.read(usage)) / 1024 }
+end
+
+--- Runs a command that prints one JSON object.
+---@param command bench.Command
+---@return table object
+---@return table result as from `run`
+function harness.run_json(command)
+  local result = harness.run(command)
+  local object = cli.require("dkjson", "lua-dkjson").decode(result.output)
+  if type(object) ~= "table" then errors.raise("no JSON from %s:\n%s", shell_line(command), result.output) end
+  return object, result
+end
+
+--- Gives each contender a turn in every round. A machine's speed drifts, so a different one starts each round.
+---@param contenders table<string, fun(): number|number[]> by name; each returns one measurement or several
+---@param options { rounds: integer?, warm_up: boolean? }? `warm_up` adds a first round that does not count
+---@return table<string, number> medians of all of each contender's measurements
+function harness.in_turns(contenders, options)
+  options = errors.check_options("in_turns", options, { "rounds", "warm_up" })
+  local names, samples = report.sorted_keys(contenders), {}
+  for _, name in ipairs(names) do
+    samples[name] = {}
+  end
+  for round = options.warm_up and 0 or 1, options.rounds or harness.rounds do
+    for turn = 1, #names do
+      local name = names[(round + turn - 2) % #names + 1]
+      cli.progress("round %d: %s", round, name)
+      local measured = assert(contenders[name](), name .. " measured nothing")
+      if type(measured) ~= "table" then measured = { measured } end
+      if round > 0 then table.move(measured, 1, #measured, #samples[name] + 1, samples[name]) end
+    end
+  end
+  local medians = {}
+  for name, values in pairs(samples) do
+    medians[name] = harness.median(values)
+  end
+  return medians
+end
+
+--- Adds a row that sets our figure against the best peer's.
+---@param comparison bench.Comparison
+function harness.compare(comparison)
+  rows[#rows + 1] = report.comparison_row(comparison)
+end
+
+--- Adds a row that sets our figure against a fixed bound.
+---@param limit bench.Limit
+function harness.limit(limit)
+  rows[#rows + 1] = report.limit_row(limit)
+end
+
+---@class bench.Case
+---@field name string
+---@field optional boolean? run only when named, or with "all"
+---@field run fun()
+
+---@param cases bench.Case[]
+---@param wanted string[]
+---@return bench.Case[]
+local function select_cases(cases, wanted)
+  local names, is_wanted, selected = { "all" }, {}, {}
+  for _, case in ipairs(cases) do
+    names[#names + 1] = case.name
+  end
+  for _, name in ipairs(wanted) do
+    cli.check_usage(errors.check_choice, "after the colon", "case", name, names)
+    is_wanted[name] = true
+  end
+  for _, case in ipairs(cases) do
+    if is_wanted.all or is_wanted[case.name] or (#wanted == 0 and not case.optional) then
+      selected[#selected + 1] = case
+    end
+  end
+  return selected
+end
+
+---@param name string
+---@return table
+local function parse_options(name)
+  local parser = cli.require("argparse", "lua-argparse")(name)
+  parser:argument("cases"):args "*"
+  parser:flag "--list"
+  parser:mutex(parser:flag "--quick", parser:flag "--record")
+  parser:option("--rounds"):convert(cli.numbers("--rounds", "N"))
+  local options = cli.parse(parser, arg)
+  if options.rounds and (math.type(options.rounds) ~= "integer" or options.rounds < 1) then
+    cli.usage_error("--rounds: expected a whole number from 1, got %s", options.rounds)
+  end
+  return options
+end
+
+---@return string
+local function describe_machine()
+  local device = cl.select_devices()[1]
+  local parts = {
+    ("%s, %d cores"):format(
+      text.read("/proc/cpuinfo"):match "model name%s*: ([^\n]+)" or "unnamed processor",
+      tonumber(harness.run({ "nproc" }).output)
+    ),
+    ("OpenCL device `%s` (%s %s)"):format(device.name, device.platform, device.driver_version),
+  }
+  for _, peer in ipairs(report.sorted_keys(harness.versions)) do
+    parts[#parts + 1] = peer .. " " .. harness.versions[peer]
+  end
+  return table.concat(parts, "; ")
+end
+
+---@param benchmark bench.Benchmark
+---@param options table
+local function record(benchmark, options)
+  local command = ("tests/bench/run.sh --rounds %d %s%s"):format(
+    harness.rounds,
+    benchmark.name,
+    #options.cases > 0 and ":" .. table.concat(options.cases, ",") or ""
+  )
+  local section = ("## %s\n\n%s\n\n%s\n\nCommand: `%s`\n\nMachine: %s."):format(
+    benchmark.title,
+    report.table(rows),
+    benchmark.method:match "^%s*(.-)%s*$",
+    command,
+    describe_machine()
+  )
+  local path = harness.root .. "/docs/benchmarks.md"
+  cl.write_file(path, report.with_section(text.read(path), benchmark.name, section))
+  cli.print("Recorded in %s", path)
+end
+
+---@class bench.Benchmark
+---@field name string its folder's
+---@field title string
+---@field method string Markdown for docs/benchmarks.md
+---@field cases bench.Case[]
+
+--- Runs the cases that the command line selects and prints their table. A case that fails costs only its own rows.
+---@param benchmark bench.Benchmark
+function harness.main(benchmark)
+  cli.run(benchmark.name, function()
+    local options = parse_options(benchmark.name)
+    if options.list then
+      for _, case in ipairs(benchmark.cases) do
+        cli.print("%s:%s%s", benchmark.name, case.name, case.optional and " (optional)" or "")
+      end
+      return
+    end
+    harness.quick = options.quick or false
+    harness.rounds = options.rounds or (options.quick and 1 or DEFAULT_ROUNDS)
+
+    local failures, missed = 0, 0
+    for _, case in ipairs(select_cases(benchmark.cases, options.cases)) do
+      cli.note("%s", case.name)
+      local done, failure = pcall(case.run)
+      if not done then
+        if cl.is_interruption(failure) then error(failure, 0) end
+        cli.note("%s failed: %s", case.name, failure)
+        failures = failures + 1
+      end
+    end
+    if #rows > 0 then cli.print("\n%s\n", report.table(rows)) end
+    if failures > 0 then
+      cli.stop(1, ("cases failed: %d%s"):format(failures, options.record and "; nothing is recorded" or ""))
+    end
+    if options.record then record(benchmark, options) end
+    for _, row in ipairs(rows) do
+      missed = missed + (row.met == false and 1 or 0)
+    end
+    if missed > 0 then cli.stop(1, ("targets missed: %d"):format(missed)) end
+  end)
+end
+
+return harness

@@ -1,0 +1,74 @@
+local harness = require "bench.harness"
+local report = require "bench.report"
+
+describe("the benchmark harness", function()
+  harness.work = os.getenv "CLENGINE_TEST_WORK"
+
+  it("takes medians of odd and even counts", function()
+    assert.equal(2, harness.median { 9, 1, 2 })
+    assert.equal(2.5, harness.median { 9, 1, 3, 2 })
+  end)
+
+  it("rotates the turns, pools measurements and leaves the warm-up out", function()
+    local order = ""
+    local function contender(name, measurements)
+      return function()
+        order = order .. name
+        return table.remove(measurements, 1)
+      end
+    end
+    local medians = harness.in_turns({
+      a = contender("a", { 1000, 1, 3 }),
+      b = contender("b", { { 1000, 1000 }, { 4, 5 }, { 9 } }),
+    }, { rounds = 2, warm_up = true })
+    assert.equal("baabba", order)
+    assert.same({ a = 2, b = 5 }, medians)
+  end)
+
+  it("passes words to a command as they are", function()
+    assert.equal("it's|$HOME *|7|", harness.run({ "printf", "%s|", { "it's", { "$HOME *" } }, {}, 7 }).output)
+  end)
+
+  it("measures a command's peak memory and time", function()
+    local idle = harness.run { harness.clengine, "-e", "" }
+    local busy = harness.run { harness.clengine, "-e", "Kept = ('x'):rep(64 << 20); os.execute 'sleep 0.1'" }
+    assert.is_true(busy.peak_mib - idle.peak_mib > 60 and busy.peak_mib - idle.peak_mib < 200)
+    assert.is_true(busy.seconds >= 0.1)
+  end)
+
+  it("raises with a failed command's own words", function()
+    assert.error_matches(function()
+      harness.run { "sh", "-c", "echo out of $((6 * 7)) >&2; exit 3" }
+    end, "status 3 .*out of 42")
+  end)
+
+  it("judges a figure against the best peer", function()
+    local figures = { clengine = 10, near = 25, far = 4000 }
+    assert.same(
+      { "time", "10 ms", "far 4000 ms, near 25 ms", "2.5", "at least 3", "missed", met = false },
+      report.comparison_row { label = "time", unit = "ms", figures = figures, target = 3 }
+    )
+    local rate = report.comparison_row {
+      label = "rate",
+      unit = "MH/s",
+      figures = { clengine = 90, fast = 30, slow = 1 },
+      higher_is_better = true,
+      target = 3,
+    }
+    assert.same({ "3", true }, { rate[4], rate.met })
+  end)
+
+  it("judges a figure against a bound", function()
+    assert.is_false(report.limit_row({ label = "", figure = 39.9, at_least = 40 }).met)
+    assert.is_true(report.limit_row({ label = "", figure = 39.9, at_most = 40 }).met)
+    assert.is_nil(report.limit_row({ label = "", figure = 39.9 }).met)
+  end)
+
+  it("rewrites only a benchmark's own section", function()
+    local document = report.with_section(report.with_section("# Title\n", "a", "old"), "b", "other")
+    assert.equal(
+      "# Title\n\n<!-- begin a -->\n100%\n<!-- end a -->\n\n<!-- begin b -->\nother\n<!-- end b -->\n",
+      report.with_section(document, "a", "100%")
+    )
+  end)
+end)
