@@ -1,0 +1,15 @@
+# Debian's own CMake package for NIfTI names files that it does not install.
+find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti)
+find_library(NIFTI_LIBRARY nifti2)
+find_package(ZLIB QUIET)
+set(found FALSE)
+if(NIFTI_INCLUDE_DIR AND NIFTI_LIBRARY AND ZLIB_FOUND)
+  set(found TRUE)
+endif()
+
+clengine_option(CLENGINE_NIFTI ${found} "libnifti2-dev zlib1g-dev")
+if(wanted)
+  clengine_native_module(clengine_nifti clengine.nifti header.c module.c stream.c voxels.c)
+  target_include_directories(clengine_nifti SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR})
+  target_link_libraries(clengine_nifti PRIVATE ${NIFTI_LIBRARY} ZLIB::ZLIB PkgConfig::deflate m)
+endif()

@@ -1,0 +1,142 @@
+/* Loops over a volume on the host: byte order, and wide types brought down to float. */
+#include "module.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+enum {
+    BLOCK = 1024,
+    /* Magnitudes within this many doublings of 1 leave a kernel room to square differences in float. */
+    SAFE_EXPONENT = 60,
+    /* An offset of more than this many times the range would cost float over 8 of its 24 bits. */
+    LARGE_OFFSET = 256,
+    LARGEST_EXACT_INTEGER = 1 << 24,
+};
+
+#define SWAP_ALL(bits, data, bytes) \
+    for (size_t i = 0; i < (bytes) / sizeof(uint##bits##_t); i++) \
+    ((uint##bits##_t *)(data))[i] = __builtin_bswap##bits(((uint##bits##_t *)(data))[i])
+
+/* nifti.swap(array): reverses the bytes of each element of a scalar type */
+int module_swap(lua_State *L)
+{
+    const clengine_array array = clengine_check_array(L, 1, CLENGINE_READ_WRITE);
+    const size_t bytes = array.count * array.element_size;
+    switch (array.element_size) {
+    case 2: SWAP_ALL(16, array.data, bytes); break;
+    case 4: SWAP_ALL(32, array.data, bytes); break;
+    case 8: SWAP_ALL(64, array.data, bytes); break;
+    default: break;
+    }
+    return 0;
+}
+
+/* Gives `count` elements from `first`, less `origin`, which is a whole number for an integer type. */
+typedef void widener(const void *data, size_t first, size_t count, double origin, double *values);
+
+#define WIDENER(name, type, value) \
+    static void name(const void *data, size_t first, size_t count, double origin, double *values) \
+    { \
+        const type *stored = data; \
+        for (size_t i = first; i < first + count; i++) \
+            values[i - first] = (double)((value)-origin); \
+    }
+
+WIDENER(widen_int, int32_t, stored[i])
+WIDENER(widen_uint, uint32_t, stored[i])
+WIDENER(widen_long, int64_t,
+        (long double)stored[i]) /* double would round it before the origin is taken off */
+WIDENER(widen_ulong, uint64_t, (long double)stored[i])
+WIDENER(widen_double, double, stored[i])
+WIDENER(widen_complex_float, float, hypot(stored[2 * i], stored[2 * i + 1]))
+WIDENER(widen_complex_double, double, hypot(stored[2 * i], stored[2 * i + 1]))
+
+typedef struct {
+    const char *name;
+    widener *widen;
+    bool is_integer;
+} wide_type;
+
+static const wide_type wide_types[] = {
+    {"int", widen_int, true},
+    {"uint", widen_uint, true},
+    {"long", widen_long, true},
+    {"ulong", widen_ulong, true},
+    {"double", widen_double, false},
+    {"float2", widen_complex_float, false},
+    {"double2", widen_complex_double, false},
+    {NULL, NULL, false},
+};
+
+static size_t block_length(const clengine_array *array, size_t first)
+{
+    return array->count - first < BLOCK ? array->count - first : BLOCK;
+}
+
+typedef struct {
+    double low, high;
+} range;
+
+static range finite_range(const clengine_array *array, const wide_type *type)
+{
+    range found = {INFINITY, -INFINITY};
+    double values[BLOCK];
+    for (size_t first = 0; first < array->count; first += BLOCK) {
+        const size_t count = block_length(array, first);
+        type->widen(array->data, first, count, 0, values);
+        for (size_t i = 0; i < count; i++) {
+            found.low = values[i] < found.low && isfinite(values[i]) ? values[i] : found.low;
+            found.high = values[i] > found.high && isfinite(values[i]) ? values[i] : found.high;
+        }
+    }
+    return found.low <= found.high ? found : (range){0, 0};
+}
+
+/* Values stay as they are wherever float holds them well, so that labels remain labels. */
+static double choose_origin(range values, const wide_type *type)
+{
+    const double largest = fmax(fabs(values.low), fabs(values.high));
+    const double width = values.high - values.low;
+    if (type->is_integer)
+        return largest > LARGEST_EXACT_INTEGER && largest > width ? values.low : 0;
+    return largest / LARGE_OFFSET > width ? values.low : 0;
+}
+
+/* A power of two, which divides exactly. */
+static double choose_unit(range values, double origin)
+{
+    const double largest = fmax(fabs(values.low - origin), fabs(values.high - origin));
+    const int exponent = largest > 0 ? ilogb(largest) : 0;
+    return exponent < -SAFE_EXPONENT || exponent > SAFE_EXPONENT ? ldexp(1, exponent) : 1;
+}
+
+/* nifti.narrow(array) -> floats, unit, origin: an element is its float * unit + origin. A pair of numbers is
+ * complex, and gives its magnitude. */
+int module_narrow(lua_State *L)
+{
+    const clengine_array target =
+        clengine_new_array(L, "float", clengine_check_array(L, 1, CLENGINE_READ).count);
+    /* The collector may have run, and closed the source. */
+    const clengine_array source = clengine_check_array(L, 1, CLENGINE_READ);
+    const wide_type *type = wide_types;
+    while (type->name && strcmp(type->name, source.type) != 0)
+        type++;
+    if (!type->name)
+        return luaL_argerror(L, 1, "expected an array of a type that is wider than float");
+
+    const range found = finite_range(&source, type);
+    const double origin = choose_origin(found, type);
+    const double unit = choose_unit(found, origin);
+    double values[BLOCK];
+    float *floats = target.data;
+    for (size_t first = 0; first < source.count; first += BLOCK) {
+        const size_t count = block_length(&source, first);
+        type->widen(source.data, first, count, origin, values);
+        for (size_t i = 0; i < count; i++)
+            floats[first + i] = (float)(values[i] / unit);
+    }
+    lua_pushnumber(L, unit);
+    lua_pushnumber(L, origin);
+    return 3;
+}

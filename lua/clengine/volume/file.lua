@@ -1,0 +1,158 @@
+--- A plain or gzip file of voxels, read into arrays. Whatever is wrong with it raises one line under its name.
+local cl = require "clengine"
+local errors = require "clengine.errors"
+local grid = require "clengine.volume.grid"
+
+---@class clengine.VoxelFile
+---@field path string
+---@field size integer on disk
+---@field is_gzip boolean
+---@field promised integer? the bytes that its header describes, once inflated
+---@field private stream any
+local File = {}
+File.__index = File
+
+local BEST_DEFLATE_RATIO = 1032
+local DRAIN_BYTES = 1 << 18
+
+--- Raises a message about a file.
+---@param path string
+---@param format string
+---@param ... any
+local function refuse(path, format, ...)
+  errors.raise("cannot read %s: %s", path:gsub("%c", "?"), format:format(...))
+end
+
+---@param path string
+---@param may_be_gzip boolean false for bare voxels, whose first two bytes may look like gzip's by chance
+---@return clengine.VoxelFile? file
+---@return string? reason
+local function try_open(path, may_be_gzip)
+  local stream, size, is_gzip = grid.native().open(path, may_be_gzip)
+  if not stream then return nil, size end
+  return setmetatable({ path = path, size = size, is_gzip = is_gzip, stream = stream }, File)
+end
+
+---@param path string
+---@param may_be_gzip boolean
+---@return clengine.VoxelFile
+local function open(path, may_be_gzip)
+  local file, reason = try_open(path, may_be_gzip)
+  if not file then refuse(path, "%s", reason) end
+  return assert(file)
+end
+
+function File:close()
+  self.stream:close()
+end
+File.__close = File.close
+
+--- An array for this file's contents.
+---@param element_type string
+---@param count integer
+---@return clengine.Array
+function File:allocate(element_type, count)
+  local made, array = pcall(cl.array, element_type, count)
+  if made then return array end
+  if cl.is_interruption(array) then error(array, 0) end
+  refuse(self.path, "not enough memory for its %d bytes", count * cl.sizeof(element_type))
+  return array
+end
+
+--- Fills an array from an offset, as far as the file goes.
+---@param offset integer
+---@param array clengine.Array
+---@return integer bytes
+function File:read_some(offset, array)
+  local bytes, _, fault = 0, self.stream:seek(offset)
+  if not fault then
+    bytes, fault = self.stream:read(array)
+  end
+  if fault then refuse(self.path, "%s", fault) end
+  return bytes
+end
+
+--- The first bytes, or all of a shorter file.
+---@param count integer
+---@return string
+function File:head(count)
+  local bytes <close> = cl.array("uchar", count)
+  local found = self:read_some(0, bytes)
+  return bytes:tostring():sub(1, found)
+end
+
+---@param promised number
+---@param holds string
+function File:refuse_as_short(promised, holds)
+  refuse(
+    self.path,
+    "the file is truncated: its header promises %.15g bytes, but it holds %s",
+    promised,
+    holds
+  )
+end
+
+--- Takes note of how long the file should be, and refuses one that cannot be, before memory is set aside.
+---@param bytes number a float, since a bad header's product may overflow an integer
+function File:expect(bytes)
+  local most = self.size * (self.is_gzip and BEST_DEFLATE_RATIO or 1)
+  if bytes > most then self:refuse_as_short(bytes, (self.is_gzip and "at most " or "") .. most) end
+  self.promised = math.floor(bytes)
+end
+
+--- The fast way for a gzip file that ends with the wanted voxels. The compressed bytes are let go before the
+--- voxels are copied out, so no more than two copies exist at once.
+---@param offset integer
+---@param element_type string
+---@param count integer
+---@return clengine.Array? voxels nil if the file is of another shape or unsound, which streaming sorts out
+function File:inflate_whole(offset, element_type, count)
+  local plain <close> = open(self.path, false)
+  local whole <close> = self:allocate("uchar", self.promised)
+  do
+    local compressed <close> = self:allocate("uchar", self.size)
+    plain:read_some(0, compressed)
+    if not grid.native().inflate(compressed, whole) then return nil end
+  end
+  local voxels = self:allocate(element_type, count)
+  voxels:view("uchar"):copy(whole:slice(offset + 1))
+  return voxels
+end
+
+--- Inflates the rest, since only the end shows that a gzip file is whole and has the right checksum.
+---@param offset integer where the last read ended
+function File:drain(offset)
+  local scratch <close> = cl.array("uchar", DRAIN_BYTES)
+  repeat
+    local bytes = self:read_some(offset, scratch)
+    offset = offset + bytes
+  until bytes < DRAIN_BYTES
+  if offset < self.promised then self:refuse_as_short(self.promised, tostring(offset)) end
+end
+
+--- Reads voxels, after `expect`.
+---@param offset integer
+---@param element_type string
+---@param count integer
+---@param is_last boolean whether nothing more will be read, so that the rest of the file is checked now
+---@return clengine.Array
+function File:read(offset, element_type, count, is_last)
+  local bytes = count * cl.sizeof(element_type)
+  local is_nearly_all = offset + bytes == self.promised and offset < bytes // 8
+  local voxels = self.is_gzip and is_nearly_all and self:inflate_whole(offset, element_type, count)
+  if voxels then return voxels end
+
+  voxels = self:allocate(element_type, count)
+  local done, failure = pcall(function()
+    local found = self:read_some(offset, voxels)
+    if found < bytes then
+      self:refuse_as_short(self.promised, found > 0 and tostring(offset + found) or "fewer")
+    end
+    if self.is_gzip and is_last then self:drain(offset + bytes) end
+  end)
+  if done then return voxels end
+  voxels:close()
+  error(failure, 0)
+end
+
+return { open = open, try_open = try_open, refuse = refuse }

@@ -1,0 +1,271 @@
+--- NIfTI-1 and -2, as one file or a pair, and their forerunner Analyze 7.5.
+local affine = require "clengine.volume.affine"
+local cl = require "clengine"
+local file = require "clengine.volume.file"
+local grid = require "clengine.volume.grid"
+
+local nifti = {}
+
+local LARGEST_HEADER, EXTENSION_FLAG_BYTES = 540, 4
+local MM_PER_UNIT = { [1] = 1000, [3] = 0.001 } -- metres and microns; anything else is taken as mm
+local COLOUR_INTENTS = { [2003] = true, [2004] = true }
+
+--- By NIfTI's code. `part` is the type of half a complex number; without `element`, it cannot be read.
+local DATATYPES = {
+  [1] = { name = "1-bit" },
+  [2] = { name = "uint8", element = "uchar" },
+  [4] = { name = "int16", element = "short" },
+  [8] = { name = "int32", element = "int" },
+  [16] = { name = "float32", element = "float" },
+  [32] = { name = "complex64", element = "float2", part = "float" },
+  [64] = { name = "float64", element = "double" },
+  [128] = { name = "RGB", is_colour = true },
+  [256] = { name = "int8", element = "char" },
+  [512] = { name = "uint16", element = "ushort" },
+  [768] = { name = "uint32", element = "uint" },
+  [1024] = { name = "int64", element = "long" },
+  [1280] = { name = "uint64", element = "ulong" },
+  [1536] = { name = "float128" },
+  [1792] = { name = "complex128", element = "double2", part = "double" },
+  [2048] = { name = "complex256" },
+  [2304] = { name = "RGBA", is_colour = true },
+}
+
+--- Splits "scan.hdr.gz" into "scan", "hdr" and ".gz".
+---@param path string
+---@return string? stem
+---@return string extension
+---@return string suffix
+local function split_name(path)
+  local suffix = path:match "%.[gG][zZ]$" or ""
+  local stem, extension = path:sub(1, #path - #suffix):match "^(.*)%.(%a+)$"
+  return stem, extension or "", suffix
+end
+
+--- Opens the other half of a pair, which may be compressed or not whatever the named half is.
+---@param path string
+---@param wanted "hdr"|"img"
+---@return clengine.VoxelFile
+local function open_partner(path, wanted)
+  local stem, extension, suffix = split_name(path)
+  local name = stem .. "." .. (extension:find "^%u+$" and wanted:upper() or wanted)
+  local partner, reason = file.try_open(name .. suffix, suffix ~= "")
+  partner = partner or file.try_open(suffix == "" and name .. ".gz" or name, suffix == "")
+  if not partner then
+    local role = wanted == "hdr" and "header" or "data"
+    file.refuse(path, "its %s file %s: %s", role, (name .. suffix):gsub("%c", "?"), reason)
+  end
+  return assert(partner)
+end
+
+---@param source clengine.VoxelFile
+---@return table
+local function read_header(source)
+  local bytes = source:head(LARGEST_HEADER)
+  local header, size = grid.native().header(bytes)
+  if #bytes == 0 then file.refuse(source.path, "the file is empty") end
+  if size then
+    file.refuse(source.path, "the file is truncated: it has %d of the header's %d bytes", #bytes, size)
+  end
+  if not header then
+    file.refuse(source.path, "it is not a NIfTI volume (.nii, .nii.gz, or .hdr with .img)")
+  end
+  return header
+end
+
+---@param path string
+---@param header table
+---@return { name: string, element: string, part: string? }
+local function check_datatype(path, header)
+  local datatype = DATATYPES[header.datatype]
+  if not datatype then file.refuse(path, "its header has the unknown data type %d", header.datatype) end
+  if datatype.is_colour or COLOUR_INTENTS[header.intent] then
+    file.refuse(path, "it is a colour image; expected one number a voxel")
+  end
+  if not datatype.element then
+    file.refuse(path, "its voxels are %s, which is not supported", datatype.name)
+  end
+  return datatype
+end
+
+--- The sizes as stored, and at least three.
+---@param path string
+---@param header table
+---@return integer[]
+local function check_dims(path, header)
+  if header.rank < 1 or header.rank > 7 then
+    file.refuse(path, "its header gives %d dimensions; expected 1 to 7", header.rank)
+  end
+  local dims = table.move(header.dims, 1, header.rank, 1, { 1, 1, 1 })
+  local shown, long_axes = table.concat(dims, "x", 1, header.rank), 0
+  for axis, size in ipairs(dims) do
+    if size < 1 then file.refuse(path, "its header gives the impossible size %s", shown) end
+    if axis <= 3 and size > 1 then long_axes = long_axes + 1 end
+  end
+  if long_axes < 2 then file.refuse(path, "it is 1-D in space (size %s), not a volume", shown) end
+  return dims
+end
+
+---@param header table
+---@param warnings string[]
+---@return number[]
+local function stored_spacing(header, warnings)
+  local spacing = {}
+  for axis, stored in ipairs(header.spacing) do
+    local is_given = grid.is_length(math.abs(stored))
+    spacing[axis] = is_given and math.abs(stored) or 1
+    if not is_given and axis <= header.rank then
+      warnings[#warnings + 1] = ("the spacing along axis %d is %g; taking 1"):format(axis, stored)
+    end
+  end
+  return spacing
+end
+
+--- As in nibabel and SPM: Analyze's LAS, about the volume's centre.
+---@param spacing number[]
+---@param dims integer[]
+---@return clengine.Affine
+local function assumed_affine(spacing, dims)
+  local matrix = affine.diagonal { -spacing[1], spacing[2], spacing[3] }
+  for axis = 1, 3 do
+    matrix[axis][4] = -matrix[axis][axis] * (dims[axis] - 1) / 2
+  end
+  return matrix
+end
+
+--- The sform, else the qform, else an assumption; in the file's units.
+---@param header table
+---@param dims integer[]
+---@param warnings string[]
+---@return clengine.Affine
+local function choose_affine(header, dims, warnings)
+  local sform, qform = header.sform, header.unit_qform
+  if sform and affine.is_usable(sform) then
+    if qform and affine.handedness(sform) * affine.handedness(qform) < 0 then
+      warnings[#warnings + 1] =
+        "the sform and the qform mirror each other, so left and right may be swapped; taking the sform"
+    end
+    return sform
+  end
+  if sform then warnings[#warnings + 1] = "the sform cannot be inverted, and is ignored" end
+  local spacing = stored_spacing(header, warnings)
+  qform = qform and affine.scale_columns(qform, spacing)
+  if qform and affine.is_usable(qform) then return qform end
+  warnings[#warnings + 1] = "the orientation is unknown, so left and right may be swapped; taking LAS"
+  return assumed_affine(spacing, dims)
+end
+
+---@param path string
+---@param header table
+---@return number
+local function check_offset(path, header)
+  local offset = header.offset
+  -- Some writers leave it 0 and put the voxels right after the header.
+  if header.is_single_file and offset == 0 then return header.size + EXTENSION_FLAG_BYTES end
+  if offset % 1 ~= 0 or offset < (header.is_single_file and header.size or 0) then
+    file.refuse(path, "its header puts the voxels at the impossible offset %g", offset)
+  end
+  return offset
+end
+
+--- The header, and the file that has the voxels.
+---@param path string
+---@return table
+---@return fun(): clengine.VoxelFile
+local function locate(path)
+  local _, extension, suffix = split_name(path)
+  local is_data = extension:lower() == "img"
+  local function open_named()
+    return file.open(path, not is_data or suffix ~= "")
+  end
+  local named <close> = open_named()
+  local partner <close> = is_data and open_partner(path, "hdr") or nil
+  local header = read_header(partner or named)
+  if is_data and header.is_single_file then
+    file.refuse(path, "the header beside it is that of a single .nii file, not of a pair")
+  end
+  if is_data or header.is_single_file then return header, open_named end
+  if extension:lower() ~= "hdr" then
+    file.refuse(path, "it is not a single-file NIfTI volume; if it is the header of a pair, name it .hdr")
+  end
+  return header, function()
+    return open_partner(path, "img")
+  end
+end
+
+---@param header table
+---@return number slope
+---@return number intercept
+local function scaling(header)
+  if header.slope == 0 or not grid.is_finite(header.slope) then return 1, 0 end
+  return header.slope, grid.is_finite(header.intercept) and header.intercept or 0
+end
+
+--- Reads a header, and checks it against the file's size.
+---@param path string
+---@return clengine.VolumeSeries
+function nifti.open(path)
+  local header, open_data = locate(path)
+  local datatype, dims, start =
+    check_datatype(path, header), check_dims(path, header), check_offset(path, header)
+  local warnings, unit = {}, MM_PER_UNIT[header.units] or 1
+  local matrix = affine.scale_columns(choose_affine(header, dims, warnings), { unit, unit, unit, unit })
+  if not affine.is_usable(matrix) then file.refuse(path, "its header gives an impossible spacing") end
+  local slope, intercept = scaling(header)
+  if datatype.part then
+    if intercept ~= 0 then
+      file.refuse(path, "its voxels are complex and have an intercept, which is not supported")
+    end
+    slope, warnings[#warnings + 1] = math.abs(slope), "the voxels are complex; taking their magnitude"
+  end
+
+  local element_size, total = cl.sizeof(datatype.element), 1.0
+  for _, size in ipairs(dims) do
+    total = total * size
+  end
+  local data <close> = open_data()
+  data:expect(start + total * element_size)
+  local count = dims[1] * dims[2] * dims[3]
+
+  ---@param source clengine.VoxelFile
+  ---@param index integer
+  ---@param is_last boolean
+  ---@return clengine.Volume
+  local function read(source, index, is_last)
+    local offset = math.floor(start) + (index - 1) * count * element_size
+    local stored = source:read(offset, datatype.element, count, is_last)
+    local _ <close> = not grid.TYPES[stored.type] and stored or nil
+    if header.is_swapped then grid.native().swap(stored:view(datatype.part or datatype.element)) end
+    local voxels, step, origin = stored, 1, 0
+    if not grid.TYPES[stored.type] then
+      voxels, step, origin = grid.native().narrow(stored)
+    end
+    local own_slope, own_intercept = slope * step, intercept + slope * origin
+    if not (grid.is_finite(own_slope) and grid.is_finite(own_intercept)) then
+      file.refuse(path, "its values overflow when multiplied by its slope of %g", slope)
+    end
+    return grid.new {
+      voxels = voxels,
+      dims = { dims[1], dims[2], dims[3] },
+      affine = matrix,
+      slope = own_slope,
+      intercept = own_intercept,
+      warnings = warnings,
+    }
+  end
+
+  return {
+    dims = dims,
+    type = datatype.name,
+    count = math.floor(total) // count,
+    each = function(first, last, visit)
+      local source <close> = open_data()
+      source:expect(data.promised)
+      for index = first, last do
+        visit(read(source, index, index == last))
+      end
+    end,
+  }
+end
+
+return nifti
