@@ -55,7 +55,7 @@ install_conda_package() {
     fi
     echo "Installing from conda-forge into $prefix: $1" >&2
     rm -rf "$prefix"
-    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$@" >&2 || exit 1
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 || exit 1
     : >"$prefix/.complete"
 }
 
