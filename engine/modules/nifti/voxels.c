@@ -103,12 +103,15 @@ static double choose_origin(range values, const wide_type *type)
     return largest / LARGE_OFFSET > width ? values.low : 0;
 }
 
-/* A power of two, which divides exactly. */
+/* A power of two, which divides exactly. It shrinks no more than it must, so values beside an outlier last.
+ */
 static double choose_unit(range values, double origin)
 {
     const double largest = fmax(fabs(values.low - origin), fabs(values.high - origin));
     const int exponent = largest > 0 ? ilogb(largest) : 0;
-    return exponent < -SAFE_EXPONENT || exponent > SAFE_EXPONENT ? ldexp(1, exponent) : 1;
+    if (exponent > SAFE_EXPONENT)
+        return ldexp(1, exponent - SAFE_EXPONENT);
+    return exponent < -SAFE_EXPONENT ? ldexp(1, exponent) : 1;
 }
 
 /* nifti.narrow(array) -> floats, unit, origin: an element is its float * unit + origin. A pair of numbers is

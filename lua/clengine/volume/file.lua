@@ -138,7 +138,7 @@ end
 ---@return clengine.Array
 function File:read(offset, element_type, count, is_last)
   local bytes = count * cl.sizeof(element_type)
-  local is_nearly_all = offset + bytes == self.promised and offset < bytes // 8
+  local is_nearly_all = offset + bytes == self.promised and math.max(offset, self.size - bytes) < bytes // 8
   local voxels = self.is_gzip and is_nearly_all and self:inflate_whole(offset, element_type, count)
   if voxels then return voxels end
 
