@@ -22,6 +22,7 @@ describe("a transfer file", function()
     ["a title"] = "Bone preset 2\n" .. CLEAN,
     ["titles above a header"] = "sep=;\n2024 bone;;\nValue;Red;Green;Blue;Opacity\n" .. SEMICOLONS,
     ["a header with units"] = "Density (HU) R G B Opacity per mm\n" .. CLEAN,
+    ["a row of units"] = "value,red,green,blue,opacity\nHU,(0-1),(0-1),(0-1),1/mm\n" .. COMMAS,
     ["a header in another order"] = "ALPHA,VALUE,B,G,R\n" .. REORDERED:gsub(" ", ","),
     ["a commented header in another order"] = "# opacity value blue green red\n" .. REORDERED,
     ["further columns"] = ",value,red,green,blue,opacity,note\n" .. COMMAS:gsub("[^\n]+", '7,%0,"a, b"'),

@@ -159,6 +159,16 @@ local function is_title(line, is_above_header)
   return starts_with_word and (figures < 3 or words > figures)
 end
 
+--- Whether a line above the first knot is a title or, under a header, a row of units.
+---@param line string
+---@param columns clengine.KnotColumns
+---@return boolean
+local function is_preamble(line, columns)
+  if not columns.is_declared then return is_title(line, false) end
+  local without_units = line:gsub("%b()", "unit"):gsub("%b[]", "unit"):gsub("1/mm", "unit")
+  return not without_units:find "%d" and not without_units:find "#" and is_title(without_units, true)
+end
+
 --- A row's five cells, by the separator that makes sense of it, or else a message for the one that comes nearest.
 ---@param place string
 ---@param line string
@@ -228,7 +238,7 @@ local function find_rows(contents, name)
     end
   end
   local first = 1
-  while not columns.is_declared and rows[first] and is_title(rows[first].line, false) do
+  while rows[first] and is_preamble(rows[first].line, columns) do
     first = first + 1
   end
   return table.move(rows, first, #rows, 1, {}), columns
