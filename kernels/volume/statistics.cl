@@ -133,7 +133,7 @@ static inline __attribute__((always_inline)) int16 volume_bins(volume_run run, f
     const int16 inside = run.valid & (values >= low) & (values <= high);
     const float16 above = inside ? values - low : 0.0f;
     const int16 found = convert_int16(above * (float)bins / (high > low ? high - low : 1.0f));
-    return inside ? min(found, bins - 1) : (int16)bins;
+    return inside ? min(found, (int16)(bins - 1)) : (int16)bins;
 }
 
 /* Each work-group counts into its own zeroed row of bins + 1. The bounds come multiplied by `scale`, a power

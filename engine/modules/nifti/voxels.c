@@ -49,7 +49,7 @@ WIDENER(widen_long, int64_t,
         (long double)stored[i]) /* double would round it before the origin is taken off */
 WIDENER(widen_ulong, uint64_t, (long double)stored[i])
 WIDENER(widen_double, double, stored[i])
-WIDENER(widen_complex_float, float, hypot(stored[2 * i], stored[2 * i + 1]))
+WIDENER(widen_complex_float, float, hypot((double)stored[2 * i], (double)stored[2 * i + 1]))
 WIDENER(widen_complex_double, double, hypot(stored[2 * i], stored[2 * i + 1]))
 
 typedef struct {

@@ -30,7 +30,7 @@ end
 local function try_open(path, may_be_gzip)
   local stream, size, is_gzip = grid.native().open(path, may_be_gzip)
   if not stream then return nil, size end
-  return setmetatable({ path = path, size = size, is_gzip = is_gzip, stream = stream }, File)
+  return setmetatable({ path = path, size = size, is_gzip = is_gzip, stream = stream }, File), nil
 end
 
 ---@param path string

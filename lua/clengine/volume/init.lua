@@ -44,10 +44,11 @@ end
 function volume.load(path, options)
   local index = errors.check_options("volume.load", options, { "index" }).index
   errors.expect(index == nil or grid.is_count(index), "volume.load: index", "a whole number from 1", index)
-  local series, chosen, loaded = open("volume.load", path), math.floor(index or 1), nil
+  local series, chosen = open("volume.load", path), math.floor(index or 1)
   if chosen > series.count then
     file.refuse(path, "there is no volume %d; it has %d", chosen, series.count)
   end
+  local loaded ---@type clengine.Volume
   series.each(chosen, chosen, function(found)
     loaded = found
   end)

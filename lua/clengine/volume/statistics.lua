@@ -25,10 +25,10 @@ end
 
 --- The program that serves both functions for one type of voxel.
 ---@param context clengine.Context
----@param voxel_type string
+---@param voxel_type clengine.Type
 ---@return clengine.Program
 function statistics.build(context, voxel_type)
-  return context:program_file("clengine/volume/statistics.cl", { defines = { VOXEL = voxel_type } })
+  return context:program_file("clengine/volume/statistics.cl", { defines = { VOXEL = tostring(voxel_type) } })
 end
 
 ---@param call string
@@ -51,14 +51,14 @@ local function group_size(context, kernel)
 end
 
 ---@param bits integer
----@param voxel_type string
+---@param voxel_type clengine.Type
 ---@return number
 local function value_of(bits, voxel_type)
   return voxel_type == "float" and string.unpack("f", string.pack("i4", bits)) or bits
 end
 
 ---@param results integer[]
----@param voxel_type string
+---@param voxel_type clengine.Type
 ---@return clengine.VolumeStatistics
 local function combine(results, voxel_type)
   local count, sum, low, high = 0, 0.0, math.huge, -math.huge
