@@ -3,11 +3,12 @@
 
 #include "core/buffer.h"
 #include "core/memory.h"
+#include "core/show.h"
 
 #include <limits.h>
 #include <string.h>
 
-enum { SHOWN_ELEMENTS = 8, MAX_ALIGNMENT = 1 << 21 };
+enum { MAX_ALIGNMENT = 1 << 21 };
 
 static void acquire(lua_State *L, cle_array *array, cle_access access)
 {
@@ -38,14 +39,21 @@ cle_array *bind_push_array(lua_State *L, const cle_type *type, size_t count, siz
     return array;
 }
 
+static bool is_empty(lua_State *L, int table)
+{
+    lua_pushnil(L);
+    if (!lua_next(L, table))
+        return true;
+    lua_pop(L, 2);
+    return false;
+}
+
 /* A table for a vector type holds vectors, or else all their numbers in a row. */
 static cle_array *push_from_table(lua_State *L, int index, const cle_type *type, size_t alignment)
 {
     const size_t length = lua_rawlen(L, index);
-    lua_pushnil(L);
-    if (length == 0 && lua_next(L, index))
+    if (length == 0 && !is_empty(L, index))
         bind_fail(L, "expected a list of elements from position 1, got a table with other keys");
-    lua_settop(L, lua_gettop(L) - (length > 0));
     const size_t parts = lua_rawgeti(L, index, 1) == LUA_TNUMBER ? (size_t)type->lanes : 1;
     lua_pop(L, 1);
     if (length % parts != 0)
@@ -283,56 +291,12 @@ static int get_bytes(lua_State *L)
     return 1;
 }
 
-/* Replaces the element on top of the stack with its text. */
-/* NOLINTNEXTLINE(misc-no-recursion): the nesting of structs is limited. */
-static void show(lua_State *L, const cle_type *type, size_t list_length)
-{
-    const int element = lua_gettop(L);
-    luaL_checkstack(L, LUA_MINSTACK, NULL);
-    if (!lua_istable(L, element)) {
-        bind_words words = bind_describe(L, element);
-        if (type->family == CLE_FLOATING && type->size < sizeof(double))
-            snprintf(words.text, sizeof words.text, "%.7g", lua_tonumber(L, element));
-        lua_pushstring(L, words.text);
-        lua_replace(L, element);
-        return;
-    }
-    const bool is_struct = type->family == CLE_STRUCT && !list_length;
-    const size_t count = is_struct ? type->field_count : lua_rawlen(L, element);
-    lua_pushliteral(L, "{");
-    for (size_t i = 0; i < count; i++) {
-        lua_pushfstring(L, "%s%s%s", i ? ", " : "", is_struct ? type->fields[i].name : "",
-                        is_struct ? " = " : "");
-        if (is_struct) {
-            lua_getfield(L, element, type->fields[i].name);
-            show(L, type->fields[i].type, type->fields[i].length);
-        } else {
-            lua_rawgeti(L, element, (lua_Integer)i + 1);
-            show(L, list_length ? type : type->scalar, 0);
-        }
-        lua_concat(L, 3);
-        if (!is_struct && i + 1 == (size_t)2 * SHOWN_ELEMENTS)
-            break;
-    }
-    lua_pushstring(L, list_length > (size_t)2 * SHOWN_ELEMENTS ? ", ...}" : "}");
-    lua_concat(L, 2);
-    lua_replace(L, element);
-}
-
 static int describe(lua_State *L)
 {
     cle_array *array = self(L);
-    lua_pushfstring(L, "%s[%I] {", array->type->name, (lua_Integer)array->count);
-    for (size_t i = 0; i < array->count; i++) {
-        const bool skips = i + 1 == SHOWN_ELEMENTS && array->count > SHOWN_ELEMENTS;
-        i = skips ? array->count - 1 : i;
-        lua_pushfstring(L, "%s%s", i ? ", " : "", skips ? "..., " : "");
-        push_element(L, array, i);
-        show(L, array->type, 0);
-        lua_concat(L, 3);
-    }
-    lua_pushliteral(L, "}");
-    lua_concat(L, 2);
+    acquire(L, array, CLE_READ);
+    lua_pushfstring(L, "%s[%I] %s", array->type->name, (lua_Integer)array->count,
+                    cle_show_list(array->type, array->data, array->count).text);
     return 1;
 }
 

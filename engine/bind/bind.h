@@ -136,11 +136,14 @@ cl_uint bind_option_extent(lua_State *L, int options, const char *name, size_t e
 cle_access bind_option_access(lua_State *L, int options);
 const char *bind_access_name(cle_access access);
 
-/* ---- type.c and value.c: element types, and their values in Lua ---- */
+/* ---- type.c, struct.c and element.c: element types, and their values in Lua ---- */
 
 const cle_type *bind_check_type(lua_State *L, int index);
-const cle_type *bind_find_struct(lua_State *L, const char *name);
 void bind_push_type(lua_State *L, const cle_type *type);
+
+/* The struct that was last declared under a name, or NULL. */
+const cle_type *bind_find_struct(lua_State *L, const char *name);
+void bind_push_struct(lua_State *L, const cle_type *type);
 
 /* What cl.value and cl.local_memory make. A value's bytes follow. */
 typedef struct {
@@ -177,7 +180,7 @@ void bind_discard_data(lua_State *L, int index, cle_array *data);
 /* Pushes an unopened buffer in the context of the object at index 1. */
 cle_buffer *bind_push_buffer(lua_State *L);
 
-/* ---- event.c: commands ---- */
+/* ---- command.c ---- */
 
 #define BIND_COMMAND_OPTIONS "queue", "after", "wait"
 
@@ -199,6 +202,9 @@ int bind_return_array(lua_State *L, bind_command *command, int index);
 /* Returns true, or false after a timeout; raises for any other failure. */
 int bind_return_waited(lua_State *L, bool done, const cle_error *error);
 
+/* Enqueues a marker, with the options at 2. `queue` may be NULL. */
+int bind_return_marker(lua_State *L, cle_context *context, cle_queue *queue);
+
 /* ---- Functions that are listed in another file than their own ---- */
 
 void bind_push_device(lua_State *L, cl_device_id device);
@@ -210,6 +216,7 @@ int bind_new_image(lua_State *L);
 int bind_new_kernel(lua_State *L);
 int bind_new_local(lua_State *L);
 int bind_new_program(lua_State *L);
+int bind_new_queue(lua_State *L);
 int bind_new_sampler(lua_State *L);
 int bind_new_struct(lua_State *L);
 int bind_new_value(lua_State *L);

@@ -1,4 +1,4 @@
-/* Contexts and their further queues. */
+/* Contexts. */
 #include "bind.h"
 
 #include "core/driver.h"
@@ -33,48 +33,18 @@ static int finish(lua_State *L)
     return bind_return_waited(L, cle_context_finish(context, bind_check_timeout(L, 2), &error), &error);
 }
 
-static int flush_context(lua_State *L, cle_context *context)
-{
-    cle_error error;
-    if (!cle_context_flush(context, &error))
-        bind_raise(L, &error);
-    return 0;
-}
-
 static int flush(lua_State *L)
 {
-    return flush_context(L, self(L));
-}
-
-static int return_marker(lua_State *L, cle_context *context, cle_queue *queue)
-{
-    static const char *const names[] = {"queue", "after", NULL};
-    bind_check_options(L, 2, queue ? names + 1 : names);
-    bind_command command;
-    bind_prepare(L, &command, 1, 2, false);
-    if (queue)
-        command.core.queue = queue;
     cle_error error;
-    if (!cle_command_marker(&command.core, context, &error))
+    if (!cle_context_flush(self(L), &error))
         bind_raise(L, &error);
-    return bind_return_event(L, &command);
+    return 0;
 }
 
 /* context:marker([{ queue, after }]) -> event */
 static int marker(lua_State *L)
 {
-    return return_marker(L, self(L), NULL);
-}
-
-/* context:queue() -> queue */
-static int new_queue(lua_State *L)
-{
-    cle_context *context = self(L);
-    cle_queue *queue = bind_new_beside(L, &bind_queue_class, 1);
-    cle_error error;
-    if (!BIND_WITH_RETRY(L, &error, cle_queue_open(queue, context, &error)))
-        bind_raise(L, &error);
-    return 1;
+    return bind_return_marker(L, self(L), NULL);
 }
 
 static int get_device(lua_State *L)
@@ -102,53 +72,11 @@ const bind_class bind_context_class = {
     .methods = (const luaL_Reg[]){{"buffer", bind_new_buffer},
                                   {"image", bind_new_image},
                                   {"sampler", bind_new_sampler},
-                                  {"queue", new_queue},
+                                  {"queue", bind_new_queue},
                                   {"marker", marker},
                                   {"barrier", marker},
                                   {"flush", flush},
                                   {"finish", finish},
                                   {NULL, NULL}},
     .properties = (const luaL_Reg[]){{"device", get_device}, {NULL, NULL}},
-};
-
-static cle_queue *queue_self(lua_State *L)
-{
-    return bind_open_self(L, &bind_queue_class);
-}
-
-static int finish_queue(lua_State *L)
-{
-    cle_queue *queue = queue_self(L);
-    cle_error error;
-    return bind_return_waited(L, cle_queue_finish(queue, bind_check_timeout(L, 2), &error), &error);
-}
-
-static int flush_queue(lua_State *L)
-{
-    return flush_context(L, queue_self(L)->context);
-}
-
-static int queue_marker(lua_State *L)
-{
-    cle_queue *queue = queue_self(L);
-    return return_marker(L, queue->context, queue);
-}
-
-static int describe_queue(lua_State *L)
-{
-    bind_get_context(L);
-    lua_pushfstring(L, "queue of the %s", luaL_tolstring(L, -1, NULL));
-    return 1;
-}
-
-const bind_class bind_queue_class = {
-    .name = "queue",
-    .size = sizeof(cle_queue),
-    .describe = describe_queue,
-    .methods = (const luaL_Reg[]){{"marker", queue_marker},
-                                  {"barrier", queue_marker},
-                                  {"flush", flush_queue},
-                                  {"finish", finish_queue},
-                                  {NULL, NULL}},
-    .properties = (const luaL_Reg[]){{"context", bind_get_context}, {NULL, NULL}},
 };

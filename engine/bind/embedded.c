@@ -58,7 +58,8 @@ int bind_open_embedded(lua_State *L, const char *path)
     push_file(L, path);
     size_t size = 0;
     const char *source = lua_tolstring(L, -1, &size);
-    if (luaL_loadbufferx(L, source, size, lua_pushfstring(L, "@%s", path + strlen("lua/")), "t") != LUA_OK)
+    /* A file's chunk name starts with '@', so no script in a folder named clengine passes for one of ours. */
+    if (luaL_loadbufferx(L, source, size, lua_pushfstring(L, "=%s", path + strlen("lua/")), "t") != LUA_OK)
         return lua_error(L);
     lua_call(L, 0, 1);
     return 1;

@@ -6,6 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
+/* A kernel keeps a table: its arguments by position, and its program's structs. */
+enum { KEPT_STRUCTS = 0 };
+
 /* Closing a kernel frees its parameters, so this is called again after anything that allocates. */
 static cle_kernel *self(lua_State *L)
 {
@@ -24,9 +27,25 @@ int bind_new_kernel(lua_State *L)
     if (!cle_kernel_open(kernel, lua_touserdata(L, 1), lua_tostring(L, 2), &error))
         bind_raise(L, &error);
     /* The table of arguments has its full size from the start, so that keeping one cannot fail. */
-    lua_createtable(L, (int)kernel->parameter_count, 0);
+    lua_createtable(L, (int)kernel->parameter_count, 1);
+    lua_getiuservalue(L, 1, BIND_KEPT);
+    lua_rawseti(L, -2, KEPT_STRUCTS);
     lua_setiuservalue(L, -2, BIND_KEPT);
     return 1;
+}
+
+/* The program's own comes first, since two libraries may each have a struct of one name. */
+static const cle_type *find_struct(lua_State *L, const char *name)
+{
+    const int top = lua_gettop(L);
+    const cle_type *type = NULL;
+    if (lua_getiuservalue(L, 1, BIND_KEPT) == LUA_TTABLE && lua_rawgeti(L, -1, KEPT_STRUCTS) == LUA_TTABLE) {
+        lua_pushstring(L, name);
+        lua_rawget(L, -2);
+        type = bind_test(L, -1, &bind_struct_class);
+    }
+    lua_settop(L, top);
+    return type ? type : bind_find_struct(L, name);
 }
 
 /* The type that a plain number or table becomes, or NULL if only the script can say. */
@@ -40,7 +59,7 @@ static const cle_type *plain_type(lua_State *L, const cle_parameter *parameter, 
     bind_words name;
     snprintf(name.text, sizeof name.text, "%s",
              parameter->type_name + (strncmp(parameter->type_name, tag, strlen(tag)) ? 0 : strlen(tag)));
-    return bind_find_struct(L, name.text);
+    return find_struct(L, name.text);
 }
 
 static bool set_plain(lua_State *L, cle_kernel *kernel, cl_uint position, int index, cle_error *error)

@@ -38,13 +38,16 @@ static char *push_text(lua_State *L, const cle_program *program, cl_uint query)
     return text;
 }
 
-/* native.program(context, source, options) -> program, or nil, the driver's verdict and the log */
+/* native.program(context, source, options, structs by name) -> program, or nil, the driver's verdict and the
+ * log */
 int bind_new_program(lua_State *L)
 {
     cle_context *context = bind_open_self(L, &bind_context_class);
     const char *source = bind_check_text(L, 2, "source");
     const char *options = bind_check_text(L, 3, "options");
+    luaL_checktype(L, 4, LUA_TTABLE);
     cle_program *program = bind_new_beside(L, &bind_program_class, 1);
+    bind_keep(L, -1, 4);
     cle_error error;
     if (BIND_WITH_RETRY(L, &error, cle_program_build(program, context, source, options, &error)))
         return 1;

@@ -36,7 +36,7 @@ bind_words bind_describe(lua_State *L, int index)
 /* The position is the nearest one outside the engine's own Lua modules. */
 static void push_position(lua_State *L)
 {
-    static const char own[] = "@clengine/";
+    static const char own[] = "=clengine/";
     lua_Debug frame;
     int level = 1;
     while (lua_getstack(L, level, &frame) && lua_getinfo(L, "S", &frame) &&

@@ -44,18 +44,24 @@ static bool pass(cle_kernel *kernel, cl_uint index, size_t size, const void *val
     return true;
 }
 
+/* An OpenCL C expression that compiles, and is true, only if `declared` can stand for `type`. */
+static void write_condition(char *text, size_t room, const char *declared, const cle_type *type)
+{
+    if (type->family == CLE_STRUCT) /* a sampler or an image cannot be a member */
+        snprintf(text, room, "sizeof(struct { %s member; }) == %zu", declared, type->size);
+    else if (type->lanes > 1) /* vectors of two types cannot be added */
+        snprintf(text, room, "vec_step(%s) > 1 && sizeof((%s)0 + (%s)0)", declared, declared, type->name);
+    else /* scalars of one size differ in what a cast does to one half */
+        snprintf(text, room, "sizeof(%s) == %zu && ((%s)0.5f != 0) == %d", declared, type->size, declared,
+                 type->family == CLE_FLOATING);
+}
+
 /* Only the compiler knows what a typedef or struct is, and a wrong size would be read past. */
 static bool prove_fit(cle_kernel *kernel, cle_parameter *parameter, const cle_type *type, cle_error *error)
 {
     const char *declared = parameter->type_name;
     char condition[1024];
-    /* Scalars of one size differ in what a cast does to one half. */
-    if (type->family != CLE_STRUCT && type->lanes == 1)
-        snprintf(condition, sizeof condition, "sizeof(%s) == %zu && ((%s)0.5f != 0) == %d", declared,
-                 type->size, declared, type->family == CLE_FLOATING);
-    else
-        snprintf(condition, sizeof condition, "sizeof(%s) == %zu", declared, type->size);
-
+    write_condition(condition, sizeof condition, declared, type);
     cl_program program = NULL;
     bool fits = false;
     if (!cle_check(error,
@@ -70,6 +76,17 @@ static bool prove_fit(cle_kernel *kernel, cle_parameter *parameter, const cle_ty
     return true;
 }
 
+static bool check_value(cle_kernel *kernel, cle_parameter *parameter, const cle_type *type, cle_error *error)
+{
+    const size_t limit = kernel->context->device.max_parameter_bytes;
+    if (type->size > limit)
+        return cle_fail(error,
+                        "%s takes %zu bytes, and the device passes at most %zu by value; pass it in a buffer",
+                        type->name, type->size, limit);
+    const bool is_known = parameter->kind != CLE_VALUE || parameter->type || parameter->proven == type;
+    return is_known || prove_fit(kernel, parameter, type, error);
+}
+
 bool cle_kernel_set_value(cle_kernel *kernel, cl_uint index, const cle_type *type, const void *value,
                           cle_error *error)
 {
@@ -78,9 +95,7 @@ bool cle_kernel_set_value(cle_kernel *kernel, cl_uint index, const cle_type *typ
         return false;
     if (parameter->type && parameter->type != type)
         return cle_kernel_refuse(kernel, index, type->name, error);
-    const bool needs_proof = parameter->kind == CLE_VALUE && !parameter->type && parameter->proven != type;
-    return ((!needs_proof || prove_fit(kernel, parameter, type, error)) &&
-            pass(kernel, index, type->size, value, error)) ||
+    return (check_value(kernel, parameter, type, error) && pass(kernel, index, type->size, value, error)) ||
            cle_kernel_blame(kernel, index, error);
 }
 

@@ -25,6 +25,7 @@ bool cle_device_describe(cle_device *device, cl_device_id id, cle_error *error)
         QUERY(CL_DEVICE_MAX_MEM_ALLOC_SIZE, device->max_allocation),
         QUERY(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, device->constant_memory),
         QUERY(CL_DEVICE_LOCAL_MEM_SIZE, device->local_memory),
+        QUERY(CL_DEVICE_MAX_PARAMETER_SIZE, device->max_parameter_bytes),
         QUERY(CL_DEVICE_DOUBLE_FP_CONFIG, device->double_config),
         QUERY(CL_DEVICE_IMAGE_SUPPORT, device->has_images),
         QUERY(CL_DEVICE_MAX_WORK_ITEM_SIZES, group_extent),

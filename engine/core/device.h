@@ -15,6 +15,7 @@ typedef struct {
     cl_bool has_images;
     size_t max_group_extent[3];
     size_t max_image2d[2], max_image3d[3];
+    size_t max_parameter_bytes;
 } cle_device;
 
 bool cle_device_describe(cle_device *device, cl_device_id id, cle_error *error);

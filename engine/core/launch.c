@@ -145,7 +145,13 @@ static bool plan(const cle_kernel *kernel, cle_range *range, size_t *items, cle_
         return true;
     if (range->grouping != CLE_GROUP_GIVEN)
         choose_group(kernel, range, *items);
-    return range->grouping != CLE_GROUP_GIVEN || check_group(kernel, range, *items, error);
+    if (range->grouping == CLE_GROUP_GIVEN)
+        return check_group(kernel, range, *items, error);
+    /* The driver may choose groups of one item. */
+    return *items <= UINT32_MAX || cle_fail(error,
+                                            "%zu work-items are more than the limit of %u for a launch "
+                                            "without a group; give one (CL_INVALID_GLOBAL_WORK_SIZE)",
+                                            *items, UINT32_MAX);
 }
 
 bool cle_launch(cle_kernel *kernel, cle_range *range, cle_command *command, cle_error *error)

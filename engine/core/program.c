@@ -70,10 +70,21 @@ static build_job *start_job(const cle_program *program, const char *options, cle
     return NULL;
 }
 
+/* PoCL crashes if the last flag lacks its operand. */
+static bool check_options(const char *options, cle_error *error)
+{
+    size_t end = strlen(options);
+    while (end > 0 && options[end - 1] == ' ')
+        end--;
+    const bool ends_in_flag = end >= 2 && options[end - 2] == '-' && (end == 2 || options[end - 3] == ' ');
+    return !ends_in_flag || !strchr("DI", options[end - 1]) ||
+           cle_fail(error, "options: nothing follows -%c (CL_INVALID_BUILD_OPTIONS)", options[end - 1]);
+}
+
 bool cle_program_build(cle_program *program, cle_context *context, const char *source, const char *options,
                        cle_error *error)
 {
-    if (!cle_usable(&context->object, "context", error))
+    if (!cle_usable(&context->object, "context", error) || !check_options(options, error))
         return false;
     cle_engine *engine = context->object.engine;
     cl_int status = CL_SUCCESS;

@@ -8,7 +8,7 @@ local errors = {}
 function errors.caller()
   for level = 2, math.huge do
     local frame = debug.getinfo(level, "Sl")
-    if not frame or (frame.what ~= "C" and not frame.source:find "^@clengine/") then return frame end
+    if not frame or (frame.what ~= "C" and not frame.source:find "^=clengine/") then return frame end
   end
 end
 

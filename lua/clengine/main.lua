@@ -114,17 +114,25 @@ local function run(chunk, load_error, ...)
   return errors.is_interruption(failure) and complain(INTERRUPTED, "interrupted") or complain(FAILED, failure)
 end
 
+--- Whether there is such a file, as opposed to a folder or nothing.
+---@param name string
+---@return boolean
+local function is_file(name)
+  local file <close> = io.open(name)
+  return file ~= nil and select(2, file:read(0)) == nil
+end
+
 --- A bare name means a shipped script, unless a file has that name.
 ---@param name string
 ---@return function? chunk
 ---@return string? error
 local function load_script(name)
   if name == "-" then return loadfile() end
-  local file <close> = io.open(name)
-  if not (file and file:read(0)) then
+  -- A path is not tried first, since it may be a pipe, which can be read only once.
+  if not name:find "/" and not is_file(name) then
     local shipped = native.embedded(("scripts/%s.lua"):format((name:gsub("%.lua$", ""))))
     if shipped then return load(shipped, "@" .. name) end
-    if not file and not name:find "[/.]" then
+    if not name:find "%." then
       return nil,
         ("no file is named %s, and %s"):format(name, (native.unknown("script", name, shipped_scripts())))
     end

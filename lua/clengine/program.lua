@@ -76,6 +76,22 @@ local function prelude(call, context, options)
   return table.concat(lines, "\n") .. "\n"
 end
 
+--- Adds structs, and those within them, to a table by name.
+---@param structs clengine.Struct[]
+---@param found table<string, clengine.Struct>
+---@return table<string, clengine.Struct> found
+local function by_name(structs, found)
+  for _, struct in ipairs(structs) do
+    if native.kind(struct) and not found[struct.name] then
+      found[struct.name] = struct
+      for _, field in ipairs(struct.fields) do
+        by_name({ field.type }, found)
+      end
+    end
+  end
+  return found
+end
+
 ---@param call string
 ---@param include string|string[]|nil
 ---@return string[]
@@ -150,8 +166,9 @@ local function build(call, context, given, options, locate)
     piece.name, piece.first_line = options.name, nil
   end
   local expanded, sources = source.expand(piece, folders)
+  local whole = prelude(call, context, options) .. expanded
   local built, verdict, log =
-    native.program(context, prelude(call, context, options) .. expanded, "-cl-kernel-arg-info " .. flags)
+    native.program(context, whole, "-cl-kernel-arg-info " .. flags, by_name(options.structs or {}, {}))
   if built then return built end
   if verdict:find "CL_INVALID_BUILD_OPTIONS" then
     errors.raise('%s: the compiler refuses the options "%s" (CL_INVALID_BUILD_OPTIONS)\n%s', call, flags, log)

@@ -4,10 +4,6 @@ local native = require "clengine.native"
 
 local structs = {}
 
---- Each definition has one struct, so that a script that is run again gets the same type.
----@type table<string, clengine.Struct>
-local defined = {}
-
 ---@param what string
 ---@param name any
 local function check_identifier(what, name)
@@ -25,17 +21,13 @@ end
 ---@return clengine.Struct
 function structs.define(name, fields)
   check_identifier("cl.struct: name", name)
-  local is_builtin = name:find "^u?%l+%d*$" and select(2, pcall(native.array, name, 0))
-  if native.kind(is_builtin) and is_builtin.type == name then
-    errors.raise("cl.struct: %s is a built-in type", name)
-  end
   errors.expect(
     type(fields) == "table" and #fields > 0,
     "cl.struct: fields",
     'a list such as { { "mass", "float" } }',
     fields
   )
-  local seen, signature = {}, { name }
+  local seen = {}
   for _, field in ipairs(fields) do
     errors.expect(
       type(field) == "table",
@@ -46,16 +38,8 @@ function structs.define(name, fields)
     check_identifier("cl.struct: field name", field[1])
     if seen[field[1]] then errors.raise("cl.struct: %s has two fields named '%s'", name, field[1]) end
     seen[field[1]] = true
-    signature[#signature + 1] = ("%s %s %p %s"):format(
-      field[1],
-      field[2],
-      native.kind(field[2]) and field[2],
-      field[3]
-    )
   end
-  local key = table.concat(signature, ";")
-  defined[key] = defined[key] or native.struct(name, fields)
-  return defined[key]
+  return native.struct(name, fields)
 end
 
 --- The OpenCL C typedef, after those of the structs in it. It may be repeated in a program.

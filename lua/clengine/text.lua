@@ -40,7 +40,7 @@ end
 function text.lines(contents)
   local next_line, number = contents:gmatch "([^\n]*)\n?", 0
   return function()
-    local line = next_line()
+    local line = contents ~= "" and next_line() or nil
     number = number + 1
     return line and number, line
   end

@@ -75,10 +75,11 @@ function native.open_objects() end
 ---@param context clengine.Context
 ---@param source string
 ---@param flags string
+---@param structs table<string, clengine.Struct> those that the source declares
 ---@return clengine.Program? program nil if the build failed
 ---@return string verdict
 ---@return string log
-function native.program(context, source, flags) end
+function native.program(context, source, flags, structs) end
 
 --- The bytes that one element takes.
 ---@param type clengine.Type
