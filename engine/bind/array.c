@@ -39,20 +39,11 @@ cle_array *bind_push_array(lua_State *L, const cle_type *type, size_t count, siz
     return array;
 }
 
-static bool is_empty(lua_State *L, int table)
-{
-    lua_pushnil(L);
-    if (!lua_next(L, table))
-        return true;
-    lua_pop(L, 2);
-    return false;
-}
-
 /* A table for a vector type holds vectors, or else all their numbers in a row. */
 static cle_array *push_from_table(lua_State *L, int index, const cle_type *type, size_t alignment)
 {
     const size_t length = lua_rawlen(L, index);
-    if (length == 0 && !is_empty(L, index))
+    if (length == 0 && !bind_is_empty(L, index))
         bind_fail(L, "expected a list of elements from position 1, got a table with other keys");
     const size_t parts = lua_rawgeti(L, index, 1) == LUA_TNUMBER ? (size_t)type->lanes : 1;
     lua_pop(L, 1);

@@ -121,6 +121,8 @@ double bind_check_timeout(lua_State *L, int index);
 cl_uint bind_check_extent(lua_State *L, int index, const char *what, size_t extent[3]);
 void bind_push_extent(lua_State *L, const size_t *extent, size_t count);
 
+bool bind_is_empty(lua_State *L, int table);
+
 /* The value at `index` must be nil, or a table with no other keys than `names`. */
 void bind_check_options(lua_State *L, int index, const char *const *names);
 

@@ -10,6 +10,8 @@ static void read_dependencies(lua_State *L, cle_command *command, int after)
 {
     const bool is_list = lua_istable(L, after);
     const size_t count = is_list ? lua_rawlen(L, after) : 1;
+    if (count == 0 && !bind_is_empty(L, after))
+        bind_fail(L, "after: expected an event or a list of them, got a table with other keys");
     if (count > MAX_DEPENDENCIES)
         bind_fail(L, "after: %zu events are more than the limit of %d; the last of each queue is enough",
                   count, MAX_DEPENDENCIES);

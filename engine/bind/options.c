@@ -84,6 +84,15 @@ void bind_push_extent(lua_State *L, const size_t *extent, size_t count)
     }
 }
 
+bool bind_is_empty(lua_State *L, int table)
+{
+    lua_pushnil(L);
+    if (!lua_next(L, table))
+        return true;
+    lua_pop(L, 2);
+    return false;
+}
+
 /* Making the argument exist keeps later pushes from being taken for it. */
 void bind_check_options(lua_State *L, int index, const char *const *names)
 {

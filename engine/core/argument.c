@@ -51,9 +51,11 @@ static void write_condition(char *text, size_t room, const char *declared, const
         snprintf(text, room, "sizeof(struct { %s member; }) == %zu", declared, type->size);
     else if (type->lanes > 1) /* vectors of two types cannot be added */
         snprintf(text, room, "vec_step(%s) > 1 && sizeof((%s)0 + (%s)0)", declared, declared, type->name);
-    else /* scalars of one size differ in what a cast does to one half */
-        snprintf(text, room, "sizeof(%s) == %zu && ((%s)0.5f != 0) == %d", declared, type->size, declared,
-                 type->family == CLE_FLOATING);
+    else /* an integer and a float of one size differ in the size of one of these sums */
+        snprintf(text, room,
+                 "vec_step(%s) == 1 && sizeof(%s) == %zu && sizeof((%s)0 + 0L) == sizeof((%s)0 + 0L) && "
+                 "sizeof((%s)0 + 0.0f) == sizeof((%s)0 + 0.0f)",
+                 declared, declared, type->size, declared, type->name, declared, type->name);
 }
 
 /* Only the compiler knows what a typedef or struct is, and a wrong size would be read past. */
@@ -70,7 +72,7 @@ static bool prove_fit(cle_kernel *kernel, cle_parameter *parameter, const cle_ty
         !cle_program_holds(kernel->context, program, condition, &fits, error))
         return false;
     if (!fits)
-        return cle_fail(error, "got a %s of %zu bytes, which is not what the program declares %s to be",
+        return cle_fail(error, "got %s (%zu bytes), which is not what the program declares %s to be",
                         type->name, type->size, declared);
     parameter->proven = type;
     return true;

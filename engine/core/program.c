@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PROGRAM_WEIGHT = 1 << 20 };
+enum { PROGRAM_WEIGHT = 1 << 20, BUILD_ATTEMPTS = 5 };
 
 /* Holds all that the building thread reads, since an interrupted caller leaves it running. */
 typedef struct {
@@ -29,10 +29,27 @@ static void release_program(cle_object *object)
     cle_engine_dispose(object->engine, drop_program, ((cle_program *)object)->handle);
 }
 
+static bool log_has_error(const build_job *job)
+{
+    size_t size = 0;
+    clGetProgramBuildInfo(job->program, job->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (log)
+        clGetProgramBuildInfo(job->program, job->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    const bool has_error = !log || strcasestr(log, "error");
+    free(log);
+    return has_error;
+}
+
+/* PoCL fails a sound build, with no error in its log, if another process replaces the same file of its cache.
+ */
 static void *run_build(void *argument)
 {
     build_job *job = argument;
-    job->status = clBuildProgram(job->program, 1, &job->device, job->options, NULL, NULL);
+    int attempts = 0;
+    do
+        job->status = clBuildProgram(job->program, 1, &job->device, job->options, NULL, NULL);
+    while (job->status == CL_BUILD_PROGRAM_FAILURE && ++attempts < BUILD_ATTEMPTS && !log_has_error(job));
     cle_latch_open(job->done);
     return NULL;
 }

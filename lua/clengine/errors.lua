@@ -4,11 +4,14 @@ local native = require "clengine.native"
 local errors = {}
 
 --- The nearest caller that is outside the engine's own modules.
----@return debuginfo?
+---@return debuginfo? frame
+---@return integer? level as the function that asks would count it
 function errors.caller()
   for level = 2, math.huge do
     local frame = debug.getinfo(level, "Sl")
-    if not frame or (frame.what ~= "C" and not frame.source:find "^=clengine/") then return frame end
+    if not frame or (frame.what ~= "C" and not frame.source:find "^=clengine/") then
+      return frame, level - 1
+    end
   end
 end
 

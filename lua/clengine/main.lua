@@ -86,7 +86,7 @@ local actions = {
 }
 actions["-h"], actions["-v"] = actions["--help"], actions["--version"]
 
---- The traceback stops at the script, since the frames below it are ours.
+--- The traceback has only the script's frames, unless the fault is in the engine's own Lua.
 ---@param failure any
 ---@return string
 local function trace(failure)
@@ -94,10 +94,9 @@ local function trace(failure)
   local metatable = debug.getmetatable(failure)
   if metatable and metatable.__tostring then return tostring(failure) end
   local is_text = type(failure) == "string" or type(failure) == "number"
-  local traceback = debug.traceback(
-    is_text and tostring(failure) or ("(error object is a %s value)"):format(type(failure)),
-    2
-  )
+  local message = is_text and tostring(failure) or ("(error object is a %s value)"):format(type(failure))
+  local is_deliberate = debug.getinfo(2, "S").what == "C"
+  local traceback = debug.traceback(message, is_deliberate and select(2, errors.caller()) or 2)
   return (traceback:gsub("\n\t%[C%]: in function 'xpcall'\n\tclengine/main%.lua.*", ""))
 end
 

@@ -59,6 +59,9 @@ function source.find(name, folders)
   for _, folder in ipairs(name:find "^/" and { "" } or folders) do
     local path = folder .. name
     local contents = read(path)
+    if contents and contents:find("\0", 1, true) then
+      errors.raise("%s has zero bytes, so it is binary or UTF-16; expected OpenCL C in UTF-8", path)
+    end
     if contents then return { text = contents, name = path, folder = folder_of(path) } end
   end
   return find_shipped(name)

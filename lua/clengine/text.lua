@@ -59,7 +59,7 @@ end
 ---@return string[]
 function text.cells(line, separator)
   local cells, position = {}, 1
-  local plain = separator == " " and "^%s*(%S*)()" or "^([^" .. separator .. "]*)()"
+  local plain = separator == " " and "^%s*(%S*)()" or "^([^" .. separator:gsub("%p", "%%%0") .. "]*)()"
   while position <= #line do
     local cell, after = "", position
     local quoted, stop = line:match('^ *"([^"]*)"()', position)
