@@ -66,6 +66,31 @@ function support.clengine(words, options)
   return support.run({ support.executable, table.unpack(words) }, options)
 end
 
+-- Compiles tests/support/NAME.c into NAME.so in a new folder, and returns that file.
+function support.compile(name)
+  local library = ("%s/%s.so"):format(support.folder(), name)
+  local command =
+    'cc -shared -fPIC -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 $(pkg-config --cflags lua5.4) "$@"'
+  local result = support.run {
+    "sh",
+    "-c",
+    command,
+    "sh",
+    ("%s/tests/support/%s.c"):format(support.root, name),
+    "-o",
+    library,
+  }
+  assert.are.equal(0, result.status, result.errors)
+  return library
+end
+
+-- The variables under which a command meets another kind of driver; driver_shim.c lists the kinds.
+local shim
+function support.acting_driver(kind)
+  shim = shim or support.compile "driver_shim"
+  return { LD_PRELOAD = shim, SHIM = kind }
+end
+
 function support.assert_contains(text, ...)
   for _, part in ipairs { ... } do
     assert.is_true(text:find(part, 1, true) ~= nil, ("expected %q in: %s"):format(part, text))

@@ -1,0 +1,72 @@
+local cli = require "clengine.cli"
+local support = require "support"
+
+-- Runs a command named demo, whose body finds `cli` and `flags`.
+local function demo(body, ...)
+  local script = support.write(
+    support.folder() .. "/demo.lua",
+    ([[
+    local cli = require "clengine.cli"
+    local parser = cli.parser("demo", "Shows the flags.")
+    parser:option("--size"):convert(cli.numbers("--size", "WxH"))
+    parser:option("-a --angle"):convert(cli.numbers("--angle", "DEG"))
+    cli.run("demo", function()
+      local flags = cli.parse(parser, arg)
+      %s
+    end)]]):format(body)
+  )
+  return support.clengine { script, ... }
+end
+
+describe("clengine.cli", function()
+  it("parses the shared flags, sizes and negative numbers", function()
+    local result = demo(
+      'cli.progress "unseen"; cli.print("%s", cli.json(flags))',
+      "--size",
+      "8x6",
+      "-a",
+      "-1.5",
+      "--json",
+      "--device",
+      "cpu"
+    )
+    assert.are.same(
+      { status = 0, output = '{"angle":-1.5,"device":"cpu","json":true,"size":[8,6]}\n', errors = "" },
+      result
+    )
+    support.assert_contains(demo("", "--help").output, "Shows the flags.", "--device", "--json")
+  end)
+
+  it("gives wrong usage one line and status 2", function()
+    support.assert_refused(demo("", "--sise", "1x1"), 2, "demo: ", "--size")
+    support.assert_refused(demo("", "--size", "8"), 2, "--size: expected WxH, got '8'")
+    support.assert_refused(demo("", "--angle", "1e999"), 2, "--angle: expected a number")
+    support.assert_refused(demo 'cli.usage_error("%d%%", 5)', 2, "demo: 5%")
+    support.assert_refused(
+      demo 'cli.check_usage(require("clengine").context, "abacus")',
+      2,
+      "demo: no device matches"
+    )
+  end)
+
+  it("gives a failure one line, and a bug its traceback", function()
+    assert.are.same({ status = 1, output = "", errors = "demo: no luck\n" }, demo 'error "no luck"')
+    support.assert_refused(demo 'require("clengine").array("int", -1)', 1, "demo: cl.array: count")
+    support.assert_refused(demo 'cli.require("absent", "lua-absent")', 1, "sudo apt install lua-absent")
+    assert.are.same({ status = 7, output = "", errors = "" }, demo "cli.stop(7)")
+    support.assert_contains(demo("return flags.a.b").errors, "demo.lua:7:", "stack traceback")
+  end)
+
+  it("fails if standard output cannot be written", function()
+    local code = 'local cli = require "clengine.cli"; cli.run("demo", function() cli.print "x" end)'
+    local result = support.run { "sh", "-c", '"$@" >/dev/full', "sh", support.executable, "-e", code }
+    support.assert_refused(result, 1, "cannot write to standard output")
+  end)
+
+  it("writes JSON that is valid for any text, with whole numbers exact", function()
+    assert.are.equal(
+      '{"a":"caf\\u00e9 é \\"\\n","b":9007199254740993}',
+      cli.json { b = (1 << 53) + 1, a = 'caf\xE9 é "\n' }
+    )
+  end)
+end)

@@ -1,0 +1,100 @@
+local cl = require "clengine"
+local fixture = require "engine.fixture"
+local holds, refuses = fixture.holds, fixture.refuses
+
+local ctx, program = fixture.open()
+
+-- Returns the event, and a buffer whose first element becomes 1 when the kernel ends.
+local function start_slow_kernel(queue)
+  local state = ctx:buffer("uint", 2)
+  return program:kernel("spin"):enqueue({ global = 1, queue = queue }, state, fixture.A_WHILE), state
+end
+
+describe("a wait", function()
+  it("gives false after its timeout, and the kernel goes on", function()
+    local queue = ctx:queue()
+    local event, state = start_slow_kernel(queue)
+    assert.are.same({ false, false, false }, { event:wait(0.001), queue:finish(0), ctx:finish(0.001) })
+    assert.is_truthy(({ queued = true, submitted = true, running = true })[event:status()])
+    assert.is_true(ctx:finish())
+    assert.are.same({ true, "event (complete)" }, { event:wait(0), tostring(event) })
+    assert.are.equal(1, state:read()[1])
+  end)
+
+  it("refuses a timeout that is no time", function()
+    for _, timeout in ipairs { -1, 0 / 0, "1" } do
+      refuses("timeout: expected seconds, 0 or more", ctx, "finish", timeout)
+    end
+    assert.is_true(ctx:marker():wait(math.huge))
+  end)
+end)
+
+describe("an event", function()
+  it("has profiled times that lie within the host's", function()
+    local began = cl.clock()
+    local event = start_slow_kernel()
+    local times = event:times()
+    assert.is_true(times.queued <= times.submitted and times.submitted <= times.started)
+    assert.is_near((times.ended - times.started) * 1e-9, event:seconds(), 1e-9)
+    assert.is_true(event:seconds() > 0.01 and event:seconds() <= cl.clock() - began)
+  end)
+
+  it("orders commands across queues", function()
+    local event, state = start_slow_kernel(ctx:queue())
+    holds({ 1 }, state:read { count = 1, queue = ctx:queue(), after = { event } })
+  end)
+
+  it("orders commands through a marker and a barrier", function()
+    local first, second = ctx:queue(), ctx:queue()
+    local _, state = start_slow_kernel(first)
+    second:barrier { after = ctx:marker { queue = first } }
+    first:flush()
+    ctx:flush()
+    holds({ 1 }, state:read { count = 1, queue = second })
+    assert.are.equal("queue of the context on " .. ctx.device.name, tostring(first))
+  end)
+
+  it("orders commands across contexts", function()
+    local other <close> = cl.context()
+    local event = start_slow_kernel()
+    other:marker({ after = event }):wait()
+    assert.are.equal("complete", event:status())
+  end)
+
+  it("must be an open event, on a queue of the same context", function()
+    local closed = ctx:marker()
+    closed:close()
+    refuses("the event in 'after' is closed", ctx, "marker", { after = closed })
+    refuses("after: expected an event, got 1", ctx, "marker", { after = { 1 } })
+    refuses("after: expected an event or a list of them", ctx, "marker", { after = { first = ctx:marker() } })
+    refuses("queue: expected a queue, got a context", ctx, "marker", { queue = ctx })
+    refuses("the queue belongs to another context", ctx, "marker", { queue = cl.context():queue() })
+    refuses("wait: expected true or false, got 0", ctx:buffer("int", 1), "read", { wait = 0 })
+  end)
+end)
+
+describe("a transfer that is not waited for", function()
+  it("is waited for by the first access to its array", function()
+    local kernel_event, state = start_slow_kernel()
+    local array = state:read { wait = false }
+    assert.are_not.equal("complete", kernel_event:status())
+    assert.are.equal(1, array[1])
+  end)
+
+  it("sends what the array held at the call", function()
+    local array, buffer = cl.array("int", { 1 }), ctx:buffer("int", 1)
+    start_slow_kernel()
+    buffer:write(array, { wait = false })
+    array[1] = 2
+    holds({ 1 }, buffer)
+  end)
+
+  it("arrives though its array and event are dropped", function()
+    local buffer = ctx:buffer("int", 1 << 20)
+    start_slow_kernel()
+    buffer:write(cl.array("int", #buffer):fill(7), { wait = false })
+    collectgarbage()
+    collectgarbage()
+    assert.are.equal(string.pack("i4", 7):rep(#buffer), buffer:read():tostring())
+  end)
+end)
