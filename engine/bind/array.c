@@ -108,6 +108,13 @@ static void copy(lua_State *L, cle_array *target, size_t first, cle_array *sourc
         bind_raise(L, &error);
 }
 
+static cle_array *push_copy(lua_State *L, cle_array *source, const cle_type *type, size_t alignment)
+{
+    cle_array *made = bind_push_array(L, type, source->count, alignment);
+    copy(L, made, 0, source);
+    return made;
+}
+
 /* cl.array(type, count | table | string | array[, { alignment }]) -> array */
 int bind_new_array(lua_State *L)
 {
@@ -119,8 +126,7 @@ int bind_new_array(lua_State *L)
     if (lua_type(L, 2) == LUA_TNUMBER || lua_isnil(L, 2)) {
         bind_push_array(L, type, bind_check_size(L, 2, "count"), alignment);
     } else if (bind_test(L, 2, &bind_array_class)) {
-        cle_array *source = bind_check_data(L, 2, type);
-        copy(L, bind_push_array(L, type, source->count, alignment), 0, source);
+        push_copy(L, bind_check_data(L, 2, type), type, alignment);
     } else {
         push_from(L, 2, type, alignment);
     }
@@ -252,12 +258,15 @@ static int copy_array(lua_State *L)
 {
     cle_array *array = self(L);
     if (lua_gettop(L) == 1) {
-        copy(L, bind_push_array(L, array->type, array->count, 0), 0, array);
+        push_copy(L, array, array->type, 0);
         return 1;
     }
     bind_check_options(L, 3, (const char *const[]){"first", NULL});
     const size_t first = bind_option_position(L, 3, "first");
     cle_array *source = bind_check_data(L, 2, array->type);
+    /* Converting apart leaves the array as it was if a number does not fit. */
+    if (source->type != array->type)
+        source = push_copy(L, source, array->type, 0);
     copy(L, array, first, source);
     bind_discard_data(L, 2, source);
     lua_settop(L, 1);

@@ -166,22 +166,6 @@ static bool convert_scalar(const cle_type *to_type, void *to, const cle_type *fr
     return (value >= 0 || from_type->family == to_type->family) && cle_store_integer(to_type, to, value);
 }
 
-static bool convert_all(const cle_type *to, unsigned char *converted, const cle_array *source,
-                        cle_error *error)
-{
-    const cle_type *from = source->type;
-    for (size_t i = 0; i < source->count; i++)
-        for (size_t lane = 0; lane < (size_t)to->lanes; lane++) {
-            const unsigned char *value = source->data + i * from->size + lane * from->scalar->size;
-            if (!convert_scalar(to->scalar, converted + i * to->size + lane * to->scalar->size, from->scalar,
-                                value))
-                return cle_fail(error, "element %zu is %.17g, which %s cannot hold", i + 1,
-                                cle_load_real(from->scalar, value), to->scalar->name);
-        }
-    return true;
-}
-
-/* Works in memory of its own, so that a failure leaves the target as it was, and the two may overlap. */
 static bool convert(cle_array *target, size_t first, const cle_array *source, cle_error *error)
 {
     const cle_type *to = target->type;
@@ -189,13 +173,15 @@ static bool convert(cle_array *target, size_t first, const cle_array *source, cl
     if (to->family == CLE_STRUCT || from->family == CLE_STRUCT || to->lanes != from->lanes)
         return cle_fail(error, "cannot convert %s to %s; view(\"%s\") reinterprets the bytes", from->name,
                         to->name, to->name);
-    const size_t bytes = source->count * to->size;
-    unsigned char *converted = cle_memory_new(bytes, 0, error);
-    const bool fits = converted && convert_all(to, converted, source, error);
-    if (fits)
-        memcpy(target->data + first * to->size, converted, bytes);
-    cle_memory_free(converted);
-    return fits;
+    for (size_t i = 0; i < source->count; i++)
+        for (size_t lane = 0; lane < (size_t)to->lanes; lane++) {
+            const unsigned char *value = source->data + i * from->size + lane * from->scalar->size;
+            if (!convert_scalar(to->scalar, target->data + (first + i) * to->size + lane * to->scalar->size,
+                                from->scalar, value))
+                return cle_fail(error, "element %zu is %.17g, which %s cannot hold", i + 1,
+                                cle_load_real(from->scalar, value), to->scalar->name);
+        }
+    return true;
 }
 
 bool cle_array_copy(cle_array *target, size_t first, cle_array *source, cle_error *error)

@@ -48,7 +48,8 @@ bool cle_array_end_transfer(cle_array *array, cle_command *command, cl_int statu
 
 bool cle_array_fill(cle_array *array, const void *element, cle_error *error);
 
-/* Copies all of `source` to position `first`, converting numbers if the types differ. */
+/* Copies all of `source` to position `first`, converting numbers if the types differ. A conversion
+ * can fail part-way, and needs a target that does not overlap the source. */
 bool cle_array_copy(cle_array *target, size_t first, cle_array *source, cle_error *error);
 
 static inline size_t cle_array_bytes(const cle_array *array)

@@ -1,7 +1,6 @@
 #include "image.h"
 
 #include "memory.h"
-#include "wait.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -43,7 +42,7 @@ static void release_image(cle_object *object)
     cle_engine_dispose(object->engine, cle_drop_memory, ((cle_image *)object)->handle);
 }
 
-static bool has_images(const cle_context *context, cle_error *error)
+bool cle_check_has_images(const cle_context *context, cle_error *error)
 {
     return cle_usable(&context->object, "context", error) &&
            (context->device.has_images || cle_fail(error, "the device has no images; use a buffer"));
@@ -122,7 +121,7 @@ static bool create(cle_image *image, void *contents, cle_error *error)
 
 bool cle_image_open(cle_image *image, cle_context *context, cle_array *contents, cle_error *error)
 {
-    if (!has_images(context, error) || !check_extent(image, &context->device, error))
+    if (!cle_check_has_images(context, error) || !check_extent(image, &context->device, error))
         return false;
     image->context = context;
     image->pixel = cle_image_pixel(image->format, image->channels);
@@ -238,36 +237,4 @@ bool cle_image_copy(cle_image *target, const size_t offset[3], cle_image *source
         status = clEnqueueCopyImage(command->queue_handle, source->handle, target->handle, from->offset,
                                     offset, to.size, CLE_ORDERING(command));
     return cle_command_end(command, status, "clEnqueueCopyImage", error);
-}
-
-static void drop_sampler(void *handle)
-{
-    clReleaseSampler(handle);
-}
-
-static void release_sampler(cle_object *object)
-{
-    cle_sampler *sampler = (cle_sampler *)object;
-    /* PoCL does not retain a sampler for the launches that use it. */
-    cle_error ignored;
-    cle_context_finish(sampler->context, object->engine->hurried ? 0 : CLE_FOREVER, &ignored);
-    cle_engine_dispose(object->engine, drop_sampler, sampler->handle);
-}
-
-bool cle_sampler_open(cle_sampler *sampler, cle_context *context, bool normalized,
-                      cl_addressing_mode addressing, bool linear, cle_error *error)
-{
-    if (!has_images(context, error))
-        return false;
-    if (!normalized && (addressing == CL_ADDRESS_REPEAT || addressing == CL_ADDRESS_MIRRORED_REPEAT))
-        return cle_fail(error, "a sampler that repeats needs normalized = true");
-    cl_int status = CL_SUCCESS;
-    sampler->handle = clCreateSampler(context->handle, normalized, addressing,
-                                      linear ? CL_FILTER_LINEAR : CL_FILTER_NEAREST, &status);
-    if (!cle_check(error, status, "clCreateSampler"))
-        return false;
-    cle_open(&sampler->object, &context->object, release_sampler, HANDLE_WEIGHT);
-    sampler->context = context;
-    sampler->is_linear = linear;
-    return true;
 }

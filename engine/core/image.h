@@ -65,6 +65,9 @@ bool cle_image_fill(cle_image *image, const cle_box *box, const void *colour, cl
 bool cle_image_copy(cle_image *target, const size_t offset[3], cle_image *source, const cle_box *from,
                     cle_command *command, cle_error *error);
 
+/* The gate before making an image or a sampler. */
+bool cle_check_has_images(const cle_context *context, cle_error *error);
+
 bool cle_sampler_open(cle_sampler *sampler, cle_context *context, bool normalized,
                       cl_addressing_mode addressing, bool linear, cle_error *error);
 

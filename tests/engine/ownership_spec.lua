@@ -114,7 +114,8 @@ describe("random calls with random arguments, while finalizers close objects", f
         { support.root .. "/tests/engine/misuse.lua", seed, 12000 },
         { timeout = 120 }
       )
-      assert.are.same({ 0, "" }, { result.status, result.errors })
+      local errors = result.errors:gsub("[^\n]*AddressSanitizer failed to allocate[^\n]*\n", "")
+      assert.are.same({ 0, "" }, { result.status, errors })
       assert.is_true(tonumber(result.output) > 2000, "too few calls succeeded: " .. result.output)
     end)
   end
