@@ -79,10 +79,8 @@ static build_job *start_job(const cle_program *program, const char *options, cle
         clRetainProgram(job->program);
         return job;
     }
-    if (job->done) {
-        cle_latch_open(job->done);
-        cle_latch_drop(job->done);
-    }
+    if (job->done)
+        cle_latch_free(job->done);
     free(job);
     return NULL;
 }

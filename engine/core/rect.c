@@ -9,6 +9,7 @@ typedef struct {
 static bool place(const cle_grid *grid, const size_t size[3], const char *noun, cle_access access,
                   placement *placed, cle_error *error)
 {
+    placed->type = grid->buffer ? grid->buffer->type : grid->array->type;
     if (grid->buffer ? !cle_buffer_is_free(grid->buffer, error)
                      : !cle_array_is_usable(grid->array, access, error))
         return cle_fail_within(error, "%s", noun);
@@ -26,7 +27,6 @@ static bool place(const cle_grid *grid, const size_t size[3], const char *noun, 
                             size[axis], grid->offset[axis], noun, shape[axis], axis + 1);
         placed->origin[axis] = grid->offset[axis];
     }
-    placed->type = grid->buffer ? grid->buffer->type : grid->array->type;
     placed->row = shape[0] * placed->type->size;
     placed->slice = shape[1] * placed->row;
     placed->origin[0] = placed->origin[0] * placed->type->size + (grid->buffer ? grid->buffer->offset : 0);

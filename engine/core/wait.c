@@ -39,13 +39,17 @@ cle_latch *cle_latch_new(cle_error *error)
     return latch;
 }
 
-void cle_latch_drop(cle_latch *latch)
+void cle_latch_free(cle_latch *latch)
 {
-    if (--latch->holders > 0)
-        return;
     pthread_cond_destroy(&latch->changed);
     pthread_mutex_destroy(&latch->mutex);
     free(latch);
+}
+
+void cle_latch_drop(cle_latch *latch)
+{
+    if (--latch->holders == 0)
+        cle_latch_free(latch);
 }
 
 void cle_latch_open(cle_latch *latch)
@@ -107,10 +111,12 @@ static bool sleep_until_done(cle_engine *engine, cl_event event, double deadline
     cle_latch *latch = cle_latch_new(error);
     if (!latch)
         return false;
-    bool well =
-        cle_check(error, clSetEventCallback(event, CL_COMPLETE, on_completion, latch), "clSetEventCallback");
-    if (!well)
-        cle_latch_open(latch);
+    if (!cle_check(error, clSetEventCallback(event, CL_COMPLETE, on_completion, latch),
+                   "clSetEventCallback")) {
+        cle_latch_free(latch);
+        return false;
+    }
+    bool well = true;
     /* The status decides, since some drivers skip the callback of a command that failed. */
     for (bool pending = true; well && pending;) {
         cle_latch_poll(latch, engine, deadline);

@@ -18,6 +18,9 @@ cle_latch *cle_latch_new(cle_error *error);
 void cle_latch_open(cle_latch *latch);
 void cle_latch_drop(cle_latch *latch);
 
+/* For a latch that no other thread ever got. */
+void cle_latch_free(cle_latch *latch);
+
 /* Waits a short while, never past the deadline, and says whether the latch is open. */
 bool cle_latch_poll(cle_latch *latch, cle_engine *engine, double deadline);
 

@@ -76,13 +76,13 @@ local function prelude(call, context, options)
   return table.concat(lines, "\n") .. "\n"
 end
 
---- Adds structs, and those within them, to a table by name.
----@param structs clengine.Struct[]
+--- Adds the structs among some types, and those within them, to a table by name.
+---@param types clengine.Type[]
 ---@param found table<string, clengine.Struct>
 ---@return table<string, clengine.Struct> found
-local function by_name(structs, found)
-  for _, struct in ipairs(structs) do
-    if native.kind(struct) and not found[struct.name] then
+local function by_name(types, found)
+  for _, struct in ipairs(types) do
+    if type(struct) ~= "string" and not found[struct.name] then
       found[struct.name] = struct
       for _, field in ipairs(struct.fields) do
         by_name({ field.type }, found)
