@@ -58,13 +58,24 @@ function volume.load(path, options)
   return loaded
 end
 
---- What a file holds, with the range and mean of its rescaled values.
+--- The visitor closes what it is given, so it gets a view of the voxels.
+---@param one clengine.Volume
+---@return clengine.VolumeSeries
+local function series_of(one)
+  local function each(_, _, visit)
+    visit(setmetatable({ voxels = one.voxels:slice(1) }, { __index = one }))
+  end
+  return { dims = one.dims, type = one.voxels.type, count = 1, each = each }
+end
+
+--- What a file or a volume holds, with the range and mean of its rescaled values.
 ---@param context clengine.Context
----@param path string
+---@param source string|clengine.Volume
 ---@return clengine.VolumeDescription
-function volume.describe(context, path)
+function volume.describe(context, source)
   errors.expect(cl.kind(context) == "context", "volume.describe", "a context", context)
-  local series = open("volume.describe", path)
+  local series = type(source) == "table" and source.voxels and series_of(source)
+    or open("volume.describe", source)
   local description, count = { dims = series.dims, type = series.type }, 0
   local programs <close> = setmetatable({}, {
     __close = function(built)

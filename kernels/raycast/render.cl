@@ -1,0 +1,158 @@
+/* Draws a frame. A work-item draws a square patch of WIDTH by WIDTH pixels, as WIDTH packets.
+ * Patches lie on one grid over the whole picture, so how it is tiled changes nothing. */
+#include "march.h"
+
+#define PACKET_COLUMNS (WIDTH >= 8 ? 4 : WIDTH == 4 ? 2 : 1)
+#define PACKET_ROWS (WIDTH / PACKET_COLUMNS)
+
+/* Through pixel centres. A ray's origin is level with the volume's centre, where floats are finest.
+ * Returns the length of ray for each mm of depth. */
+SIMD_INLINE floatv aim(constant Frame *frame, floatv column, floatv row, Rays *rays)
+{
+    const Vector across = scale(spread(frame->right), column + 0.5f * (1 - frame->size.x));
+    const Vector offset = advance(across, spread(frame->down), row + 0.5f * (1 - frame->size.y));
+    const Vector direction = advance(spread(frame->forward), offset, frame->divergence);
+    const floatv slant = native_sqrt(inner(direction, direction));
+    rays->world_origin = advance(spread(frame->origin), offset, frame->pitch);
+    rays->heading = scale(direction, 1 / slant);
+    rays->origin = advance(transform(frame->to_voxels, rays->world_origin), spread(frame->last_voxel), 0.5f);
+    rays->stride = scale(transform(frame->to_voxels, rays->heading), frame->step);
+    return slant;
+}
+
+SIMD_INLINE void clip_axis(floatv origin, floatv stride, float low, float high, floatv *start, floatv *end)
+{
+    /* A ray that is parallel to the faces would otherwise give 0 times infinity. */
+    const floatv inverse = 1 / (magnitude(stride) < 1e-20f ? 1e-20f : stride);
+    const floatv first = (low - origin) * inverse, second = (high - origin) * inverse;
+    *start = simd_max(simd_min(first, second), *start);
+    *end = simd_min(simd_max(first, second), *end);
+}
+
+/* Narrows a stretch of the rays to its part within a box. */
+SIMD_INLINE void clip(Vector origin, Vector stride, float3 low, float3 high, floatv *start, floatv *end)
+{
+    clip_axis(origin.x, stride.x, low.x, high.x, start, end);
+    clip_axis(origin.y, stride.y, low.y, high.y, start, end);
+    clip_axis(origin.z, stride.z, low.z, high.z, start, end);
+}
+
+/* Sends one thick ray down the middle of each packet, and returns the depth to which the whole packet
+ * is clear, or infinity. This crosses the space before the first surface once instead of WIDTH times. */
+SIMD_INLINE floatv scout(Scene scene, floatv column, floatv row)
+{
+    constant Frame *frame = scene.frame;
+    Rays rays;
+    const floatv steps_per_depth = aim(frame, column, row, &rays) / frame->step;
+    const float radius = frame->pixel_reach * 0.5f * (PACKET_COLUMNS - 1) + 0.01f;
+    floatv position = frame->nearest_depth * steps_per_depth, end = INFINITY;
+    clip(rays.origin, rays.stride, -radius, frame->last_voxel + radius, &position, &end);
+
+    const floatv steps_per_voxel = 1 / longest_component(rays.stride);
+    for (maskv active = position < end; simd_any(active);) {
+        const floatv room = clearance(scene.volume.grid, scene.map, cell_on(scene, rays, position)) - radius;
+        const floatv next = position + room * steps_per_voxel;
+        active &= (room > 0.25f) & (next > position);
+        position = active ? next : position;
+        active &= position < end;
+    }
+    return position < end ? position / steps_per_depth : INFINITY;
+}
+
+SIMD_INLINE Tally trace(Scene scene, floatv column, floatv row, float clear_depth)
+{
+    constant Frame *frame = scene.frame;
+    Rays rays;
+    const floatv steps_per_depth = aim(frame, column, row, &rays) / frame->step;
+    floatv start = frame->nearest_depth * steps_per_depth, end = INFINITY;
+    clip(rays.origin, rays.stride, 0.0f, frame->last_voxel, &start, &end);
+    const maskv is_in_picture = (column < (float)frame->size.x) & (row < (float)frame->size.y);
+    end = is_in_picture ? end : -INFINITY;
+
+    floatv box_start = start, box_end = end;
+    if (frame->has_box)
+        clip(rays.world_origin, scale(rays.heading, frame->step), frame->box_low, frame->box_high, &box_start,
+             &box_end);
+    const maskv meets_box = box_start < box_end;
+
+    /* A cut leaves the stretch before the box and the one behind it. */
+    Tally tally = {.transmittance = 1.0f};
+    for (int stretch = 0; stretch <= frame->cuts; stretch++) {
+        const floatv from = !frame->cuts ? box_start : stretch == 0 ? start : (meets_box ? box_end : end);
+        floatv to = !frame->cuts ? box_end : stretch == 0 ? (meets_box ? box_start : end) : end;
+        to = tally.transmittance >= LEAST_TRANSMITTANCE ? to : -INFINITY;
+        composite(scene, rays, seek(scene, rays, from, to, clear_depth * steps_per_depth, &tally), to,
+                  &tally);
+    }
+    return tally;
+}
+
+SIMD_INLINE uintv to_byte(floatv level)
+{
+    return as_uintv(convert_intv(simd_clamp(level, 0.0f, 1.0f) * 255 + 0.5f));
+}
+
+/* Red in the lowest byte, over black. */
+SIMD_INLINE uintv to_pixels(Tally tally)
+{
+    const float3 to_level = CHANNEL_SCALE;
+    return to_byte(tally.colour.x * to_level.x + tally.shine) |
+           to_byte(tally.colour.y * to_level.y + tally.shine) << 8 |
+           to_byte(tally.colour.z * to_level.z + tally.shine) << 16 | 0xff000000u;
+}
+
+SIMD_INLINE void store_packet(global uint *picture, int2 size, int2 corner, uintv pixels)
+{
+    const simd_words packet = {pixels};
+    global uint *first = picture + (size_t)corner.y * size.x + corner.x;
+    const bool is_whole = corner.x + PACKET_COLUMNS <= size.x && corner.y + PACKET_ROWS <= size.y;
+    if (is_whole)
+#pragma unroll
+        for (int lane = 0; lane < WIDTH; lane++)
+            first[(size_t)(lane / PACKET_COLUMNS) * size.x + lane % PACKET_COLUMNS] = packet.lanes[lane];
+    else
+        for (int y = 0; y < min(PACKET_ROWS, size.y - corner.y); y++)
+            for (int x = 0; x < min(PACKET_COLUMNS, size.x - corner.x); x++)
+                first[(size_t)y * size.x + x] = packet.lanes[y * PACKET_COLUMNS + x];
+}
+
+/* A counter is a low and a high word, since 64-bit atomics are optional. */
+SIMD_INLINE void count_samples(global uint *counter, uint samples)
+{
+    if (samples > 0 && atomic_add(counter, samples) > UINT_MAX - samples)
+        atomic_inc(counter + 1);
+}
+
+/* The range counts patches from FIRST_PATCH, because PoCL would compile once more for an offset of 0. */
+kernel void render(constant Frame *frame, constant Grid *grid, constant Palette *palette,
+                   global const VOXEL *voxels, global const VOXEL *packed, global const uchar *map,
+                   global const uint2 *colours, global uchar4 *restrict picture,
+                   global uint *restrict counters)
+{
+    const Scene scene = {frame, palette, {grid, voxels, packed}, map, colours};
+    const int2 patch = (int2)((int)get_global_id(0), (int)get_global_id(1)) - FIRST_PATCH;
+    const int2 corner = patch * WIDTH;
+    const intv lane = simd_lane();
+
+    float clear_depths[WIDTH] = {-INFINITY};
+#if WIDTH > 1
+    simd_store(
+        scout(scene,
+              convert_floatv(corner.x + lane % PACKET_ROWS * PACKET_COLUMNS) + 0.5f * (PACKET_COLUMNS - 1),
+              convert_floatv(corner.y + lane / PACKET_ROWS * PACKET_ROWS) + 0.5f * (PACKET_ROWS - 1)),
+        clear_depths);
+#endif
+
+    intv samples = 0;
+    for (int packet = 0; packet < WIDTH; packet++) {
+        const int2 first =
+            corner + (int2)(packet % PACKET_ROWS * PACKET_COLUMNS, packet / PACKET_ROWS * PACKET_ROWS);
+        Tally tally = {.transmittance = 1.0f};
+        if (clear_depths[packet] < INFINITY)
+            tally = trace(scene, convert_floatv(first.x + lane % PACKET_COLUMNS),
+                          convert_floatv(first.y + lane / PACKET_COLUMNS), clear_depths[packet]);
+        store_packet((global uint *)picture, frame->size, first, to_pixels(tally));
+        samples += tally.samples;
+    }
+    count_samples(counters + 2 * ((patch.x + patch.y) % COUNTERS), simd_fold(samples, +));
+}

@@ -1,0 +1,105 @@
+--- Works out what the kernel needs to know about one frame.
+local camera = require "clengine.raycast.camera"
+local errors = require "clengine.errors"
+local geometry = require "clengine.raycast.geometry"
+
+local frame = {}
+
+--- Beyond this a float no longer counts a ray's steps finely enough.
+local MAX_STEPS = 1 << 20
+
+---@param fields table
+---@param options clengine.raycast.Options
+---@param grid clengine.raycast.Grid
+---@param view clengine.raycast.Camera
+local function add_rays(fields, options, grid, view)
+  local eye = geometry.advance(view.eye, grid.centre, -1)
+  local depth = -geometry.dot(eye, view.forward)
+  local angle = 2 * math.tan(math.rad(options.fov) / 2) / options.size[2]
+  local is_parallel = options.projection == "parallel"
+  fields.origin, fields.nearest_depth = geometry.advance(eye, view.forward, depth), -depth
+  fields.right, fields.down, fields.forward = view.right, view.down, view.forward
+  fields.divergence = is_parallel and 0 or angle
+  fields.pitch = angle * (is_parallel and view.distance or depth)
+
+  local widest_pitch = math.abs(fields.pitch) + fields.divergence * grid.radius
+  local across, down =
+    geometry.transform(grid.to_voxels, view.right), geometry.transform(grid.to_voxels, view.down)
+  fields.pixel_reach = 0
+  for axis = 1, 3 do
+    fields.pixel_reach =
+      math.max(fields.pixel_reach, widest_pitch * (math.abs(across[axis]) + math.abs(down[axis])))
+  end
+end
+
+---@param fields table
+---@param options clengine.raycast.Options
+---@param grid clengine.raycast.Grid
+local function add_box(fields, options, grid)
+  local box = options.clip
+  if not box then return end
+  fields.has_box, fields.cuts, fields.box_low, fields.box_high = 1, options.cut and 1 or 0, {}, {}
+  for axis = 1, 3 do
+    fields.box_low[axis] = math.min(box[axis], box[axis + 3]) - grid.centre[axis]
+    fields.box_high[axis] = math.max(box[axis], box[axis + 3]) - grid.centre[axis]
+  end
+end
+
+--- Normals are scaled to the data and the spacing, so that their squares neither overflow nor vanish.
+---@param fields table
+---@param grid clengine.raycast.Grid
+local function add_normals(fields, grid)
+  local is_float = grid.voxel == "float"
+  local largest = is_float and math.max(math.abs(grid.min), math.abs(grid.max), 1e-30) or 1
+  local shortest = math.huge
+  fields.to_normal = geometry.transpose(grid.to_voxels)
+  for axis = 1, 3 do
+    fields.to_normal[axis] = geometry.scale(fields.to_normal[axis], grid.finest_spacing / largest)
+    shortest = math.min(shortest, geometry.length(grid.to_voxels[axis]) * grid.finest_spacing)
+  end
+  fields.least_square = (shortest * (is_float and 1e-15 or 0.03)) ^ 2
+end
+
+--- Which of the kernel's lights the options need.
+---@param options clengine.raycast.Options
+---@return "UNLIT"|"AT_EYE"|"PLACED"
+function frame.light(options)
+  if not options.shading then return "UNLIT" end
+  local constant, linear, quadratic = table.unpack(options.attenuation)
+  return not options.light and constant == 1 and linear == 0 and quadratic == 0 and "AT_EYE" or "PLACED"
+end
+
+--- The fields of a Frame.
+---@param options clengine.raycast.Options
+---@param grid clengine.raycast.Grid
+---@return table
+function frame.describe(options, grid)
+  local view = camera.place(options, grid.centre, grid.radius)
+  local fields = {
+    size = options.size,
+    step = options.step * grid.finest_spacing,
+    to_voxels = grid.to_voxels,
+    last_voxel = geometry.advance(grid.dims, { 1, 1, 1 }, -1),
+    light = geometry.advance(options.light or view.eye, grid.centre, -1),
+    attenuation = options.attenuation,
+    ambient = options.ambient,
+    diffuse = options.diffuse,
+    specular = options.specular,
+    exponent = options.exponent,
+  }
+  local steps = 2 * grid.radius / fields.step
+  if steps > MAX_STEPS then
+    errors.raise(
+      "step: %g voxels would take %.3g steps through this volume, and the limit is %d",
+      options.step,
+      steps,
+      MAX_STEPS
+    )
+  end
+  add_rays(fields, options, grid, view)
+  add_box(fields, options, grid)
+  add_normals(fields, grid)
+  return fields
+end
+
+return frame

@@ -1,0 +1,191 @@
+--- A volume on the device, with what is derived from it: the packed layout and the map of empty space.
+local cl = require "clengine"
+local errors = require "clengine.errors"
+local geometry = require "clengine.raycast.geometry"
+local layout = require "clengine.raycast.layout"
+
+---@class clengine.raycast.Grid
+---@field context clengine.Context
+---@field voxel string the type
+---@field dims integer[]
+---@field count integer
+---@field slope number
+---@field intercept number
+---@field min number as stored; known once the renderer has a program
+---@field max number
+---@field centre clengine.Vector
+---@field radius number
+---@field finest_spacing number
+---@field to_voxels number[][]
+---@field map_dims integer[]
+---@field description clengine.Buffer one Grid struct
+---@field voxels clengine.Buffer
+---@field map clengine.Buffer
+---@field packed clengine.Buffer?
+local Grid = {}
+Grid.__index = Grid
+
+local MAX_VOXELS = (1 << 32) - 2 * layout.VOXEL_PADDING
+local MAX_SIDE = 1 << 20
+--- Finer blocks save samples, until the map no longer stays in the cache.
+local MAX_BLOCKS = 1 << 21
+
+--- A volume that is one voxel thin gets a second layer, and spans that voxel's thickness.
+---@param self clengine.raycast.Grid
+---@param volume clengine.Volume
+local function measure(self, volume)
+  local half, middle = {}, {}
+  self.dims, self.finest_spacing = {}, math.huge
+  for axis, column in ipairs(geometry.transpose(volume.affine)) do
+    self.dims[axis] = math.max(volume.dims[axis], 2)
+    half[axis], middle[axis] = (self.dims[axis] - 1) / 2, (volume.dims[axis] - 1) / 2
+    self.finest_spacing = math.min(self.finest_spacing, geometry.length(column))
+  end
+  local affine = volume.affine
+  self.centre =
+    geometry.advance({ affine[1][4], affine[2][4], affine[3][4] }, geometry.transform(affine, middle), 1)
+  self.to_voxels, self.radius = geometry.invert(affine), 0
+  for _, signs in ipairs { { 1, 1 }, { 1, -1 }, { -1, 1 }, { -1, -1 } } do
+    local corner = geometry.transform(affine, { half[1] * signs[1], half[2] * signs[2], half[3] })
+    self.radius = math.max(self.radius, geometry.length(corner))
+  end
+  self.count = self.dims[1] * self.dims[2] * self.dims[3]
+end
+
+---@param self clengine.raycast.Grid
+local function check_limits(self)
+  local dims, bytes = self.dims, (self.count + layout.VOXEL_PADDING) * cl.sizeof(self.voxel)
+  if self.count > MAX_VOXELS or math.max(table.unpack(dims)) > MAX_SIDE then
+    errors.raise(
+      "a volume of %dx%dx%d passes the limits of %d voxels and %d along an axis",
+      dims[1],
+      dims[2],
+      dims[3],
+      MAX_VOXELS,
+      MAX_SIDE
+    )
+  end
+  local limit = self.context.device.max_allocation
+  if bytes > limit then
+    errors.raise("the volume takes %d bytes, and the device allows %d in one allocation", bytes, limit)
+  end
+end
+
+---@param self clengine.raycast.Grid
+---@param volume clengine.Volume
+local function upload(self, volume)
+  self.voxels = self.context:buffer(self.voxel, self.count + layout.VOXEL_PADDING)
+  local dims = volume.dims
+  if self.count == #volume.voxels then
+    self.voxels:write(volume.voxels)
+    return
+  end
+  for layer = 0, 7 do
+    local offset = { layer & 1, layer >> 1 & 1, layer >> 2 }
+    if
+      offset[1] + dims[1] <= self.dims[1]
+      and offset[2] + dims[2] <= self.dims[2]
+      and offset[3] + dims[3] <= self.dims[3]
+    then
+      cl.copy_rect {
+        target = self.voxels,
+        target_shape = self.dims,
+        target_offset = offset,
+        source = volume.voxels,
+        size = dims,
+      }
+    end
+  end
+end
+
+---@param self clengine.raycast.Grid
+local function describe(self)
+  local shift, map_dims, last_inside = 0, {}, {}
+  repeat
+    shift = shift + 1
+    for axis, size in ipairs(self.dims) do
+      map_dims[axis], last_inside[axis] = ((size - 2) >> shift) + 1, (size - 1) * (1 - 2 ^ -23)
+    end
+  until map_dims[1] * map_dims[2] * map_dims[3] <= MAX_BLOCKS
+  local map_row = -(-map_dims[1] // layout.MAP_RUN) * layout.MAP_RUN
+  self.map_dims = map_dims
+  self.map = self.context:buffer("uchar", map_row * map_dims[2] * map_dims[3] + layout.VOXEL_PADDING)
+  self.description = self.context:buffer(layout.Grid, {
+    {
+      size = self.dims,
+      last_inside = last_inside,
+      row = self.dims[1],
+      slice = self.dims[1] * self.dims[2],
+      block_shift = shift,
+      map_row = map_row,
+      map_slice = map_row * map_dims[2],
+    },
+  })
+end
+
+--- Copies a volume to the device. The host's array is not needed afterwards.
+---@param context clengine.Context
+---@param volume clengine.Volume
+---@return clengine.raycast.Grid
+function Grid.upload(context, volume)
+  local self = setmetatable(
+    { context = context, voxel = volume.voxels.type, slope = volume.slope, intercept = volume.intercept },
+    Grid
+  )
+  measure(self, volume)
+  check_limits(self)
+  upload(self, volume)
+  describe(self)
+  return self
+end
+
+--- Whether a packed layout, at four times the volume, fits in the budget and on the device.
+---@param budget number MiB
+---@return boolean
+function Grid:can_pack(budget)
+  local device = self.context.device
+  return 4 * self.voxels.bytes <= math.min(budget * 2 ^ 20, device.max_allocation, device.global_memory / 2)
+end
+
+--- Rows are long, so on a CPU each is a work-group; PoCL then compiles for one size, whatever the volume.
+---@param self clengine.raycast.Grid
+---@param dims integer[]
+---@return table range
+local function by_rows(self, dims)
+  return { global = { dims[2], dims[3] }, group = self.context.device.type == "cpu" and { 1, 1 } or nil }
+end
+
+--- Fills the layout that the program was built for.
+---@param program clengine.Program
+---@param packing string
+function Grid:pack(program, packing)
+  if packing == "PLAIN" then
+    if self.packed then self.packed:close() end
+    self.packed = nil
+    return
+  end
+  self.packed = self.packed or self.context:buffer(self.voxel, 4 * #self.voxels)
+  local kernel <close> = program:kernel "pack"
+  kernel:enqueue(by_rows(self, self.dims), self.description, self.voxels, self.packed)
+end
+
+--- Maps the space that is empty under a palette's bands.
+---@param program clengine.Program
+---@param palette clengine.Buffer
+function Grid:map_empty_space(program, palette)
+  local range = by_rows(self, self.map_dims)
+  local halfway <close> = self.context:buffer("uchar", #self.map)
+  local rows <close> = program:kernel "map_rows"
+  local across <close> = program:kernel "map_across"
+  rows:enqueue(range, self.description, palette, self.voxels, self.map)
+  across:enqueue(range, self.description, cl.value("int", 1), self.map, halfway)
+  across:enqueue(range, self.description, cl.value("int", 2), halfway, self.map)
+end
+
+function Grid:close()
+  for _, name in ipairs { "description", "voxels", "map", "packed" } do
+    if self[name] then self[name]:close() end
+  end
+end
+
+return Grid

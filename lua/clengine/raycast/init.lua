@@ -1,0 +1,38 @@
+--- The volume ray caster. docs/raycast.md is the reference.
+local Renderer = require "clengine.raycast.renderer"
+local cl = require "clengine"
+local phantom = require "clengine.raycast.phantom"
+local settings = require "clengine.raycast.settings"
+
+local raycast = {}
+
+raycast.new = Renderer.new
+raycast.phantom = phantom.generate
+
+--- Checks options without a device, and fills in the defaults.
+---@param options clengine.raycast.Options?
+---@return clengine.raycast.Options
+function raycast.options(options)
+  return settings.merge(options)
+end
+
+--- Draws one frame. The pixels are a copy, so they last.
+---@param context clengine.Context
+---@param volume clengine.Volume
+---@param options clengine.raycast.Options?
+---@return clengine.raycast.Picture
+function raycast.render(context, volume, options)
+  local renderer <close> = Renderer.new(context, volume, options)
+  local picture = renderer:render()
+  picture.pixels = picture.pixels:copy()
+  return picture
+end
+
+--- Writes a picture as a PNG file.
+---@param picture clengine.raycast.Picture
+---@param path string
+function raycast.save(picture, path)
+  cl.write_png(path, picture.pixels, picture.width, picture.height)
+end
+
+return raycast

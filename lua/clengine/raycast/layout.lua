@@ -1,0 +1,92 @@
+--- What the host and the kernels in kernels/raycast/ agree on.
+local cl = require "clengine"
+
+local layout = {}
+
+layout.FIRST_PATCH = 1
+layout.COUNTERS = 64 -- spreads the atomic additions of a GPU's work-items
+layout.VOXEL_PADDING = 32 -- a vector that starts at the last voxel stays in its buffer
+layout.MAP_RUN = 16
+
+layout.Grid = cl.struct("Grid", {
+  { "size", "int3" },
+  { "last_inside", "float3" }, -- just short of the last voxel, so that it lies in the last cell
+  { "row", "uint" },
+  { "slice", "uint" },
+  { "block_shift", "int" }, -- a block of the map is 2^block_shift cells across
+  { "map_row", "int" },
+  { "map_slice", "int" },
+})
+
+-- Values are as stored, before the volume's slope and intercept.
+layout.Knot = cl.struct("Knot", { { "colour", "float4" }, { "value", "float" } })
+
+layout.Palette = cl.struct("Palette", {
+  { "bands", "float4" }, -- two open intervals that hold every visible value
+  { "edges", "float4" }, -- the same before they were widened to take in their ends
+  { "first_value", "float" },
+  { "entries_per_value", "float" },
+  { "last_entry", "float" },
+  { "step", "float" },
+  { "knot_count", "int" },
+})
+
+-- Places are in mm from the volume's centre.
+layout.Frame = cl.struct("Frame", {
+  { "origin", "float3" }, -- on the camera's axis, level with the centre; depths count from here
+  { "right", "float3" },
+  { "down", "float3" },
+  { "forward", "float3" },
+  { "to_voxels", "float3", 3 },
+  { "to_normal", "float3", 3 }, -- from a gradient
+  { "last_voxel", "float3" },
+  { "box_low", "float3" },
+  { "box_high", "float3" },
+  { "light", "float3" },
+  { "attenuation", "float3" },
+  { "size", "int2" },
+  { "pitch", "float" }, -- mm between neighbouring rays at depth 0
+  { "divergence", "float" }, -- what the pitch gains for each mm of depth
+  { "pixel_reach", "float" }, -- the most voxels between diagonal neighbours, along any axis and at any depth
+  { "nearest_depth", "float" },
+  { "step", "float" },
+  { "has_box", "int" },
+  { "cuts", "int" },
+  { "least_square", "float" }, -- a shorter normal is rounding noise
+  { "ambient", "float" },
+  { "diffuse", "float" },
+  { "specular", "float" },
+  { "exponent", "float" },
+})
+
+--- What changes the inner loop, and so needs a program of its own.
+---@class clengine.raycast.Variant
+---@field voxel string
+---@field packing "PLAIN"|"CELLS"|"GRADIENTS"
+---@field light "UNLIT"|"AT_EYE"|"PLACED"
+---@field nearest boolean
+---@field width integer
+---@field is_huge boolean whether an index can pass 31 bits
+
+---@param context clengine.Context
+---@param variant clengine.raycast.Variant
+---@return clengine.Program
+function layout.build(context, variant)
+  return context:program_file("clengine/raycast/raycast.cl", {
+    structs = { layout.Grid, layout.Knot, layout.Palette, layout.Frame },
+    defines = {
+      VOXEL = variant.voxel,
+      VOXEL_BYTES = cl.sizeof(variant.voxel),
+      LAYOUT = variant.packing,
+      LIGHT = variant.light,
+      NEAREST = variant.nearest,
+      WIDTH = variant.width,
+      SIMD_LONG_INDICES = variant.is_huge,
+      FIRST_PATCH = layout.FIRST_PATCH,
+      COUNTERS = layout.COUNTERS,
+      MAP_RUN = layout.MAP_RUN,
+    },
+  })
+end
+
+return layout
