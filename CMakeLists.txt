@@ -18,6 +18,13 @@ set(CLENGINE_LUA_MODULES lib/lua/5.4)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+# LuaRocks moves what a rock installs in lib to its tree's lib/lua/5.4.
+option(CLENGINE_ROCK "Install only what LuaRocks deploys" OFF)
+set(CLENGINE_MODULE_DESTINATION ${CLENGINE_LUA_MODULES})
+if(CLENGINE_ROCK)
+  set(CLENGINE_MODULE_DESTINATION lib)
+endif()
+
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 
@@ -55,8 +62,9 @@ set_target_properties(clengine_module PROPERTIES OUTPUT_NAME clengine PREFIX ""
 add_library(clengine SHARED)
 add_library(clengine::clengine ALIAS clengine)
 clengine_product(clengine lua/5.4)
-target_link_libraries(clengine PUBLIC PkgConfig::lua)
-target_include_directories(clengine INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/engine/include>)
+target_link_libraries(clengine PUBLIC $<BUILD_INTERFACE:PkgConfig::lua> $<INSTALL_INTERFACE:PkgConfig::clengine_lua>)
+target_include_directories(clengine INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/engine/include>
+                           $<INSTALL_INTERFACE:include>)
 set_target_properties(clengine PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 # Driver threads call back into the engine, possibly after lua_close has unloaded it.
@@ -64,3 +72,4 @@ target_link_options(clengine_module PRIVATE LINKER:-z,nodelete)
 target_link_options(clengine PRIVATE LINKER:-z,nodelete)
 
 add_subdirectory(engine/modules)
+include(cmake/install.cmake)

@@ -10,7 +10,8 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig)
 clengine_require("${PKG_CONFIG_FOUND}" pkg-config pkg-config)
 
-pkg_search_module(lua IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
+set(lua_package_names lua5.4 lua-5.4 lua54 lua>=5.4)
+pkg_search_module(lua IMPORTED_TARGET ${lua_package_names})
 clengine_require("${lua_FOUND}" "Lua 5.4" liblua5.4-dev)
 
 # A module takes Lua's functions from the program that loads it, so it needs only the headers.

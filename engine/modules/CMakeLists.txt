@@ -23,7 +23,7 @@ function(clengine_native_module target name)
   target_link_libraries(${target} PRIVATE clengine_lua_headers)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} PREFIX ""
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLENGINE_LUA_MODULES}/${folder})
-  install(TARGETS ${target} LIBRARY DESTINATION ${CLENGINE_LUA_MODULES}/${folder})
+  install(TARGETS ${target} LIBRARY DESTINATION ${CLENGINE_MODULE_DESTINATION}/${folder})
 endfunction()
 
 file(GLOB modules CONFIGURE_DEPENDS */CMakeLists.txt)

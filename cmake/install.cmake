@@ -1,0 +1,37 @@
+# The installed tree and its packages. No installed file holds the prefix, so the tree can be moved.
+install(TARGETS clengine_cli RUNTIME DESTINATION bin)
+install(TARGETS clengine_module LIBRARY DESTINATION ${CLENGINE_MODULE_DESTINATION})
+install(DIRECTORY scripts DESTINATION share/clengine FILES_MATCHING PATTERN *.lua)
+# The products hold their own copies of the Lua modules and kernels. These are for editors and for reading.
+install(DIRECTORY lua kernels examples DESTINATION share/clengine)
+install(DIRECTORY docs DESTINATION share/doc/clengine)
+install(FILES README.md DESTINATION share/doc/clengine)
+if(CLENGINE_ROCK)
+  set_target_properties(clengine PROPERTIES EXCLUDE_FROM_ALL ON)
+  return()
+endif()
+
+include(CMakePackageConfigHelpers)
+install(TARGETS clengine EXPORT clengine LIBRARY DESTINATION lib)
+install(FILES engine/include/clengine.h DESTINATION include)
+install(EXPORT clengine NAMESPACE clengine:: FILE clengine-targets.cmake DESTINATION lib/cmake/clengine)
+configure_file(cmake/clengine-config.cmake.in clengine-config.cmake @ONLY)
+write_basic_package_version_file(clengine-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/clengine-config.cmake ${PROJECT_BINARY_DIR}/clengine-config-version.cmake
+        DESTINATION lib/cmake/clengine)
+configure_file(cmake/clengine.pc.in clengine.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/clengine.pc DESTINATION lib/pkgconfig)
+
+# The libraries that the binaries link are found from them. These are what no binary names.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The clengine project")
+set(CPACK_PACKAGE_DESCRIPTION "A volume ray caster and other workloads as Lua scripts on a small C core, with the
+Lua module and the C library.")
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "pocl-opencl-icd | opencl-icd, lua-argparse, lua-dkjson")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "liblua5.4-dev, lua5.4, pkg-config")
+include(CPack)
