@@ -1,0 +1,109 @@
+--- The cost of the engine's checks: launches, transfers and start-up beside plain C and PyOpenCL.
+local harness = require "bench.harness"
+
+local folder = harness.root .. "/tests/bench/engine/"
+local COMMANDS = {
+  clengine = { harness.clengine, folder .. "ours.lua" },
+  C = { harness.build .. "/bench/engine/plain" },
+  PyOpenCL = { "/usr/bin/python3", folder .. "pyopencl_driver.py" },
+}
+
+local function in_turns(names, task, count, figure)
+  local contenders = {}
+  for _, name in ipairs(names) do
+    contenders[name] = function()
+      return figure(harness.run { COMMANDS[name], task, count })
+    end
+  end
+  return harness.in_turns(contenders, { warm_up = true, rounds = 3 * harness.rounds })
+end
+
+local function launches(task, count, label)
+  local figures = in_turns({ "clengine", "C", "PyOpenCL" }, task, count, function(result)
+    return 1e6 * tonumber(result.output)
+  end)
+  for _, peer in ipairs { "C", "PyOpenCL" } do
+    local target = peer == "C" and 1 / 1.25 or 1
+    harness.compare {
+      label = label,
+      unit = "µs",
+      figures = { clengine = figures.clengine, [peer] = figures[peer] },
+      target = target,
+    }
+  end
+end
+
+local function transfers(task)
+  local figures = in_turns({ "clengine", "C" }, task, 5, function(result)
+    return 0.125 / tonumber(result.output)
+  end)
+  harness.compare {
+    label = "128 MiB " .. task,
+    unit = "GiB/s",
+    figures = figures,
+    higher_is_better = true,
+    target = 0.95,
+  }
+end
+
+local function start_up()
+  local figures = in_turns({ "clengine", "C" }, "queued", 1, function(result)
+    return 1000 * result.seconds
+  end)
+  harness.limit {
+    label = ("Start-up to a result, beyond C's %.0f ms"):format(figures.C),
+    unit = "ms",
+    figure = figures.clengine - figures.C,
+    at_most = 20,
+  }
+end
+
+local function growth()
+  local function peak(count)
+    return harness.run({ COMMANDS.clengine, "unwaited", count }).peak_mib
+  end
+  peak(1) -- compiling the kernel would set the peak
+  harness.limit {
+    label = "Growth from 200,000 to a million launches",
+    unit = "MiB",
+    figure = peak(1000000) - peak(200000),
+    at_most = 4,
+  }
+end
+
+harness.main {
+  name = "engine",
+  title = "The engine",
+  method = [[
+Each contender is a process that does the same work on the first device. A launch sets three arguments and runs one
+work-item; queued launches are waited for after every hundred. The C program makes no checks and asks for no events.
+Start-up is the whole process, with a warm driver cache.]],
+  cases = {
+    {
+      name = "queued",
+      run = function()
+        launches("queued", 30000, "Launch, queued")
+      end,
+    },
+    {
+      name = "waited",
+      run = function()
+        launches("waited", 4000, "Launch, waited for")
+      end,
+    },
+    {
+      name = "write",
+      run = function()
+        transfers "write"
+      end,
+    },
+    {
+      name = "read",
+      run = function()
+        transfers "read"
+      end,
+    },
+    { name = "start-up", run = start_up },
+    { name = "growth", run = growth },
+  },
+}
