@@ -73,7 +73,7 @@ local function make_parser()
   parser:group(
     "Sampling",
     numbers("--step", "VOXELS", "Between samples, in units of the smallest spacing (default 0.5)."),
-    parser:option("--sampling", "linear (default) or nearest."):argname "NAME",
+    parser:option("--sampling", "trilinear (default) or nearest."):argname "NAME",
     numbers("--tile", "N", "Pixels across one launch (default 512). It changes no pixel."),
     parser:flag("--no-skipping", "Sample empty space too."):target("skipping"):action "store_false",
     numbers(
@@ -187,6 +187,9 @@ local function render(flags)
     report.frame_ms[index], report.samples = picture.seconds * 1000, report.samples + picture.samples
   end
   report.window = renderer.window
+  if report.samples == 0 then
+    cli.note "warning: the picture is empty: no visible value lies within the view and any clip box"
+  end
   show_report(flags, report)
 end
 

@@ -15,12 +15,14 @@
  * and a CPU overlaps chains only if they lie close together. A GPU overlaps work-items instead. */
 #define BATCH (WIDTH > 1 ? 4 : 1)
 #define EACH_STEP(i) _Pragma("unroll") for (int i = 0; i < BATCH; i++)
-/* Extra samples that place the start of the visible values. */
+/* Whether values change without passing through those between. */
 #ifdef NEAREST
-#define REFINEMENTS 5
+#define VALUES_JUMP true
 #else
-#define REFINEMENTS 1
+#define VALUES_JUMP false
 #endif
+/* Extra samples that place the start of the visible values. */
+#define REFINEMENTS (VALUES_JUMP ? 5 : 1)
 
 typedef struct {
     constant Frame *frame;
@@ -71,56 +73,60 @@ SIMD_INLINE floatv leap(Scene scene, Rays rays, maskv active, floatv start, floa
     }
 }
 
-/* A transparent sample and the visible one after it. The first one's value is NaN if it was leapt over. */
+/* A transparent sample, and the next one, on the way to which something is visible. */
 typedef struct {
-    floatv outside, outside_value, inside, inside_value;
+    floatv before, before_value, after, after_value;
 } Crossing;
 
-/* Finds where the visible values begin. `otherwise` stands if the values could pass through their whole
- * band within a step: starting at its edge would then miss it on every ray. */
-SIMD_INLINE floatv find_edge(Scene scene, Rays rays, maskv wanted, Crossing at, floatv otherwise,
-                             Tally *tally)
+/* Where visible values begin. If they pass through their whole band in less than a step, they are a shell. */
+typedef struct {
+    floatv position;
+    floatv shell_steps, shell_value; /* 0 steps unless it is one */
+} Edge;
+
+SIMD_INLINE floatv share_to(floatv value, Crossing at)
 {
-    const maskv is_unknown = wanted & (at.outside_value != at.outside_value);
-    if (simd_any(is_unknown)) {
-        at.outside_value = value_in(scene.volume, cell_on(scene, rays, at.outside));
-        tally->samples += is_unknown ? 1 : 0;
-    }
-    const float4 bands = scene.palette->bands;
-    const floatv low = at.inside_value < bands.s1 ? (floatv)bands.s0 : bands.s2;
-    const floatv high = at.inside_value < bands.s1 ? (floatv)bands.s1 : bands.s3;
-    const floatv edge_value = at.outside_value <= low ? low : high;
-    wanted &= magnitude(at.inside_value - at.outside_value) < high - low;
-    tally->samples += wanted ? 1 + REFINEMENTS : 0;
-    for (int i = 0;; i++) {
-#ifdef NEAREST
-        const floatv share = i < REFINEMENTS ? 0.5f : 1.0f;
-#else
-        const floatv share =
-            simd_clamp((edge_value - at.outside_value) / (at.inside_value - at.outside_value), 0.0f, 1.0f);
-#endif
-        const floatv guess = blend(at.outside, at.inside, share);
-        if (i == REFINEMENTS)
-            return wanted ? guess : otherwise;
-        const floatv value = value_in(scene.volume, cell_on(scene, rays, guess));
-        const maskv is_inside = (value > low) & (value < high);
-        at = (Crossing){is_inside ? at.outside : guess, is_inside ? at.outside_value : value,
-                        is_inside ? guess : at.inside, is_inside ? value : at.inside_value};
-    }
+    return simd_clamp((value - at.before_value) / (at.after_value - at.before_value), 0.0f, 1.0f);
 }
 
-/* Returns where compositing starts, which is past `end` if nothing is visible. Up to `clear` nothing is. */
-SIMD_INLINE floatv seek(Scene scene, Rays rays, floatv start, floatv end, floatv clear, Tally *tally)
+SIMD_INLINE Edge find_edge(Scene scene, Rays rays, maskv wanted, Crossing at, floatv otherwise, Tally *tally)
 {
-    floatv taken = whole_steps(simd_min(clear, end) - start);
-    Crossing crossing = {.outside_value = NAN};
+    const float4 bands = scene.palette->bands;
+    const maskv rises = at.after_value > at.before_value;
+    const maskv is_second =
+        VALUES_JUMP ? at.after_value >= bands.s1 : at.before_value >= (rises ? (floatv)bands.s1 : bands.s3);
+    const floatv low = is_second ? (floatv)bands.s2 : bands.s0,
+                 high = is_second ? (floatv)bands.s3 : bands.s1;
+    const floatv edge_value = rises ? low : high;
+    const floatv band_steps =
+        (high - low) * (at.after - at.before) / magnitude(at.after_value - at.before_value);
+    tally->samples += wanted ? 1 + REFINEMENTS : 0;
+    for (int i = 0; i < REFINEMENTS; i++) {
+        const floatv guess =
+            blend(at.before, at.after, VALUES_JUMP ? (floatv)0.5f : share_to(edge_value, at));
+        const floatv value = value_in(scene.volume, cell_on(scene, rays, guess));
+        const maskv is_past = rises ? value > low : value < high;
+        at = (Crossing){is_past ? at.before : guess, is_past ? at.before_value : value,
+                        is_past ? guess : at.after, is_past ? value : at.after_value};
+    }
+    const floatv position = VALUES_JUMP ? at.after : blend(at.before, at.after, share_to(edge_value, at));
+    const maskv is_shell = VALUES_JUMP ? (maskv)0 : wanted & (band_steps < 1);
+    return (Edge){wanted ? position : otherwise, is_shell ? band_steps : 0.0f, 0.5f * low + 0.5f * high};
+}
+
+/* The edge is past `end` if nothing is visible. Up to `clear` nothing is.
+ * A leap always ends on a transparent sample, so no edge lies behind the first one after it. */
+SIMD_INLINE Edge seek(Scene scene, Rays rays, floatv start, floatv end, floatv clear, Tally *tally)
+{
+    floatv taken = whole_steps(simd_min(clear - 0.5f, end) - start);
+    Crossing crossing = {.before_value = NAN};
     maskv seeking = start + taken < end;
     /* A packet has been scouted, so its first batch is likely to find something. */
     for (bool looks = WIDTH == 1; simd_any(seeking); looks = true) {
         if (looks) {
-            const floatv before = taken;
+            const floatv taken_before = taken;
             taken = leap(scene, rays, seeking, start, end, taken);
-            crossing.outside_value = taken == before ? crossing.outside_value : NAN;
+            crossing.before_value = taken == taken_before ? crossing.before_value : NAN;
             seeking &= start + taken < end;
             if (!simd_any(seeking))
                 break;
@@ -132,20 +138,24 @@ SIMD_INLINE floatv seek(Scene scene, Rays rays, floatv start, floatv end, floatv
         EACH_STEP (i)
             values[i] = value_in(scene.volume, cells[i]);
         EACH_STEP (i) {
-            crossing.inside_value = seeking ? values[i] : crossing.inside_value;
-            seeking &= !is_visible(scene.palette, values[i]);
-            crossing.outside_value = seeking ? values[i] : crossing.outside_value;
+            const floatv other = VALUES_JUMP ? values[i] : crossing.before_value;
+            crossing.after_value = seeking ? values[i] : crossing.after_value;
+            seeking &=
+                !may_show_between(scene.palette, simd_min(other, values[i]), simd_max(other, values[i]));
+            crossing.before_value =
+                seeking ? (is_number(values[i]) ? values[i] : NAN) : crossing.before_value;
             tally->samples += seeking ? 1 : 0;
             taken += seeking ? (floatv)1.0f : 0.0f;
             seeking &= start + taken < end;
         }
     }
     const floatv position = start + taken;
-    const maskv has_edge = (position < end) & (taken > 0);
+    const maskv has_edge =
+        (position < end) & (crossing.before_value == crossing.before_value) & is_number(crossing.after_value);
     if (!simd_any(has_edge))
-        return position;
-    crossing.outside = position - 0.5f;
-    crossing.inside = middle(position, end);
+        return (Edge){.position = position};
+    crossing.before = position - 0.5f;
+    crossing.after = middle(position, end);
     return find_edge(scene, rays, has_edge, crossing, position, tally);
 }
 
@@ -199,16 +209,45 @@ SIMD_INLINE void accumulate(Scene scene, const Sample *sample, Tally *tally)
     tally->colour = advance(tally->colour, sample->colour, weight);
 }
 
-SIMD_INLINE void light_batch(Scene scene, Rays rays, floatv end, Sample *batch)
+SIMD_INLINE floatv read_sample(Scene scene, Sample *sample)
+{
+    return LAYOUT == GRADIENTS ? value_and_packed_gradient(scene.volume, sample->cell, &sample->gradient)
+                               : value_in(scene.volume, sample->cell);
+}
+
+/* The opacity of what is left of a step. */
+SIMD_INLINE floatv in_proportion(floatv opacity, floatv left)
+{
+    return left < 1 ? 1 - power(1 - opacity, simd_clamp(left, 0.0f, 1.0f)) : opacity;
+}
+
+SIMD_INLINE void light_samples(Scene scene, Rays rays, floatv end, Sample *samples, const int count)
 {
     if (LAYOUT != GRADIENTS)
-        for (int i = 0; i < BATCH; i++)
-            batch[i].gradient = gradient_from_voxels(scene.volume, batch[i].cell);
-    EACH_STEP (i) {
+        for (int i = 0; i < count; i++)
+            samples[i].gradient = gradient_from_voxels(scene.volume, samples[i].cell);
+#pragma unroll
+    for (int i = 0; i < count; i++) {
         const Vector point =
-            advance(rays.world_origin, rays.heading, middle(end - batch[i].left, end) * scene.frame->step);
-        batch[i].lighting = light_sample(scene.frame, batch[i].gradient, point, rays.heading);
+            advance(rays.world_origin, rays.heading, middle(end - samples[i].left, end) * scene.frame->step);
+        samples[i].lighting = light_sample(scene.frame, samples[i].gradient, point, rays.heading);
     }
+}
+
+/* A shell is one short step with the value in the middle of its band. Ordinary steps would miss it on some
+ * rays. */
+SIMD_INLINE void composite_shell(Scene scene, Rays rays, Edge edge, Tally *tally)
+{
+    const floatv end = edge.position + edge.shell_steps;
+    Sample shell = {.left = edge.shell_steps,
+                    .cell = cell_on(scene, rays, middle(edge.position, end)),
+                    .value = edge.shell_value};
+    shell.opacity = in_proportion(look_up(scene, shell.value, &shell.colour), shell.left);
+    if (LIGHT != UNLIT) {
+        read_sample(scene, &shell);
+        light_samples(scene, rays, end, &shell, 1);
+    }
+    accumulate(scene, &shell, tally);
 }
 
 /* Front to back. */
@@ -224,9 +263,7 @@ SIMD_INLINE void composite(Scene scene, Rays rays, floatv start, floatv end, Tal
             batch[i].cell = cell_on(scene, rays, middle(position, end));
         }
         EACH_STEP (i) {
-            batch[i].value = LAYOUT == GRADIENTS
-                                 ? value_and_packed_gradient(scene.volume, batch[i].cell, &batch[i].gradient)
-                                 : value_in(scene.volume, batch[i].cell);
+            batch[i].value = read_sample(scene, &batch[i]);
             shows |= is_visible(scene.palette, batch[i].value);
         }
         taken += BATCH;
@@ -241,11 +278,9 @@ SIMD_INLINE void composite(Scene scene, Rays rays, floatv start, floatv end, Tal
             batch[i].opacity = look_up(scene, batch[i].value, &batch[i].colour);
         if (simd_any(alive & (batch[BATCH - 1].left < 1)))
             EACH_STEP (i)
-                batch[i].opacity =
-                    batch[i].left < 1 ? 1 - power(1 - batch[i].opacity, simd_clamp(batch[i].left, 0.0f, 1.0f))
-                                      : batch[i].opacity;
+                batch[i].opacity = in_proportion(batch[i].opacity, batch[i].left);
         if (LIGHT != UNLIT)
-            light_batch(scene, rays, end, batch);
+            light_samples(scene, rays, end, batch, BATCH);
         EACH_STEP (i)
             accumulate(scene, &batch[i], tally);
     }

@@ -81,8 +81,10 @@ SIMD_INLINE Tally trace(Scene scene, floatv column, floatv row, float clear_dept
         const floatv from = !frame->cuts ? box_start : stretch == 0 ? start : (meets_box ? box_end : end);
         floatv to = !frame->cuts ? box_end : stretch == 0 ? (meets_box ? box_start : end) : end;
         to = tally.transmittance >= LEAST_TRANSMITTANCE ? to : -INFINITY;
-        composite(scene, rays, seek(scene, rays, from, to, clear_depth * steps_per_depth, &tally), to,
-                  &tally);
+        const Edge edge = seek(scene, rays, from, to, clear_depth * steps_per_depth, &tally);
+        if (!VALUES_JUMP && simd_any(edge.shell_steps > 0))
+            composite_shell(scene, rays, edge, &tally);
+        composite(scene, rays, edge.position + edge.shell_steps, to, &tally);
     }
     return tally;
 }

@@ -6,10 +6,15 @@
 #include "voxels.h"
 
 /* Values outside two open intervals, the bands, are transparent. NaN is in neither. */
-SIMD_INLINE maskv is_visible(constant Palette *palette, floatv value)
+SIMD_INLINE maskv may_show_between(constant Palette *palette, floatv least, floatv most)
 {
     const float4 bands = palette->bands;
-    return ((value > bands.s0) & (value < bands.s1)) | ((value > bands.s2) & (value < bands.s3));
+    return ((most > bands.s0) & (least < bands.s1)) | ((most > bands.s2) & (least < bands.s3));
+}
+
+SIMD_INLINE maskv is_visible(constant Palette *palette, floatv value)
+{
+    return may_show_between(palette, value, value);
 }
 
 /* How many voxels one can go from anywhere in a cell, along every axis, and see nothing. */

@@ -81,7 +81,7 @@ function source.inline(contents)
     if first_line and line > caller.currentline + 1 then break end
     first_line, start = line, script:find(contents, start + 1, true)
   end
-  local called_from = caller and ("%s, source built at line %d"):format(caller.short_src, caller.currentline)
+  local called_from = caller and ("<source built at %s:%d>"):format(caller.short_src, caller.currentline)
   return { text = contents, name = first_line and path or called_from or "source", first_line = first_line }
 end
 

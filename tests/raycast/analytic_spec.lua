@@ -165,6 +165,17 @@ describe("a solid sphere", function()
     assert.is_true(darkest > 100)
   end)
 
+  it("has no holes or rings as a shell that is thinner than a step, met from below or above", function()
+    for _, sign in ipairs { 1, -1 } do
+      local volume = scenes.sample("float", { 40, 40, 40 }, EVEN, function(...)
+        return sign * scenes.ball(RADIUS)(...)
+      end)
+      local range = { math.min(100 * sign, 102 * sign), math.max(100 * sign, 102 * sign), 1, 1, 1 }
+      local options = scenes.with(VIEW, { transfer = false, ranges = { range, { 500, 600 } } })
+      scenes.assert_near(analytic(scenes.with(VIEW, { step = 0.2 })), raycast.render(ctx, volume, options), 3)
+    end
+  end)
+
   it("is the same along each axis of a 1x1x3 mm grid", function()
     local volume = scenes.sample("float", { 44, 44, 17 }, { 1, 1, 3 }, scenes.ball(RADIUS))
     for _, eye in ipairs { { 70, 0, 0 }, { 0, 70, 0 }, { 0, 0, 70 } } do

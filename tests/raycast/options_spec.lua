@@ -179,13 +179,13 @@ describe("what is shown", function()
   end)
 
   it("is by default the subject without its background, or bone in a CT scan", function()
-    local function window_for(background, subject, core)
+    local function window_for(background, subject, core, core_radius)
       math.randomseed(1)
       local renderer <close> = raycast.new(
         ctx,
         scenes.sample("float", { 20, 20, 20 }, EVEN, function(x, y, z)
           local radius = math.sqrt(x * x + y * y + z * z)
-          return (radius < 3 and core or radius < 8 and subject or background)
+          return (radius < (core_radius or 3) and core or radius < 8 and subject or background)
             + (subject - background) * (math.random() - 0.5) / 10
         end),
         { size = { 8, 8 } }
@@ -195,6 +195,8 @@ describe("what is shown", function()
     end
     local low, high = window_for(0.002, 0.01, 0.012)
     assert.is_true(low > 0.0025 and high < 0.0095)
+    low, high = window_for(0, 100, 1e9, 1)
+    assert.is_true(low > 10 and high < 90)
     low, high = window_for(-1000, 40, 1200)
     assert.is_true(low > 100 and high < 1000)
   end)
@@ -220,6 +222,13 @@ describe("a renderer", function()
       options = scenes.with(options, changes)
       scenes.assert_near(scenes.pixels(raycast.render(ctx, volume(), options)), renderer:render(changes), 0)
     end
+  end)
+
+  it("lets an orbit replace an eye, and a window a transfer function", function()
+    local renderer <close> =
+      raycast.new(ctx, volume(), { size = { 20, 20 }, eye = { 9, 40, 0 }, transfer = scenes.SOLID })
+    local changes = { size = { 20, 20 }, azimuth = 90, window = { 90, 30 } }
+    scenes.assert_near(scenes.pixels(raycast.render(ctx, volume(), changes)), renderer:render(changes), 0)
   end)
 
   it("keeps its options when a change is refused, and says what was wrong", function()

@@ -56,9 +56,7 @@ function camera.place(options, centre, radius)
   if options.eye then
     local offset = geometry.advance(options.eye, target, -1)
     distance = geometry.length(offset)
-    if distance < 1e-9 then
-      errors.raise "eye: it is at the point that it looks at; give another with look_at"
-    end
+    if distance < 1e-9 then errors.raise "the eye is at the point that it looks at" end
     backward, up = geometry.unit(offset), Z
   end
 

@@ -1,6 +1,7 @@
 --- The volume ray caster. docs/raycast.md is the reference.
 local Renderer = require "clengine.raycast.renderer"
 local cl = require "clengine"
+local errors = require "clengine.errors"
 local phantom = require "clengine.raycast.phantom"
 local settings = require "clengine.raycast.settings"
 
@@ -32,6 +33,16 @@ end
 ---@param picture clengine.raycast.Picture
 ---@param path string
 function raycast.save(picture, path)
+  errors.expect(
+    type(picture) == "table" and cl.kind(picture.pixels),
+    "raycast.save",
+    "a picture first",
+    picture
+  )
+  errors.expect(type(path) == "string", "raycast.save", "a path after the picture", path)
+  if picture.pixels.closed then
+    errors.raise "raycast.save: the picture is gone; save it before the renderer draws again or closes"
+  end
   cl.write_png(path, picture.pixels, picture.width, picture.height)
 end
 

@@ -54,9 +54,18 @@ function Renderer.new(context, volume, options)
   return self
 end
 
+---@param call string
+---@param self any
+local function check_self(call, self)
+  if getmetatable(self) ~= Renderer then
+    errors.raise("%s: expected a renderer before a colon; write ':' and not '.'", call)
+  end
+end
+
 --- Changes the options that are given. If one is refused, none changes.
 ---@param options clengine.raycast.Options?
 function Renderer:set(options)
+  check_self("renderer:set", self)
   self.options = settings.merge(options, self.options)
 end
 
@@ -109,10 +118,17 @@ end
 ---@return number[]
 local function choose_window(self)
   local grid = self.grid
-  local function histogram()
+  local function histogram(low, high)
     local voxels <close> = grid.voxels:slice(1, grid.count)
-    local counts =
-      volumes.histogram(self.context, voxels, grid.min, grid.max, HISTOGRAM_BINS, self.held.program)
+    low, high = (low - grid.intercept) / grid.slope, (high - grid.intercept) / grid.slope
+    local counts = volumes.histogram(
+      self.context,
+      voxels,
+      math.min(low, high),
+      math.max(low, high),
+      HISTOGRAM_BINS,
+      self.held.program
+    )
     for bin = 1, grid.slope < 0 and #counts // 2 or 0 do
       counts[bin], counts[#counts + 1 - bin] = counts[#counts + 1 - bin], counts[bin]
     end
@@ -251,6 +267,7 @@ end
 ---@param options clengine.raycast.Options?
 ---@return clengine.raycast.Picture
 function Renderer:render(options)
+  check_self("renderer:render", self)
   if not self.held.frame then errors.raise "renderer:render: the renderer is closed" end
   if options then self:set(options) end
   if self.pixels then self.pixels:close() end
@@ -271,6 +288,7 @@ end
 
 --- Releases every device object. The context stays open.
 function Renderer:close()
+  check_self("renderer:close", self)
   for name in pairs(self.held) do
     hold(self, name, nil)
   end

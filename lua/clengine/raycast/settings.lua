@@ -18,7 +18,7 @@ local settings = {}
 ---@field fov number?
 ---@field projection "perspective"|"parallel"|nil
 ---@field step number?
----@field sampling "linear"|"nearest"|nil
+---@field sampling "trilinear"|"nearest"|nil
 ---@field transfer number[][]|string|false|nil knots, or a file of them
 ---@field window number[]|false|nil centre and width
 ---@field ranges number[][]|false|nil one or two of { low, high } or { low, high, red, green, blue }
@@ -156,7 +156,7 @@ local OPTIONS = {
   fov = { between(1e-6, 179, "more than 0 and at most 179 degrees"), 30 },
   projection = { one_of("perspective", "parallel"), "perspective" },
   step = { between(1e-3, 1e4, "from 0.001 to 10000 voxels"), 0.5 },
-  sampling = { one_of("linear", "nearest"), "linear" },
+  sampling = { one_of("trilinear", "nearest"), "trilinear" },
   transfer = {
     {
       expected = "a list of knots or a file's name",
@@ -199,6 +199,10 @@ local OPTIONS = {
   pack_budget = { between(0, math.huge, "MiB, 0 or more"), 512 },
   width = { one_of(1, 4, 8, 16) },
 }
+
+--- Setting one of an option's rivals unsets it.
+local REPLACED_BY =
+  { eye = { "azimuth", "elevation", "distance" }, transfer = { "window" }, window = { "transfer" } }
 
 ---@type string[]
 settings.NAMES = {}
@@ -251,6 +255,14 @@ function settings.merge(changes, base)
       local take = name ~= "transfer" and copy or type(value) == "string" and knots.read or knots.check
       merged[name] = take(value)
     end
+  end
+  for name, rivals in pairs(REPLACED_BY) do
+    for _, rival in ipairs(rivals) do
+      if changes[rival] and changes[name] == nil then merged[name] = nil end
+    end
+  end
+  if merged.eye and merged.look_at and table.concat(merged.eye, " ") == table.concat(merged.look_at, " ") then
+    errors.raise "the eye is at the point that it looks at"
   end
   if merged.transfer and merged.window then errors.raise "give a transfer function or a window, not both" end
   if merged.cut and not merged.clip then

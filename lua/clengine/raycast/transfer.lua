@@ -4,8 +4,9 @@ local transfer = {}
 
 ---@alias clengine.raycast.Knots number[][]
 
-local SOLID = 0.99
+local SOLID = 1 -- at any spacing, since less would be per mm
 local RANGE_COLOURS = { { 0.95, 0.74, 0.62 }, { 0.95, 0.95, 0.9 } }
+local STRAY_SHARE, MAX_CLOSER_LOOKS = 1e-3, 14
 local BONE_WINDOW = { 240, 200 }
 
 --- Clear below the window and solid above it.
@@ -43,14 +44,57 @@ local function split(counts)
   return (first + last) / 2, background
 end
 
+--- The first and last bins once a few stray values at each end are left out.
+---@param counts integer[]
+---@return integer
+---@return integer
+local function bulk_of(counts)
+  local total = 0
+  for _, count in ipairs(counts) do
+    total = total + count
+  end
+  local function skip_strays(bin, direction)
+    local skipped = counts[bin]
+    while skipped <= total * STRAY_SHARE and counts[bin + direction] do
+      bin = bin + direction
+      skipped = skipped + counts[bin]
+    end
+    return bin
+  end
+  return skip_strays(1, 1), skip_strays(#counts, -1)
+end
+
+--- Strays far from the rest squeeze it into a few bins, so this looks closer. If the rest turns out to be one value,
+--- the strays were the subject.
+---@param min number
+---@param max number
+---@param histogram fun(low: number, high: number): integer[]
+---@return integer[] counts
+---@return number low
+---@return number high
+local function without_strays(min, max, histogram)
+  local whole = histogram(min, max)
+  local counts, low, high = whole, min, max
+  for _ = 1, MAX_CLOSER_LOOKS do
+    local first, last = bulk_of(counts)
+    if last - first >= #counts // 16 then return counts, low, high end
+    local bin_width = (high - low) / #counts
+    low, high = low + (first - 1) * bin_width, low + last * bin_width
+    if high - low <= 1e-4 * math.abs(high) then break end
+    counts = histogram(low, high)
+  end
+  return whole, min, max
+end
+
 --- A window that shows bone in a CT scan, and otherwise the surface between the subject and its background.
 ---@param min number
 ---@param max number
----@param histogram fun(): integer[] even bins from min to max
+---@param histogram fun(low: number, high: number): integer[] even bins
 ---@return number[] window centre and width
 function transfer.choose_window(min, max, histogram)
   if min == max then return min == 0 and { 1, 1 } or { min - math.abs(min), math.abs(min) } end
-  local counts = histogram()
+  local counts
+  counts, min, max = without_strays(min, max, histogram)
   local bin_width = (max - min) / #counts
 
   -- Hounsfield units give themselves away by much air near -1000, and something as dense as bone.

@@ -112,19 +112,28 @@ local function first_png(volume)
 end
 
 local function memory(volume)
-  local peaks = harness.in_turns({
-    render = function()
-      return select(2, render("clengine", make_scene(volume, "surface", "shaded"))).peak_mib
-    end,
-    driver = function()
-      return harness.run({ harness.clengine, harness.root .. "/examples/saxpy.lua" }).peak_mib
-    end,
-  }, { warm_up = true })
+  local function peak(size)
+    return function()
+      return select(2, render("clengine", make_scene(volume, "surface", "shaded"), { size = size })).peak_mib
+    end
+  end
+  local function driver()
+    return harness.run({ harness.clengine, harness.root .. "/examples/saxpy.lua" }).peak_mib
+  end
+  local peaks = harness.in_turns(
+    { small = peak "64x64", whole = peak "1024x1024", driver = driver },
+    { warm_up = true }
+  )
   harness.limit {
-    label = ("Memory beyond the driver's %.0f MiB: %s"):format(peaks.driver, volume.name),
+    label = ("Memory beyond the driver's %.0f MiB, at 64x64: %s"):format(peaks.driver, volume.name),
     unit = "MiB",
-    figure = peaks.render - peaks.driver,
+    figure = peaks.small - peaks.driver,
     at_most = 6 * volume.bytes / MIB,
+  }
+  harness.limit {
+    label = "What a 1024x1024 picture and its PNG add",
+    unit = "MiB",
+    figure = peaks.whole - peaks.small,
   }
 end
 
