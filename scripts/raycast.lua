@@ -3,6 +3,7 @@ local cl = require "clengine"
 local cli = require "clengine.cli"
 local knots = require "clengine.raycast.knots"
 local raycast = require "clengine.raycast"
+local volume_flags = require "clengine.volume.flags"
 local volumes = require "clengine.volume"
 
 local MAX_FRAMES = 100000
@@ -14,7 +15,7 @@ local function make_parser()
     "Renders a volume to PNG. Places are the patient's, in mm: +x right, +y front, +z up."
   )
   parser:usage "Usage: clengine raycast [VOLUME] [OPTIONS]"
-  parser:argument("volume", "A NIfTI file. Without one, a built-in head phantom."):args "?"
+  parser:argument("volume", "A scan, or a DICOM folder. Without one, a built-in head phantom."):args "?"
   local function numbers(flag, form, description)
     return parser:option(flag, description):argname(form):convert(cli.numbers(flag, form))
   end
@@ -82,6 +83,7 @@ local function make_parser()
       "The most memory for the faster layout, four times the volume (default 512)."
     )
   )
+  volume_flags.add(parser)
   return parser
 end
 
@@ -136,8 +138,9 @@ end
 
 ---@param flags table
 local function show_info(flags)
+  local reading = volume_flags.take(flags)
   local context <close> = cl.context(flags.device)
-  local info = volumes.describe(context, flags.volume or raycast.phantom(context))
+  local info = volumes.describe(context, flags.volume or raycast.phantom(context), reading)
   warn_of(flags, info.warnings)
   if flags.json then return cli.print("%s", cli.json(info)) end
   cli.print("dims         %s, %s", table.concat(info.dims, " x "), info.type)
@@ -170,8 +173,9 @@ end
 
 ---@param flags table
 local function render(flags)
+  local reading = volume_flags.take(flags)
   local options, paths = options_from(flags), output_paths(flags)
-  local volume = flags.volume and volumes.load(flags.volume)
+  local volume = flags.volume and volumes.load(flags.volume, reading)
   local context <close> = cl.context(flags.device)
   volume = volume or raycast.phantom(context)
   warn_of(flags, volume.warnings)

@@ -57,7 +57,7 @@ local function check_limits(self)
   local dims, bytes = self.dims, (self.count + layout.VOXEL_PADDING) * cl.sizeof(self.voxel)
   if self.count > MAX_VOXELS or math.max(table.unpack(dims)) > MAX_SIDE then
     errors.raise(
-      "a volume of %dx%dx%d passes the limits of %d voxels and %d along an axis",
+      "a volume of %dx%dx%d passes the limits of %d voxels and %d along an axis; try --downsample 2",
       dims[1],
       dims[2],
       dims[3],
@@ -67,7 +67,12 @@ local function check_limits(self)
   end
   local limit = self.context.device.max_allocation
   if bytes > limit then
-    errors.raise("the volume takes %d bytes, and the device allows %d in one allocation", bytes, limit)
+    errors.raise(
+      "the volume takes %d bytes, and the device allows %d in one allocation; try --downsample %d",
+      bytes,
+      limit,
+      math.max(2, math.ceil((bytes / limit) ^ (1 / 3)))
+    )
   end
 end
 

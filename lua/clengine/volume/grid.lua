@@ -29,6 +29,20 @@ local grid = {}
 --- The types that kernels are given.
 grid.TYPES = { char = true, uchar = true, short = true, ushort = true, float = true }
 
+--- What files and their users call each type.
+grid.TYPE_NAMES = {
+  char = "int8",
+  uchar = "uint8",
+  short = "int16",
+  ushort = "uint16",
+  int = "int32",
+  uint = "uint32",
+  long = "int64",
+  ulong = "uint64",
+  float = "float32",
+  double = "float64",
+}
+
 local WIDE_TYPES = { int = true, uint = true, long = true, ulong = true, double = true }
 local FIELDS = { "voxels", "dims", "spacing", "affine", "slope", "intercept", "warnings", "modality" }
 

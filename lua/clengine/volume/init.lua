@@ -39,7 +39,7 @@ end
 
 --- Reads one 3-D volume of a file.
 ---@param path string
----@param options { index: integer? }? which volume of a 4-D file, from 1
+---@param options clengine.LoadOptions?
 ---@return clengine.Volume
 function volume.load(path, options)
   local index = errors.check_options("volume.load", options, { "index" }).index
@@ -71,8 +71,9 @@ end
 --- What a file or a volume holds, with the range and mean of its rescaled values.
 ---@param context clengine.Context
 ---@param source string|clengine.Volume
+---@param _ clengine.LoadOptions?
 ---@return clengine.VolumeDescription
-function volume.describe(context, source)
+function volume.describe(context, source, _)
   errors.expect(cl.kind(context) == "context", "volume.describe", "a context", context)
   local series = type(source) == "table" and source.voxels and series_of(source)
     or open("volume.describe", source)

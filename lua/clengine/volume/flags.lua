@@ -1,0 +1,52 @@
+--- The flags that say how to read a volume, for any command that takes one.
+local cli = require "clengine.cli"
+local options = require "clengine.volume.options"
+
+local flags = {}
+
+local RAW_FIELDS = { "dims", "type", "endian", "offset", "spacing" }
+
+--- Adds them to a parser, as a group.
+---@param parser any
+function flags.add(parser)
+  local function numbers(flag, form, description)
+    return parser:option(flag, description):argname(form):convert(cli.numbers(flag, form))
+  end
+  local function dims(word)
+    return cli.numbers("--raw-dims", "XxYxZxT")(word) or cli.numbers("--raw-dims", "XxYxZ")(word)
+  end
+  parser:group(
+    "Reading",
+    parser:option("--series", "Of a DICOM folder: its number in the list, or its UID."):argname "N",
+    numbers("--index", "N", "Which volume of a 4-D file, from 1."),
+    numbers("--downsample", "N", "Average blocks of N x N x N voxels, to fit in memory."),
+    parser:option("--raw-dims", "Read bare voxels, with x fastest."):argname("XxYxZ[xT]"):convert(dims),
+    parser:option("--raw-type", "Such as uint8, int16, uint16 or float32."):argname "NAME",
+    parser:option("--raw-endian", "little (default) or big."):argname "NAME",
+    numbers("--raw-offset", "BYTES", "Before the first voxel (default 0)."),
+    numbers("--raw-spacing", "X,Y,Z", "In mm (default 1,1,1).")
+  )
+end
+
+--- Takes them out of the parsed flags, and gives the options for volume.load and volume.describe.
+---@param parsed table
+---@return clengine.LoadOptions
+function flags.take(parsed)
+  local taken = {}
+  for _, name in ipairs { "series", "index", "downsample" } do
+    taken[name], parsed[name] = parsed[name], nil
+  end
+  taken.series = taken.series and (taken.series:find "^%d+$" and math.tointeger(taken.series) or taken.series)
+  for _, name in ipairs(RAW_FIELDS) do
+    local flag = "raw_" .. name
+    if parsed[flag] ~= nil then
+      taken.raw = taken.raw or {}
+      taken.raw[name], parsed[flag] = parsed[flag], nil
+    end
+  end
+  return cli.check_usage(options.check, taken, function(name)
+    return "--" .. name:gsub("%.", "-")
+  end)
+end
+
+return flags
