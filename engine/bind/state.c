@@ -4,12 +4,14 @@
 #include <string.h>
 
 static const size_t least_slack = (size_t)32 << 20;
+static const int step_kilobytes = 64;
 static const char state_key;
 
 typedef struct {
     cle_engine engine;
     lua_State *main_thread;
-    size_t live_weight; /* no more than what the last collection left */
+    size_t live_weight;  /* no more than what the last collection left */
+    size_t paced_weight; /* no more than there was at the last step */
 } state;
 
 static bool has_signal_hook(const cle_engine *engine)
@@ -52,10 +54,22 @@ cle_engine *bind_engine(lua_State *L)
     return &(found ? found : open_state(L))->engine;
 }
 
+/* An event is tiny to Lua, so dropped ones would pile up by the thousand and slow the driver's allocations.
+ */
+static void keep_pace(lua_State *L, state *own)
+{
+    const bool is_due = own->engine.weight >= own->paced_weight + (size_t)step_kilobytes * 1024;
+    if (is_due && lua_gc(L, LUA_GCISRUNNING) == 1)
+        lua_gc(L, LUA_GCSTEP, step_kilobytes);
+    if (is_due || own->engine.weight < own->paced_weight)
+        own->paced_weight = own->engine.weight;
+}
+
 /* The slack grows with Lua's own heap, so that collecting costs a bounded share of the time. */
 void bind_make_room(lua_State *L, size_t bytes)
 {
     state *own = (state *)bind_engine(L);
+    keep_pace(L, own);
     if (own->live_weight > own->engine.weight)
         own->live_weight = own->engine.weight;
     const size_t wanted = own->engine.weight + bytes;
