@@ -1,0 +1,142 @@
+--- Timing, sweeps and tuning. docs/toolkit.md is the reference.
+local cli = require "clengine.cli"
+local errors = require "clengine.errors"
+local journal = require "clengine.tune.journal"
+local results = require "clengine.tune.results"
+local source = require "clengine.source"
+local space = require "clengine.tune.space"
+local testing = require "clengine.testing"
+local timing = require "clengine.tune.timing"
+local trial = require "clengine.tune.trial"
+
+local tune = { time = timing.time, fastest = results.fastest, merge = results.merge, write = results.write }
+
+---@class clengine.SweepPlan
+---@field source string? OpenCL C
+---@field file string? or its file
+---@field kernel string? the kernel's name in either
+---@field options string? compiler flags
+---@field include string|string[]|nil
+---@field structs clengine.Struct[]?
+---@field devices clengine.Selector|clengine.Selector[]|nil
+---@field sizes any[]?
+---@field parameters table<string, any>? further axes of the problem
+---@field defines table<string, any>?
+---@field groups clengine.Extent[]?
+---@field where (fun(configuration: clengine.Configuration, device: clengine.Device): any)? which ones exist
+---@field share (fun(configuration: clengine.Configuration): any)? which ones this process runs
+---@field setup fun(context: clengine.Context, configuration: clengine.Configuration, kernel: clengine.Kernel?): clengine.Trial
+---@field reference any the right answer, or a function of the configuration that gives it
+---@field tolerance clengine.Tolerance?
+---@field warmup integer?
+---@field repeats integer?
+---@field output string|string[]|nil CSV and JSON files
+---@field journal string? the file from which an interrupted sweep resumes
+---@field label string? what else the journal's rows depend on
+---@field on_row (fun(row: clengine.Row))?
+
+-- stylua: ignore
+local PLAN_TYPES = {
+  source = "string", file = "string", kernel = "string", options = "string", journal = "string", label = "string",
+  where = "function", share = "function", setup = "function", on_row = "function",
+  include = false, structs = false, devices = false, sizes = false, parameters = false, defines = false,
+  groups = false, reference = false, tolerance = false, warmup = false, repeats = false, output = false,
+}
+
+---@param plan clengine.SweepPlan
+local function check_plan(plan)
+  errors.expect(type(plan) == "table", "tune.sweep", "a table", plan)
+  errors.check_options("tune.sweep", plan, space.names(PLAN_TYPES))
+  for name, value in pairs(plan) do
+    local wanted = PLAN_TYPES[name]
+    errors.expect(
+      not wanted or type(value) == wanted,
+      "tune.sweep: " .. name,
+      "a " .. tostring(wanted),
+      value
+    )
+  end
+  if (plan.source and plan.file) or (plan.kernel == nil) ~= ((plan.source or plan.file) == nil) then
+    errors.raise "tune.sweep: expected kernel with either source or file, or none of the three"
+  end
+  timing.counts("tune.sweep", plan)
+  testing.check_tolerance("tune.sweep: tolerance", plan.tolerance)
+end
+
+--- What a journal's rows depend on: the kernel's text with its includes, and how it is built.
+---@param plan clengine.SweepPlan
+---@return string
+local function subject(plan)
+  local folders = source.script_folders()
+  for _, folder in
+    ipairs(type(plan.include) == "table" and plan.include or { plan.include } --[[@as any]])
+  do
+    table.insert(folders, 1, folder .. "/")
+  end
+  local piece = plan.file and source.find(plan.file, folders) or { text = plan.source or "", name = "" }
+  local code = source.expand(piece, folders):gsub("#line [^\n]*", "")
+  return table.concat({ code, plan.kernel or "", plan.options or "", plan.label or "" }, "\0")
+end
+
+--- The configurations that a sweep would run, without running any.
+---@param plan clengine.SweepPlan
+---@return clengine.Configuration[]
+function tune.configurations(plan)
+  check_plan(plan)
+  return space.configurations(plan)
+end
+
+---@param plan clengine.SweepPlan
+---@param configurations clengine.Configuration[]
+---@param axes string[]
+---@param rows clengine.Row[] which grows as they finish
+local function run_all(plan, configurations, axes, rows)
+  local kept <close> = plan.journal and journal.open(plan.journal, subject(plan))
+  local bench <close> = trial.bench(plan)
+  local identity, rejected = { "device", "device_index", table.unpack(axes) }, 0
+  for _, configuration in ipairs(configurations) do
+    if not plan.share or plan.share(configuration) then
+      local key = space.key(configuration, identity)
+      cli.progress(
+        "configuration %d of %d; %d failed or wrong",
+        configuration.index,
+        #configurations,
+        rejected
+      )
+      local row = kept and kept.rows[key] or bench:run(configuration)
+      for name, value in pairs(configuration) do
+        row[name] = value
+      end
+      rows[#rows + 1], rejected = row, rejected + (row.status == "ok" and 0 or 1)
+      if kept and not kept.rows[key] then kept:add(key, row) end
+      if plan.on_row then plan.on_row(row) end
+    end
+  end
+end
+
+--- Runs every configuration of a plan. Whatever ends it early, the finished rows are written first.
+---@param plan clengine.SweepPlan
+---@return clengine.Sweep
+function tune.sweep(plan)
+  local configurations, axes, rows = tune.configurations(plan), {}, {}
+  errors.expect(plan.setup, "tune.sweep: setup", "a function", plan.setup)
+  for position, axis in ipairs(space.axes(plan)) do
+    axes[position] = axis.name
+  end
+  local outputs = type(plan.output) == "table" and plan.output or { plan.output } ---@type any
+  for _, path in ipairs(outputs) do
+    results.encoder("tune.sweep: output", path)
+  end
+
+  local finished, failure = pcall(run_all, plan, configurations, axes, rows)
+  cli.end_progress()
+  local sweep = results.new(axes, rows)
+  for _, path in ipairs((finished or #rows > 0) and outputs or {}) do
+    results.write(path, sweep)
+  end
+  if not finished then error(failure, 0) end
+  if plan.journal then os.remove(plan.journal) end
+  return sweep
+end
+
+return tune

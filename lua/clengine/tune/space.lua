@@ -1,0 +1,117 @@
+--- The configurations of a sweep: the product of its devices, sizes, parameters, defines and groups.
+local cl = require "clengine"
+local csv = require "clengine.csv"
+local errors = require "clengine.errors"
+local results = require "clengine.tune.results"
+
+local space = {}
+
+local MAX_CONFIGURATIONS = 1000000
+
+--- A value for each axis by name, with `index`, `device` (its name) and `device_index`.
+---@alias clengine.Configuration table<string, any>
+
+---@alias clengine.Axis { name: string, values: any[] }
+
+---@param named table<string, any[]>?
+---@return string[]
+function space.names(named)
+  local names = {}
+  for name in pairs(named or {}) do
+    errors.expect(type(name) == "string", "tune.sweep", "names as keys, as in { TILE = { 8, 16 } }", name)
+    names[#names + 1] = name
+  end
+  table.sort(names)
+  return names
+end
+
+--- Every axis but the device, slowest first. A lone value stands for a list of one.
+---@param plan clengine.SweepPlan
+---@return clengine.Axis[]
+function space.axes(plan)
+  local axes, taken = {}, { size = true, group = true }
+  local function add(name, values)
+    if values == nil then return end
+    values = type(values) == "table" and values or { values }
+    if #values == 0 then errors.raise("tune.sweep: %s has no values", name) end
+    axes[#axes + 1] = { name = name, values = values }
+  end
+  add("size", plan.sizes)
+  for _, option in ipairs { "parameters", "defines" } do
+    errors.expect(
+      type(plan[option] or {}) == "table",
+      "tune.sweep: " .. option,
+      "lists by name",
+      plan[option]
+    )
+    for _, name in ipairs(space.names(plan[option])) do
+      if taken[name] or results.is_reserved(name) then
+        errors.raise("tune.sweep: %s: there is already a column named '%s'", option, name)
+      end
+      taken[name] = true
+      add(name, plan[option][name])
+    end
+  end
+  add("group", plan.groups)
+  return axes
+end
+
+--- Text that is the same for two configurations only if they agree on the names.
+---@param configuration clengine.Configuration
+---@param names string[]
+---@return string
+function space.key(configuration, names)
+  local parts = {}
+  for position, name in ipairs(names) do
+    local value = configuration[name]
+    parts[position] = ("%s=%q"):format(name, type(value) == "table" and csv.label(value) or value)
+  end
+  return table.concat(parts, " ")
+end
+
+---@param selectors clengine.Selector|clengine.Selector[]|nil
+---@return clengine.Device[]
+local function select_devices(selectors)
+  if type(selectors) ~= "table" or selectors.index then return cl.select_devices(selectors) end
+  local devices, seen = {}, {}
+  for _, selector in ipairs(selectors) do
+    for _, device in ipairs(cl.select_devices(selector)) do
+      if not seen[device.index] then
+        devices[#devices + 1], seen[device.index] = device, true
+      end
+    end
+  end
+  if #devices == 0 then errors.raise "tune.sweep: devices has no values" end
+  return devices
+end
+
+--- Those that pass `where`, in the order in which a sweep runs them.
+---@param plan clengine.SweepPlan
+---@return clengine.Configuration[]
+function space.configurations(plan)
+  local axes, devices = space.axes(plan), select_devices(plan.devices)
+  local count = #devices + 0.0
+  for _, axis in ipairs(axes) do
+    count = count * #axis.values
+  end
+  if count > MAX_CONFIGURATIONS then
+    errors.raise("tune.sweep: %.0f configurations are over the limit of %d", count, MAX_CONFIGURATIONS)
+  end
+  local configurations = {}
+  for number = 0, math.tointeger(count) - 1 do
+    local configuration, rest = {}, number
+    for position = #axes, 1, -1 do
+      local values = axes[position].values
+      configuration[axes[position].name], rest = values[rest % #values + 1], rest // #values
+    end
+    local device = devices[rest + 1]
+    configuration.device, configuration.device_index = device.name, device.index
+    if not plan.where or plan.where(configuration, device) then
+      configuration.index = #configurations + 1
+      configurations[configuration.index] = configuration
+    end
+  end
+  return configurations
+end
+
+return space
