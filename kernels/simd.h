@@ -125,66 +125,67 @@ typedef struct __attribute__((packed)) {
 } simd_loose_word;
 
 typedef struct __attribute__((packed)) {
-    ulong bits;
-} simd_loose_pair;
+    uint4 bits;
+} simd_loose_quad;
 
 typedef union {
     uintv vector;
     uint lanes[WIDTH];
 } simd_words;
 
-/* With AVX-512 the processor's own gather wins. Elsewhere, a load for each lane does. */
-#if WIDTH == 16 && defined(__AVX512F__)
-#define SIMD_GATHER_BY(builtin, none, base, index, stride) \
-    builtin(none, (const void *)(ulong)(base), index, -1, stride)
-/* Its indices are signed, and its stride is a constant up to 8. */
-#define SIMD_GATHER(builtin, none, base, index, stride) \
-    (stride == 1   ? SIMD_GATHER_BY(builtin, none, base, index, 1) \
-     : stride == 2 ? SIMD_GATHER_BY(builtin, none, base, index, 2) \
-     : stride == 4 ? SIMD_GATHER_BY(builtin, none, base, index, 4) \
-                   : SIMD_GATHER_BY(builtin, none, base, (index) * (int)(stride / 8), 8))
-#endif
+#define SIMD_WORD_AT(lane) \
+    ((global const simd_loose_word *)((global const uchar *)base + (size_t)at.lanes[lane] * stride))->bits
+#define SIMD_NATIVE_GATHER(stride) \
+    as_uint16(__builtin_ia32_gathersiv16si((int16)0, (const void *)(ulong)base, as_int16(index), -1, stride))
 
-#ifndef SIMD_LONG_INDICES
-#define SIMD_LONG_INDICES 0
-#endif
-
-#define SIMD_AT(type, lane) \
-    ((global const type *)((global const uchar *)base + (size_t)at.lanes[lane] * stride))->bits
-#define SIMD_WORD_AT(lane) SIMD_AT(simd_loose_word, lane)
-#define SIMD_PAIR_AT(lane) SIMD_AT(simd_loose_pair, lane)
-
-/* For each lane, the 32 bits at `base + index * stride` bytes, which need no alignment. The stride is a power
- * of two. Define SIMD_LONG_INDICES as 1 if the index, or the offset over 8, can reach 2^31. */
+/* For each lane, the word at `base + index * stride` bytes, which needs no alignment. An index is below 2^31.
+ */
 SIMD_INLINE uintv simd_gather_bits(global const void *base, uintv index, const uint stride)
 {
-#if defined(SIMD_GATHER) && !SIMD_LONG_INDICES
-    return as_uint16(SIMD_GATHER(__builtin_ia32_gathersiv16si, (int16)0, base, as_int16(index), stride));
-#else
+#if WIDTH == 16 && defined(__AVX512F__)
+    switch (stride) {
+    case 1: return SIMD_NATIVE_GATHER(1);
+    case 2: return SIMD_NATIVE_GATHER(2);
+    case 4: return SIMD_NATIVE_GATHER(4);
+    case 8: return SIMD_NATIVE_GATHER(8);
+    }
+#endif
     const simd_words at = {index};
     return (uintv)(SIMD_LANES(SIMD_WORD_AT));
-#endif
 }
 
-/* The same for two consecutive words, at about the price of one. */
-SIMD_INLINE void simd_gather_pair(global const void *base, uintv index, const uint stride, uintv *first,
-                                  uintv *second)
-{
-#if defined(SIMD_GATHER) && !SIMD_LONG_INDICES
-    const long16 pairs = (long16)(as_long8(SIMD_GATHER(__builtin_ia32_gathersiv8di, (long8)0, base,
-                                                       as_int8(index.lo), stride)),
-                                  as_long8(SIMD_GATHER(__builtin_ia32_gathersiv8di, (long8)0, base,
-                                                       as_int8(index.hi), stride)));
+/* A register is made of 128-bit parts, and shuffles within them are the cheap ones. */
+#if WIDTH == 4
+#define SIMD_PARTS(F, lane) F(lane)
+#elif WIDTH == 8
+#define SIMD_PARTS(F, lane) F(lane), F(lane + 4)
 #else
-    const simd_words at = {index};
-    const ulongv pairs = (ulongv)(SIMD_LANES(SIMD_PAIR_AT));
+#define SIMD_PARTS(F, lane) F(lane), F(lane + 4), F(lane + 8), F(lane + 12)
 #endif
+#define SIMD_ALTERNATE_WORDS(first) first, WIDTH + first, first + 1, WIDTH + first + 1
+#define SIMD_ALTERNATE_PAIRS(first) first, first + 1, WIDTH + first, WIDTH + first + 1
+#define SIMD_INTERLEAVE(a, b, order, first) __builtin_shufflevector(a, b, SIMD_PARTS(order, first))
+#define SIMD_QUAD_AT(lane) \
+    ((global const simd_loose_quad *)((global const uchar *)base + (size_t)at.lanes[lane] * stride))->bits
+
+/* For each lane, the four words at `base + index * stride` bytes, which need no alignment. They cost about as
+ * much as one does, so keep what is read together side by side. All 16 bytes must lie in the buffer. */
+SIMD_INLINE void simd_gather_quad(global const void *base, uintv index, const uint stride, uintv words[4])
+{
+    const simd_words at = {index};
 #if WIDTH == 1
-    *first = (uint)pairs;
-    *second = (uint)(pairs >> 32);
+    vstore4(SIMD_QUAD_AT(0), 0, words);
 #else
-    *first = (uintv)(as_uintv(pairs.lo).even, as_uintv(pairs.hi).even);
-    *second = (uintv)(as_uintv(pairs.lo).odd, as_uintv(pairs.hi).odd);
+    const uintv rows[4] = {(uintv)(SIMD_PARTS(SIMD_QUAD_AT, 0)), (uintv)(SIMD_PARTS(SIMD_QUAD_AT, 1)),
+                           (uintv)(SIMD_PARTS(SIMD_QUAD_AT, 2)), (uintv)(SIMD_PARTS(SIMD_QUAD_AT, 3))};
+    const uintv low[2] = {SIMD_INTERLEAVE(rows[0], rows[1], SIMD_ALTERNATE_WORDS, 0),
+                          SIMD_INTERLEAVE(rows[2], rows[3], SIMD_ALTERNATE_WORDS, 0)};
+    const uintv high[2] = {SIMD_INTERLEAVE(rows[0], rows[1], SIMD_ALTERNATE_WORDS, 2),
+                           SIMD_INTERLEAVE(rows[2], rows[3], SIMD_ALTERNATE_WORDS, 2)};
+    words[0] = SIMD_INTERLEAVE(low[0], low[1], SIMD_ALTERNATE_PAIRS, 0);
+    words[1] = SIMD_INTERLEAVE(low[0], low[1], SIMD_ALTERNATE_PAIRS, 2);
+    words[2] = SIMD_INTERLEAVE(high[0], high[1], SIMD_ALTERNATE_PAIRS, 0);
+    words[3] = SIMD_INTERLEAVE(high[0], high[1], SIMD_ALTERNATE_PAIRS, 2);
 #endif
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     constant Palette *palette;
     Volume volume;
     global const uchar *map;
-    global const uint2 *colours;
+    global const float4 *colours;
 } Scene;
 
 typedef struct {
@@ -159,27 +159,17 @@ SIMD_INLINE Edge seek(Scene scene, Rays rays, floatv start, floatv end, floatv c
     return find_edge(scene, rays, has_edge, crossing, position, tally);
 }
 
-/* An entry has 10 bits for each of red, green and blue, and then the opacity of a whole step. */
+/* An entry is red, green, blue and the opacity of a whole step. */
 SIMD_INLINE floatv look_up(Scene scene, floatv value, Vector *colour)
 {
     constant Palette *palette = scene.palette;
     const floatv entry = simd_clamp((value - palette->first_value) * palette->entries_per_value + 0.5f, 0.0f,
                                     palette->last_entry);
-    uintv channels, opacity;
-#if WIDTH == 1
-    const uint2 read = scene.colours[(int)entry];
-    channels = read.x, opacity = read.y;
-#else
-    simd_gather_pair(scene.colours, as_uintv(convert_intv(entry)), sizeof(uint2), &channels, &opacity);
-#endif
-    *colour =
-        (Vector){convert_floatv(as_intv(channels & 0x3ffu)), convert_floatv(as_intv(channels & 0xffc00u)),
-                 convert_floatv(as_intv(channels & 0x3ff00000u))};
-    return as_floatv(opacity);
+    uintv words[4];
+    simd_gather_quad(scene.colours, as_uintv(convert_intv(entry)), sizeof(float4), words);
+    *colour = (Vector){as_floatv(words[0]), as_floatv(words[1]), as_floatv(words[2])};
+    return as_floatv(words[3]);
 }
-
-/* What look_up's unshifted channels are multiplied by, once at the end. */
-#define CHANNEL_SCALE ((float3)(1.0f, 0x1p-10f, 0x1p-20f) / 1023)
 
 /* One step of each ray. */
 typedef struct {

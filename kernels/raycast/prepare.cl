@@ -141,7 +141,7 @@ static float into_bands(float4 bands, float4 edges, float value)
 }
 
 /* Range: the table's entries. Where two knots share a value, the more opaque one has it. */
-kernel void tabulate(constant Palette *palette, global const Knot *knots, global uint2 *colours)
+kernel void tabulate(constant Palette *palette, global const Knot *knots, global float4 *colours)
 {
     const int entry = get_global_id(0);
     const float value =
@@ -161,7 +161,6 @@ kernel void tabulate(constant Palette *palette, global const Knot *knots, global
     for (int tied = after + 1; tied < palette->knot_count && knots[tied].value <= value; tied++)
         colour = knots[tied].colour.w >= colour.w || knots[tied].value < value ? knots[tied].colour : colour;
 
-    const uint3 channels = convert_uint3(colour.xyz * 1023 + 0.5f);
     const float opacity = -expm1(palette->step * log1p(-fmin(colour.w, 1.0f)));
-    colours[entry] = (uint2)(channels.x | channels.y << 10 | channels.z << 20, as_uint(opacity));
+    colours[entry] = (float4)(colour.xyz, opacity);
 }

@@ -97,10 +97,8 @@ SIMD_INLINE uintv to_byte(floatv level)
 /* Red in the lowest byte, over black. */
 SIMD_INLINE uintv to_pixels(Tally tally)
 {
-    const float3 to_level = CHANNEL_SCALE;
-    return to_byte(tally.colour.x * to_level.x + tally.shine) |
-           to_byte(tally.colour.y * to_level.y + tally.shine) << 8 |
-           to_byte(tally.colour.z * to_level.z + tally.shine) << 16 | 0xff000000u;
+    return to_byte(tally.colour.x + tally.shine) | to_byte(tally.colour.y + tally.shine) << 8 |
+           to_byte(tally.colour.z + tally.shine) << 16 | 0xff000000u;
 }
 
 SIMD_INLINE void store_packet(global uint *picture, int2 size, int2 corner, uintv pixels)
@@ -128,7 +126,7 @@ SIMD_INLINE void count_samples(global uint *counter, uint samples)
 /* The range counts patches from FIRST_PATCH, because PoCL would compile once more for an offset of 0. */
 kernel void render(constant Frame *frame, constant Grid *grid, constant Palette *palette,
                    global const VOXEL *voxels, global const VOXEL *packed, global const uchar *map,
-                   global const uint2 *colours, global uchar4 *restrict picture,
+                   global const float4 *colours, global uchar4 *restrict picture,
                    global uint *restrict counters)
 {
     const Scene scene = {frame, palette, {grid, voxels, packed}, map, colours};

@@ -75,13 +75,9 @@ SIMD_INLINE void fetch(global const VOXEL *base, uintv index, const int stride, 
         elements[i] = base[(size_t)index * stride + i];
 #else
     uintv words[8];
-    if (count <= VOXELS_PER_WORD)
-        words[0] = simd_gather_bits(base, index, stride * VOXEL_BYTES);
-    else
-#pragma unroll
-        for (int i = 0; i < count / VOXELS_PER_WORD; i += 2)
-            simd_gather_pair(base + i * VOXELS_PER_WORD, index, stride * VOXEL_BYTES, &words[i],
-                             &words[i + 1]);
+    simd_gather_quad(base, index, stride * VOXEL_BYTES, words);
+    if (count > 4 * VOXELS_PER_WORD)
+        simd_gather_quad(base + 4 * VOXELS_PER_WORD, index, stride * VOXEL_BYTES, words + 4);
 #pragma unroll
     for (int i = 0; i < count; i++)
         elements[i] = unpack(words[i / VOXELS_PER_WORD], i % VOXELS_PER_WORD);

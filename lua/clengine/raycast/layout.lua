@@ -66,7 +66,6 @@ layout.Frame = cl.struct("Frame", {
 ---@field light "UNLIT"|"AT_EYE"|"PLACED"
 ---@field nearest boolean
 ---@field width integer
----@field is_huge boolean whether an index can pass 31 bits
 
 ---@param context clengine.Context
 ---@param variant clengine.raycast.Variant
@@ -81,7 +80,6 @@ function layout.build(context, variant)
       LIGHT = variant.light,
       NEAREST = variant.nearest,
       WIDTH = variant.width,
-      SIMD_LONG_INDICES = variant.is_huge,
       FIRST_PATCH = layout.FIRST_PATCH,
       COUNTERS = layout.COUNTERS,
       MAP_RUN = layout.MAP_RUN,

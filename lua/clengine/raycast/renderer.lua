@@ -100,7 +100,6 @@ local function choose_variant(self)
     packing = not packs and "PLAIN" or options.shading and "GRADIENTS" or "CELLS",
     light = frame.light(options),
     nearest = nearest,
-    is_huge = #self.grid.voxels >= 1 << 30,
     width = math.tointeger(options.width or cl.vector_width(self.context.device)),
   }
 end
@@ -158,7 +157,7 @@ local function prepare_palette(self)
   local listed <close> = cl.array(layout.Knot, knots)
   refresh(self, "colours", described:tostring() .. listed:tostring(), function()
     held.palette:write(described)
-    hold(self, "colours", self.context:buffer("uint2", fields.last_entry + 1))
+    hold(self, "colours", self.context:buffer("float4", fields.last_entry + 1))
     local knot_buffer <close> = self.context:buffer(listed)
     local tabulate <close> = held.program:kernel "tabulate"
     local group = self.context.device.type == "cpu" and 1 or nil
