@@ -102,6 +102,17 @@ void clengine_take_back(lua_State *L, clengine_loan *loan)
     lua_pop(L, 1);
 }
 
+clengine_pin *clengine_pin_array(lua_State *L, int index)
+{
+    cle_array *array = bind_test(L, index, &bind_array_class);
+    return array ? (clengine_pin *)cle_array_pin(array) : NULL;
+}
+
+void clengine_unpin(clengine_pin *pin)
+{
+    cle_unpin((cle_pin *)pin);
+}
+
 /* A context's method `program` comes from the Lua half. */
 static void require_engine(lua_State *L)
 {

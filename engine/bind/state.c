@@ -97,3 +97,13 @@ void bind_deliver_interrupt(lua_State *L, lua_Debug *event)
         lua_error(L);
     }
 }
+
+bool clengine_take_interrupt(lua_State *L)
+{
+    cle_engine *engine = bind_engine(L);
+    if (has_signal_hook(engine)) {
+        lua_sethook(((state *)engine)->main_thread, NULL, 0, 0);
+        engine->interrupt_requested = true;
+    }
+    return cle_engine_take_interrupt(engine);
+}

@@ -4,6 +4,7 @@
 #include "memory.h"
 #include "wait.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static void CL_CALLBACK free_after_transfer(cl_event event, cl_int status, void *memory)
@@ -16,6 +17,8 @@ static void CL_CALLBACK free_after_transfer(cl_event event, cl_int status, void 
 static void release_owned(cle_object *object)
 {
     cle_array *array = (cle_array *)object;
+    if (cle_array_bequeath(array))
+        return;
     if (cle_settle(object->engine, array->transfer))
         cle_memory_free(array->data);
     else
@@ -143,6 +146,57 @@ bool cle_array_end_transfer(cle_array *array, cle_command *command, cl_int statu
     root->transfer_queue = command->queue_handle;
     clRetainEvent(root->transfer);
     return cle_context_flush(command->queue->context, error);
+}
+
+cle_pin *cle_array_pin(cle_array *array)
+{
+    if (!cle_is_open(&array->object) || array->root->object.release == release_borrowed)
+        return NULL;
+    cle_array *root = array->root;
+    if (!root->pin)
+        root->pin = calloc(1, sizeof *root->pin);
+    if (root->pin) {
+        root->pin->root = root;
+        root->pin->holders++;
+    }
+    return root->pin;
+}
+
+cle_pin *cle_array_bequeath(cle_array *root)
+{
+    cle_pin *pin = root->pin;
+    if (pin) {
+        *pin = (cle_pin){.holders = pin->holders, .data = root->data, .transfer = root->transfer};
+        root->transfer = NULL;
+        root->pin = NULL;
+    }
+    return pin;
+}
+
+static void give_back(cle_pin *pin)
+{
+    if (pin->buffer) {
+        clEnqueueUnmapMemObject(pin->queue, pin->buffer, pin->data, pin->transfer != NULL,
+                                pin->transfer ? &pin->transfer : NULL, NULL);
+        clReleaseMemObject(pin->buffer);
+        clReleaseCommandQueue(pin->queue);
+    } else if (pin->transfer) {
+        clSetEventCallback(pin->transfer, CL_COMPLETE, free_after_transfer, pin->data);
+    } else {
+        cle_memory_free(pin->data);
+    }
+    cle_forget_event(&pin->transfer);
+}
+
+void cle_unpin(cle_pin *pin)
+{
+    if (!pin || --pin->holders > 0)
+        return;
+    if (pin->root)
+        pin->root->pin = NULL;
+    else if (pin->data && !cle_driver_lost())
+        give_back(pin);
+    free(pin);
 }
 
 bool cle_array_fill(cle_array *array, const void *element, cle_error *error)

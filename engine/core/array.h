@@ -7,6 +7,8 @@
 
 typedef enum { CLE_READ = 1, CLE_WRITE = 2, CLE_READ_WRITE = 3 } cle_access;
 
+typedef struct cle_pin cle_pin;
+
 typedef struct cle_array {
     cle_object object;
     const cle_type *type;
@@ -19,7 +21,18 @@ typedef struct cle_array {
     /* Only in a root: the newest transfer that uses its memory. */
     cl_event transfer;
     cl_command_queue transfer_queue;
+    cle_pin *pin; /* only in a root, while it is pinned */
 } cle_array;
+
+/* Keeps a root's memory in place. If the root closes first, the pin inherits the duty to give it back. */
+struct cle_pin {
+    size_t holders;
+    cle_array *root; /* NULL once that has closed */
+    void *data;
+    cl_event transfer;
+    cl_mem buffer; /* these two are retained, for a mapping */
+    cl_command_queue queue;
+};
 
 bool cle_array_open(cle_array *array, cle_engine *engine, const cle_type *type, size_t count,
                     size_t alignment, cle_error *error);
@@ -45,6 +58,13 @@ bool cle_array_begin_transfer(cle_array *array, cle_access access, cle_command *
                               cle_error *error);
 bool cle_array_end_transfer(cle_array *array, cle_command *command, cl_int status, const char *call,
                             cle_error *error);
+
+/* NULL for a closed array, for lent memory, which its owner may free at any time, and without memory. */
+cle_pin *cle_array_pin(cle_array *array);
+void cle_unpin(cle_pin *pin);
+
+/* For a root that is closing: its pin, which takes over its memory and transfer, or NULL. */
+cle_pin *cle_array_bequeath(cle_array *root);
 
 bool cle_array_fill(cle_array *array, const void *element, cle_error *error);
 

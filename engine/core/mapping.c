@@ -38,11 +38,27 @@ static void return_to_device(cle_mapping *mapping)
     clReleaseEvent(unmapped);
 }
 
+static void leave_to_pin(const cle_mapping *mapping, cle_pin *pin)
+{
+    pin->buffer = mapping->buffer->root->handle;
+    pin->queue = mapping->buffer->context->queue.handle;
+    clRetainMemObject(pin->buffer);
+    clRetainCommandQueue(pin->queue);
+}
+
 static void release_mapping(cle_object *object)
 {
     cle_mapping *mapping = (cle_mapping *)object;
-    if (mapping->is_mapped && !cle_driver_lost())
+    const bool has_memory = mapping->is_mapped && !cle_driver_lost();
+    cle_pin *pin = cle_array_bequeath(&mapping->array);
+    if (has_memory && pin) {
+        leave_to_pin(mapping, pin);
+    } else if (has_memory) {
         return_to_device(mapping);
+    } else if (pin) {
+        pin->data = NULL;
+        cle_forget_event(&pin->transfer);
+    }
     cle_forget_event(&mapping->array.transfer);
     cle_mapping **link = &mapping->buffer->root->mappings;
     while (*link != mapping)

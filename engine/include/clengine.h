@@ -60,6 +60,15 @@ CLENGINE_API clengine_loan *clengine_lend(lua_State *L, const char *type, void *
 /* Waits for transfers that use the memory, and ends the loan: the array and its slices raise from now on. */
 CLENGINE_API void clengine_take_back(lua_State *L, clengine_loan *loan);
 
+typedef struct clengine_pin clengine_pin;
+
+/* Keeps the memory of the array at `index` valid, even if the array, its buffer or the state is closed.
+ * It pushes nothing and runs no Lua. NULL for anything but an open array, and for lent memory. */
+CLENGINE_API clengine_pin *clengine_pin_array(lua_State *L, int index);
+
+/* Ends a pin, if it is not NULL. While the array is open, this counts as a use of its state. */
+CLENGINE_API void clengine_unpin(clengine_pin *pin);
+
 /* ---- The host's own OpenCL objects. The engine retains them, so either side may release first. ---- */
 
 /* What cl_command_queue and cl_mem point to, so that this header needs no OpenCL one. */
@@ -84,6 +93,10 @@ CLENGINE_API clengine_watcher *clengine_watch(lua_State *L);
 /* Safe in any thread and in a signal handler. The script that is running, or else the next one,
  * raises "interrupted", in a wait, a build or a Lua loop alike. */
 CLENGINE_API void clengine_interrupt(clengine_watcher *watcher);
+
+/* For a native module's own waits: whether an interruption is due, which the caller must then raise as
+ * "interrupted". */
+CLENGINE_API bool clengine_take_interrupt(lua_State *L);
 
 #ifdef __cplusplus
 }
