@@ -7,6 +7,12 @@ local cli = {}
 local FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 local command_name = "clengine"
 local progress_shown, progress_time = false, -math.huge
+local is_silent = false
+
+--- From now on, only a failure prints: for all but one of several processes that run the same command.
+function cli.silence()
+  is_silent = true
+end
 
 --- A Lua library that comes from the system.
 ---@param module string
@@ -30,7 +36,7 @@ end
 ---@param ... any
 function cli.progress(format, ...)
   local now = cl.clock()
-  if now - progress_time < 0.1 or not cl.is_terminal(io.stderr) then return end
+  if is_silent or now - progress_time < 0.1 or not cl.is_terminal(io.stderr) then return end
   progress_shown, progress_time = true, now
   io.stderr:write("\r", format:format(...), "\27[K")
 end
@@ -39,6 +45,7 @@ end
 ---@param format string
 ---@param ... any
 function cli.note(format, ...)
+  if is_silent then return end
   cli.end_progress()
   io.stderr:write(command_name, ": ", format:format(...), "\n")
 end
@@ -84,6 +91,11 @@ end
 ---@return any parser
 function cli.parser(name, description)
   local parser = cli.require("argparse", "lua-argparse")(name, description)
+  if is_silent then parser:add_help {
+    action = function()
+      os.exit(0, true)
+    end,
+  } end
   parser:help_max_width(100):usage_max_width(100):help_description_margin(30)
   parser
     :option("--device", "A device: its index, gpu, cpu, or part of its name. See clengine --devices.")
@@ -169,6 +181,7 @@ end
 ---@param format string
 ---@param ... any
 function cli.print(format, ...)
+  if is_silent then return end
   cli.end_progress()
   local written, reason = io.stdout:write(format:format(...), "\n")
   if written then
@@ -199,7 +212,7 @@ function cli.run(name, body)
   cli.end_progress()
   if done then return end
   if type(failure) ~= "table" then failure = { status = FAILED, message = failure } end
-  if failure.message then cli.note("%s", failure.message) end
+  errors.report(command_name, failure.message)
   os.exit(failure.status, true)
 end
 

@@ -77,4 +77,11 @@ function errors.is_interruption(failure)
   return failure:find "^interrupted!?$" ~= nil or failure:find ":%d+: interrupted!?$" ~= nil
 end
 
+--- Writes the last words of a program that fails. clengine.mpi replaces this, to name the rank.
+---@param program string
+---@param message string? nil if only the status tells
+function errors.report(program, message)
+  if message then io.stderr:write(program .. ": " .. message .. "\n") end
+end
+
 return errors

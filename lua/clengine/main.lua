@@ -31,7 +31,7 @@ end
 ---@param message string
 ---@return integer status
 local function complain(status, message)
-  io.stderr:write("clengine: ", message, "\n")
+  errors.report("clengine", message)
   return status
 end
 
