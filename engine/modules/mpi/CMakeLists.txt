@@ -1,0 +1,17 @@
+# mpi-c is Debian's name for the system's MPI; the others are Open MPI's and MPICH's own.
+pkg_search_module(mpi QUIET IMPORTED_TARGET mpi-c ompi-c mpich)
+set(found FALSE)
+if(mpi_FOUND)
+  set(found TRUE)
+endif()
+
+clengine_option(CLENGINE_MPI ${found} "libopenmpi-dev openmpi-bin")
+if(wanted)
+  clengine_native_module(clengine_mpi clengine.mpi.native arguments.c buffer.c collectives.c communicators.c cores.c
+                         friendly.c handles.c messages.c module.c operation.c requests.c session.c values.c)
+  target_link_libraries(clengine_mpi PRIVATE PkgConfig::mpi)
+  # MPI is finalised at exit, after lua_close would have unloaded it.
+  target_link_options(clengine_mpi PRIVATE LINKER:-z,nodelete)
+  clengine_native_module(clengine_lua_mpi MPI loader.c)
+  clengine_native_module(clengine_lua_buffer buffer loader.c)
+endif()

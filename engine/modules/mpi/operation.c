@@ -1,0 +1,330 @@
+/* Messages in flight, and waiting for them.
+ *
+ * Every wait polls, so that Ctrl-C can end it and an idle rank can sleep. No receive is posted on plain
+ * memory before the message's size is known: between ranks of one host, Open MPI 4.1 writes all of a long
+ * message past the end of a short buffer, and only then reports the truncation. */
+#include "module.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { POLLS_PER_ROUND = 64, BULKY_BYTES = 64 << 10, LEAST_SWEEP = 16 };
+static const double seconds_before_yielding = 100e-6;
+static const double seconds_before_sleeping = 2e-3;
+static const double longest_sleep = 1e-3;
+static const double sleep_per_second_waited = 1.0 / 32;
+
+struct module_operation {
+    MPI_Request request;
+    MPI_Status status;
+    int code;
+    clengine_pin *pin;
+    size_t bytes; /* sent, or that may be received */
+    bool is_receive;
+    module_operation *next;
+    int64_t numbers[MODULE_MOST_COMBINED];
+};
+
+/* Operations that no request refers to any more. Their memory stays pinned until they end. */
+static struct {
+    module_operation *first;
+    size_t count, next_sweep;
+} abandoned;
+
+/* A long message may move only while both its ends poll, so a rank with one under way does not sleep. */
+static size_t bulky_operations;
+
+/* Returns whether the wait has lasted long enough to be worth interrupting. */
+static bool pause_between_polls(module_patience *patience, bool may_sleep)
+{
+    if (++patience->polls % POLLS_PER_ROUND != 0)
+        return false;
+    const double now = MPI_Wtime();
+    if (patience->polls == POLLS_PER_ROUND)
+        patience->started = now;
+    const double waited = now - patience->started;
+    if (waited > seconds_before_sleeping && may_sleep && bulky_operations == 0) {
+        const double seconds = waited * sleep_per_second_waited;
+        nanosleep(
+            &(struct timespec){.tv_nsec = (long)(1e9 * (seconds < longest_sleep ? seconds : longest_sleep))},
+            NULL);
+    } else if (waited > seconds_before_yielding) {
+        sched_yield();
+    }
+    return waited > seconds_before_sleeping;
+}
+
+static _Noreturn void raise_interruption(lua_State *L)
+{
+    lua_pushliteral(L, "interrupted");
+    lua_error(L);
+    __builtin_unreachable();
+}
+
+void module_linger(lua_State *L, module_patience *patience)
+{
+    if (pause_between_polls(patience, true) && clengine_take_interrupt(L))
+        raise_interruption(L);
+}
+
+size_t module_status_bytes(const MPI_Status *status)
+{
+    MPI_Count bytes = 0;
+    MPI_Get_elements_x(status, MPI_BYTE, &bytes);
+    return (size_t)bytes;
+}
+
+/* NULL if the message's memory cannot be pinned. */
+static module_operation *new_operation(lua_State *L, const module_message *message)
+{
+    clengine_pin *pin = message ? clengine_pin_array(L, message->index) : NULL;
+    module_operation *operation = pin || !message ? malloc(sizeof *operation) : NULL;
+    if (!operation) {
+        clengine_unpin(pin);
+        return NULL;
+    }
+    *operation =
+        (module_operation){.request = MPI_REQUEST_NULL, .pin = pin, .bytes = message ? message->bytes : 0};
+    bulky_operations += operation->bytes >= BULKY_BYTES;
+    return operation;
+}
+
+static void free_operation(module_operation *operation)
+{
+    if (!operation)
+        return;
+    bulky_operations -= operation->bytes >= BULKY_BYTES;
+    clengine_unpin(operation->pin);
+    free(operation);
+}
+
+bool module_has_ended(module_operation *operation)
+{
+    if (!operation || operation->code != MPI_SUCCESS || operation->request == MPI_REQUEST_NULL)
+        return true;
+    int has_ended = 0;
+    operation->code = MPI_Test(&operation->request, &has_ended, &operation->status);
+    return has_ended || operation->code != MPI_SUCCESS;
+}
+
+/* It calls no MPI, since a finalizer may run it after MPI has ended. */
+void module_abandon(module_operation **slot)
+{
+    module_operation *operation = *slot;
+    *slot = NULL;
+    if (!operation)
+        return;
+    operation->next = abandoned.first;
+    abandoned.first = operation;
+    abandoned.count++;
+}
+
+/* Sweeps grow rarer as the list grows, so that each operation costs a bounded time. */
+static void sweep_abandoned(void)
+{
+    if (abandoned.count < abandoned.next_sweep)
+        return;
+    for (module_operation **link = &abandoned.first; *link;) {
+        module_operation *operation = *link;
+        if (module_has_ended(operation)) {
+            *link = operation->next;
+            abandoned.count--;
+            free_operation(operation);
+        } else {
+            link = &operation->next;
+        }
+    }
+    abandoned.next_sweep = abandoned.count < LEAST_SWEEP ? 0 : 2 * abandoned.count;
+}
+
+/* Waits for the request of a blocking call, and returns its code. Only an interruption makes it outlast the
+ * call, so only a long wait pins its memory. */
+static int await(lua_State *L, MPI_Request request, const module_message *message, MPI_Status *status)
+{
+    module_patience patience = {0};
+    module_operation *operation = NULL;
+    for (;;) {
+        int has_ended = 0;
+        const int code = MPI_Test(&request, &has_ended, status);
+        if (has_ended || code != MPI_SUCCESS) {
+            free_operation(operation);
+            return code;
+        }
+        if (!pause_between_polls(&patience, message->bytes < BULKY_BYTES))
+            continue;
+        operation = operation ? operation : new_operation(L, message);
+        if (operation && clengine_take_interrupt(L)) {
+            operation->request = request;
+            module_abandon(&operation);
+            raise_interruption(L);
+        }
+    }
+}
+
+void module_send(lua_State *L, module_sender *sender, const module_message *message, module_peer to)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    module_check_code(
+        L, sender(message->data, message->count, message->type, to.rank, to.tag, to.comm, &request));
+    module_check_code(L, await(L, request, message, MPI_STATUS_IGNORE));
+}
+
+/* The room, then two bytes elsewhere with a gap between. MPI cannot take that for one run of memory, so it
+ * unpacks piece by piece, and stops at the end. */
+static MPI_Datatype fenced(const module_message *room)
+{
+    static char overflow[3];
+    MPI_Aint places[3];
+    MPI_Get_address(room->data, &places[0]);
+    MPI_Get_address(&overflow[0], &places[1]);
+    MPI_Get_address(&overflow[2], &places[2]);
+    MPI_Datatype type = MPI_DATATYPE_NULL;
+    MPI_Type_create_struct(3, (int[]){room->count, 1, 1}, places,
+                           (MPI_Datatype[]){room->type, MPI_BYTE, MPI_BYTE}, &type);
+    MPI_Type_commit(&type);
+    return type;
+}
+
+static int post_matched(const module_message *room, MPI_Message *matched, size_t bytes, MPI_Request *request)
+{
+    if (bytes <= room->bytes)
+        return MPI_Imrecv(room->data, room->count, room->type, matched, request);
+    MPI_Datatype type = fenced(room);
+    const int code = MPI_Imrecv(MPI_BOTTOM, 1, type, matched, request);
+    MPI_Type_free(&type);
+    return code;
+}
+
+static int post_receive(const module_message *room, module_peer from, MPI_Request *request)
+{
+    int has_come = 0;
+    MPI_Message matched = MPI_MESSAGE_NULL;
+    MPI_Status status;
+    int code = MPI_Improbe(from.rank, from.tag, from.comm, &has_come, &matched, &status);
+    if (code != MPI_SUCCESS)
+        return code;
+    if (has_come)
+        return post_matched(room, &matched, module_status_bytes(&status), request);
+    MPI_Datatype type = fenced(room);
+    code = MPI_Irecv(MPI_BOTTOM, 1, type, from.rank, from.tag, from.comm, request);
+    MPI_Type_free(&type);
+    return code;
+}
+
+static void check_fit(lua_State *L, size_t bytes, size_t room, const MPI_Status *status)
+{
+    if (bytes > room)
+        module_fail(
+            L,
+            "the receive buffer is too short: it takes %zu bytes, and the message from rank %d has %zu "
+            "(MPI_ERR_TRUNCATE)",
+            room, status->MPI_SOURCE, bytes);
+}
+
+size_t module_match(lua_State *L, module_peer from, MPI_Message *matched)
+{
+    MPI_Status status;
+    for (module_patience patience = {0};; module_linger(L, &patience)) {
+        int has_come = 0;
+        module_check_code(L, MPI_Improbe(from.rank, from.tag, from.comm, &has_come, matched, &status));
+        if (has_come)
+            return module_status_bytes(&status);
+    }
+}
+
+void module_receive_matched(lua_State *L, const module_message *room, MPI_Message *matched, size_t bytes,
+                            MPI_Status *status)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    module_check_code(L, post_matched(room, matched, bytes, &request));
+    const int code = await(L, request, room, status);
+    check_fit(L, bytes, room->bytes, status);
+    module_check_code(L, code);
+}
+
+void module_receive(lua_State *L, const module_message *room, module_peer from, MPI_Status *status)
+{
+    MPI_Message matched = MPI_MESSAGE_NULL;
+    const size_t bytes = module_match(L, from, &matched);
+    module_receive_matched(L, room, &matched, bytes, status);
+}
+
+static module_operation *begin(lua_State *L, module_operation **slot, const module_message *message)
+{
+    module_abandon(slot);
+    sweep_abandoned();
+    *slot = new_operation(L, message);
+    if (!*slot)
+        module_fail(
+            L, message ? "memory that the host program lent cannot be used after the call returns; copy it"
+                       : "not enough memory");
+    return *slot;
+}
+
+static void check_started(lua_State *L, module_operation **slot, int code)
+{
+    if (code == MPI_SUCCESS)
+        return;
+    free_operation(*slot);
+    *slot = NULL;
+    module_check_code(L, code);
+}
+
+void module_start_send(lua_State *L, module_operation **slot, module_sender *sender,
+                       const module_message *message, module_peer to)
+{
+    MPI_Request *request = &begin(L, slot, message)->request;
+    check_started(L, slot,
+                  sender(message->data, message->count, message->type, to.rank, to.tag, to.comm, request));
+}
+
+void module_start_receive(lua_State *L, module_operation **slot, const module_message *room, module_peer from)
+{
+    module_operation *operation = begin(L, slot, room);
+    operation->is_receive = true;
+    check_started(L, slot, post_receive(room, from, &operation->request));
+}
+
+void module_complete(lua_State *L, module_operation **slot, MPI_Status *status)
+{
+    for (module_patience patience = {0}; !module_has_ended(*slot);)
+        module_linger(L, &patience);
+    const module_operation ended =
+        *slot ? **slot : (module_operation){.status = {.MPI_SOURCE = MPI_ANY_SOURCE, .MPI_TAG = MPI_ANY_TAG}};
+    free_operation(*slot);
+    *slot = NULL;
+    if (status)
+        *status = ended.status;
+    if (ended.is_receive)
+        check_fit(L, module_status_bytes(&ended.status), ended.bytes, &ended.status);
+    module_check_code(L, ended.code);
+}
+
+/* MPI has withdrawn the cancelling of sends, so one goes on. */
+void module_cancel(lua_State *L, module_operation *operation)
+{
+    if (!module_has_ended(operation) && operation->is_receive)
+        module_check_code(L, MPI_Cancel(&operation->request));
+}
+
+void module_combine(lua_State *L, module_comm *comm, int64_t *numbers, int count, MPI_Op op)
+{
+    if (comm->is_out_of_step)
+        module_fail(
+            L, "an earlier collective call was interrupted, so this rank is out of step with the others");
+    module_operation *operation = NULL;
+    begin(L, &operation, NULL);
+    memcpy(operation->numbers, numbers, (size_t)count * sizeof *numbers);
+    operation->code = MPI_Iallreduce(MPI_IN_PLACE, operation->numbers, count, MPI_INT64_T, op, comm->handle,
+                                     &operation->request);
+    for (module_patience patience = {0}; !module_has_ended(operation);)
+        if (pause_between_polls(&patience, true) && clengine_take_interrupt(L)) {
+            comm->is_out_of_step = true;
+            module_abandon(&operation);
+            raise_interruption(L);
+        }
+    memcpy(numbers, operation->numbers, (size_t)count * sizeof *numbers);
+    module_complete(L, &operation, NULL);
+}
