@@ -15,15 +15,16 @@ static cle_program *self(lua_State *L)
 static void ask(lua_State *L, const cle_program *program, cl_uint query, size_t *size, char *text)
 {
     const size_t room = text ? *size : 0;
+    const bool is_log = query == CL_PROGRAM_BUILD_LOG;
     cle_error error;
-    if (!cle_usable(&program->object, "program", &error) ||
-        !(query == CL_PROGRAM_BUILD_LOG
-              ? cle_check(&error,
-                          clGetProgramBuildInfo(program->handle, program->context->device.id, query, room,
-                                                text, size),
-                          "clGetProgramBuildInfo")
-              : cle_check(&error, clGetProgramInfo(program->handle, query, room, text, size),
-                          "clGetProgramInfo")))
+    if (!cle_usable(&program->object, "program", &error))
+        bind_raise(L, &error);
+    const cl_int status =
+        is_log ? clGetProgramBuildInfo(program->handle, program->context->device.id, query, room, text, size)
+               : clGetProgramInfo(program->handle, query, room, text, size);
+    /* To Intel's runtime, a program without kernels is no executable. */
+    if (status != CL_INVALID_PROGRAM_EXECUTABLE &&
+        !cle_check(&error, status, is_log ? "clGetProgramBuildInfo" : "clGetProgramInfo"))
         bind_raise(L, &error);
 }
 

@@ -1,5 +1,7 @@
 #include "signals.h"
 
+#include "core/driver.h"
+
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -73,9 +75,10 @@ void cli_exit(lua_State *L, int status)
         lua_sethook(watch.L, NULL, 0, 0);
         lua_close(L);
     }
-    if (L && is_clean)
+    if (L && is_clean && !cle_driver_lost())
         exit(status);
-    /* A driver's exit handlers can crash while its threads still compile or run. */
+    /* A driver's exit handlers can crash while its threads still compile or run, and hang in a forked child.
+     */
     fflush(NULL);
     _exit(status);
 }

@@ -64,10 +64,8 @@ bool cle_context_open(cle_context *context, cle_engine *engine, cl_device_id dev
     if (!cle_usable(&engine->object, "engine", error) ||
         !cle_device_describe(&context->device, device, error))
         return false;
-    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
-                                                (cl_context_properties)context->device.platform, 0};
     cl_int status = CL_SUCCESS;
-    context->handle = clCreateContext(properties, 1, &device, NULL, NULL, &status);
+    context->handle = cle_driver_create_context(context->device.platform, device, &status);
     if (!cle_check(error, status, "clCreateContext"))
         return false;
     cle_open(&context->object, &engine->object, release_context, CONTEXT_WEIGHT);

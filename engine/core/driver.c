@@ -12,10 +12,11 @@ enum { MAX_PLATFORMS = 32, MAX_DEVICES = 256, CLASSIC_SIGNALS = 32, PATH_ROOM = 
 
 static struct {
     pthread_once_t started;
+    pthread_mutex_t shield;
     atomic_bool lost;
     size_t device_count;
     cl_device_id devices[MAX_DEVICES];
-} driver = {.started = PTHREAD_ONCE_INIT};
+} driver = {.started = PTHREAD_ONCE_INIT, .shield = PTHREAD_MUTEX_INITIALIZER};
 
 static void note_fork(void)
 {
@@ -83,23 +84,48 @@ static void find_devices(void)
     }
 }
 
-static void start(void)
-{
+typedef struct {
     struct sigaction handlers[CLASSIC_SIGNALS];
     sigset_t mask;
-    pthread_atfork(NULL, NULL, note_fork);
-    provide_pocl_cache();
-    block_outside_signals(&mask);
+} host_signals;
+
+/* PoCL replaces most signal handlers when it starts, and Intel's runtime with its first context. */
+static void shield_signals(host_signals *saved)
+{
+    pthread_mutex_lock(&driver.shield);
+    block_outside_signals(&saved->mask);
     for (int number = 1; number < CLASSIC_SIGNALS; number++)
-        sigaction(number, NULL, &handlers[number]);
+        sigaction(number, NULL, &saved->handlers[number]);
+}
 
-    find_devices();
-
-    /* PoCL has just replaced most handlers. It needs only SIGFPE, for kernels that divide by 0. */
+/* A driver needs only SIGFPE, for kernels that divide by 0. */
+static void restore_signals(const host_signals *saved)
+{
     for (int number = 1; number < CLASSIC_SIGNALS; number++)
         if (number != SIGFPE)
-            sigaction(number, &handlers[number], NULL);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+            sigaction(number, &saved->handlers[number], NULL);
+    pthread_sigmask(SIG_SETMASK, &saved->mask, NULL);
+    pthread_mutex_unlock(&driver.shield);
+}
+
+static void start(void)
+{
+    host_signals saved;
+    pthread_atfork(NULL, NULL, note_fork);
+    provide_pocl_cache();
+    shield_signals(&saved);
+    find_devices();
+    restore_signals(&saved);
+}
+
+cl_context cle_driver_create_context(cl_platform_id platform, cl_device_id device, cl_int *status)
+{
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
+    host_signals saved;
+    shield_signals(&saved);
+    cl_context context = clCreateContext(properties, 1, &device, NULL, NULL, status);
+    restore_signals(&saved);
+    return context;
 }
 
 bool cle_driver_devices(const cl_device_id **devices, size_t *count, cle_error *error)

@@ -9,6 +9,9 @@
 /* Starts the driver if need be. The list lives as long as the process and may be empty. */
 bool cle_driver_devices(const cl_device_id **devices, size_t *count, cle_error *error);
 
+/* clCreateContext, leaving the host's signal handlers as they were. */
+cl_context cle_driver_create_context(cl_platform_id platform, cl_device_id device, cl_int *status);
+
 /* True in a child forked after the start: the driver's threads stayed with the parent. */
 bool cle_driver_lost(void);
 bool cle_driver_usable(cle_error *error);
