@@ -54,17 +54,18 @@ describe("devices", function()
   end)
 
   it("work side by side, and CLENGINE_DEVICE chooses among them", function()
+    if not support.is_pocl() then return pending "only PoCL can offer two devices" end
     local output = fixture.output_of(
       [[
-      local other = cl.context "pthread"
-      print(ctx.device.name:match "^%a+", other.device.name:match "^%a+")
+      local other = cl.context(1)
+      print(ctx.device.index, other.device.index)
       local sum, copy = ctx:buffer("float", 1), other:buffer("float", 1)
       program:kernel("add"):enqueue(1, sum, 1, 2)
       copy:write((sum:read { wait = false }))
       print(copy:read())]],
-      { env = { POCL_DEVICES = "pthread basic", CLENGINE_DEVICE = "basic" } }
+      { env = { POCL_DEVICES = "pthread basic", CLENGINE_DEVICE = "2" } }
     )
-    assert.are.equal("basic\tpthread\nfloat[1] {3}\n", output)
+    assert.are.equal("2\t1\nfloat[1] {3}\n", output)
   end)
 
   it("have a vector width, which CLENGINE_WIDTH overrides", function()
@@ -90,7 +91,7 @@ end)
 
 describe("the driver", function()
   it("is not started by require", function()
-    local loaded = 'io.open("/proc/self/maps"):read("a"):find "libpocl" ~= nil'
+    local loaded = 'io.open("/proc/self/maps"):read("a"):find "lib%a+ocl%.so" ~= nil'
     assert.are.equal("false\ttrue\n", evaluate(loaded .. ", cl.devices() and " .. loaded).output)
   end)
 
@@ -122,7 +123,7 @@ describe("the driver", function()
         local _, message = pcall(table.unpack(call))
         assert(message:find "in a process forked after the driver started", message)
       end]]):format(support.compile "fork"),
-      { timeout = 60 }
+      { timeout = 60, env = { LSAN_OPTIONS = "detect_leaks=0" } } -- the leak checker cannot follow a fork
     )
     assert.are.equal("0\tfloat[1] {3}\n", output)
   end)

@@ -16,6 +16,10 @@ function support.data(path)
 end
 support.NO_DATA = "set CLENGINE_TEST_DATA to run this"
 
+function support.is_pocl()
+  return require("clengine").select_devices()[1].platform == "Portable Computing Language"
+end
+
 function support.quote(word)
   return "'" .. tostring(word):gsub("'", [['\'']]) .. "'"
 end

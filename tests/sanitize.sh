@@ -1,0 +1,13 @@
+#!/bin/sh
+# Runs specs on a build under AddressSanitizer, UndefinedBehaviorSanitizer and the leak checker.
+# Usage: tests/sanitize.sh [--full] [FILE_OR_FOLDER...]
+set -eu
+root=$(cd "$(dirname "$0")/.." && pwd)
+export CLENGINE_BUILD_DIR="${CLENGINE_BUILD_DIR:-$root/build}/sanitized"
+flags="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
+export CFLAGS="$flags" CXXFLAGS="$flags" CMAKE_BUILD_TYPE=Debug
+
+# Specs preload a driver shim, ask for absurd sizes and measure memory. PoCL needs its own SIGFPE handler.
+export ASAN_OPTIONS=verify_asan_link_order=0:allocator_may_return_null=1:quarantine_size_mb=16:handle_sigfpe=0
+export LSAN_OPTIONS="suppressions='$root/tests/support/driver_leaks.txt':print_suppressions=0"
+exec "$root/tests/run.sh" "$@"
