@@ -225,6 +225,7 @@ int bind_new_value(lua_State *L);
 int bind_copy_rect(lua_State *L);
 int bind_sizeof(lua_State *L);
 int bind_write_png(lua_State *L);
+int bind_write_jpeg(lua_State *L);
 int bind_open_native(lua_State *L);
 
 #endif

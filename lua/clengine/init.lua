@@ -29,6 +29,7 @@ local cl = {
   vector_width = selection.vector_width,
   version = native.version,
   write_file = native.write_file,
+  write_jpeg = native.write_jpeg,
   write_png = native.write_png,
 }
 

@@ -116,4 +116,12 @@ function native.write_file(path, contents) end
 ---@param height integer
 function native.write_png(path, pixels, width, height) end
 
+--- Takes the same pixels as write_png, and leaves out their alpha.
+---@param path string
+---@param pixels clengine.Array
+---@param width integer
+---@param height integer
+---@param quality integer? 1 to 100; 92 by default
+function native.write_jpeg(path, pixels, width, height, quality) end
+
 return native
