@@ -5,6 +5,7 @@ local errors = require "clengine.errors"
 local cli = {}
 
 local FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
+local BAR_WIDTH = 30
 local command_name = "clengine"
 local progress_shown, progress_time = false, -math.huge
 local is_silent = false
@@ -39,6 +40,27 @@ function cli.progress(format, ...)
   if is_silent or now - progress_time < 0.1 or not cl.is_terminal(io.stderr) then return end
   progress_shown, progress_time = true, now
   io.stderr:write("\r", format:format(...), "\27[K")
+end
+
+--- Gives a function that shows how many of `total` things are done, as a bar with the time that is left.
+---@param total number
+---@param noun string such as "frames"
+---@return fun(done: number)
+function cli.progress_bar(total, noun)
+  local started = cl.clock()
+  return function(done)
+    local filled = math.floor(BAR_WIDTH * done / total)
+    local left = done > 0 and (", %.0f s left"):format((cl.clock() - started) * (total - done) / done) or ""
+    cli.progress(
+      "[%s%s] %s of %s %s%s",
+      ("#"):rep(filled),
+      (" "):rep(BAR_WIDTH - filled),
+      done,
+      total,
+      noun,
+      left
+    )
+  end
 end
 
 --- Writes a line to standard error under the command's name.
