@@ -1,6 +1,7 @@
 /* Draws a frame. A work-item draws a square patch of WIDTH by WIDTH pixels, as WIDTH packets.
  * Patches lie on one grid over the whole picture, so how it is tiled changes nothing. */
-#include "march.h"
+#include "labels.h"
+#include "project.h"
 
 #define PACKET_COLUMNS (WIDTH >= 8 ? 4 : WIDTH == 4 ? 2 : 1)
 #define PACKET_ROWS (WIDTH / PACKET_COLUMNS)
@@ -59,7 +60,46 @@ SIMD_INLINE floatv scout(Scene scene, floatv column, floatv row)
     return position < end ? position / steps_per_depth : INFINITY;
 }
 
-SIMD_INLINE Tally trace(Scene scene, floatv column, floatv row, float clear_depth)
+/* Takes the scan's samples along one stretch. `face` is where a ray crosses the clip box into it, or NaN. */
+SIMD_INLINE void march(Scene scene, Rays rays, floatv from, floatv to, floatv clear, floatv face,
+                       Projection *projection, Tally *tally)
+{
+    to = tally->transmittance >= LEAST_TRANSMITTANCE ? to : -INFINITY;
+#ifdef PROJECTS
+    project(scene, rays, from, to, clear, projection, tally);
+#else
+    const Edge edge = seek(scene, rays, from, to, clear, tally);
+    if (!VALUES_JUMP && simd_any(edge.shell_steps > 0))
+        composite_shell(scene, rays, edge, tally);
+    floatv start = edge.position + edge.shell_steps;
+#ifdef FACES
+    if (simd_any(start == face))
+        start = composite_face(scene, rays, start == face, start, to, tally);
+#endif
+    composite(scene, rays, start, to, tally);
+#endif
+}
+
+/* The same, with the surfaces of any labels in their places. */
+SIMD_INLINE void march_with_labels(Scene scene, Labels labels, Rays rays, floatv from, floatv to,
+                                   floatv clear, floatv face, Projection *projection, Tally *tally)
+{
+#ifdef LABELS
+    LabelWalk walk = {.taken = whole_steps(simd_min(clear - 1, to) - from), .share = 1.0f};
+    for (floatv done = from; simd_any(is_alive(tally, to - done));) {
+        const floatv entry = next_label(scene, labels, rays, from, to, &walk, tally);
+        march(scene, rays, done, entry, clear, face, projection, tally);
+        const maskv enters = is_alive(tally, to - entry);
+        if (simd_any(enters))
+            show_label(scene, labels, rays, enters, walk.label, entry, face, tally);
+        done = entry;
+    }
+#else
+    march(scene, rays, from, to, clear, face, projection, tally);
+#endif
+}
+
+SIMD_INLINE Tally trace(Scene scene, Labels labels, floatv column, floatv row, float clear_depth)
 {
     constant Frame *frame = scene.frame;
     Rays rays;
@@ -77,15 +117,16 @@ SIMD_INLINE Tally trace(Scene scene, floatv column, floatv row, float clear_dept
 
     /* A cut leaves the stretch before the box and the one behind it. */
     Tally tally = {.transmittance = 1.0f};
+    Projection projection = EMPTY_PROJECTION;
     for (int stretch = 0; stretch <= frame->cuts; stretch++) {
         const floatv from = !frame->cuts ? box_start : stretch == 0 ? start : (meets_box ? box_end : end);
-        floatv to = !frame->cuts ? box_end : stretch == 0 ? (meets_box ? box_start : end) : end;
-        to = tally.transmittance >= LEAST_TRANSMITTANCE ? to : -INFINITY;
-        const Edge edge = seek(scene, rays, from, to, clear_depth * steps_per_depth, &tally);
-        if (!VALUES_JUMP && simd_any(edge.shell_steps > 0))
-            composite_shell(scene, rays, edge, &tally);
-        composite(scene, rays, edge.position + edge.shell_steps, to, &tally);
+        const floatv to = !frame->cuts ? box_end : stretch == 0 ? (meets_box ? box_start : end) : end;
+        march_with_labels(scene, labels, rays, from, to, clear_depth * steps_per_depth,
+                          ((from > start) & (from < to)) ? from : NAN, &projection, &tally);
     }
+#ifdef PROJECTS
+    show_projection(scene, projection, &tally);
+#endif
     return tally;
 }
 
@@ -95,10 +136,10 @@ SIMD_INLINE uintv to_byte(floatv level)
 }
 
 /* Red in the lowest byte, over black. */
-SIMD_INLINE uintv to_pixels(Tally tally)
+SIMD_INLINE uintv to_pixels(Tally tally, uint least_alpha)
 {
     return to_byte(tally.colour.x + tally.shine) | to_byte(tally.colour.y + tally.shine) << 8 |
-           to_byte(tally.colour.z + tally.shine) << 16 | 0xff000000u;
+           to_byte(tally.colour.z + tally.shine) << 16 | to_byte(1 - tally.transmittance) << 24 | least_alpha;
 }
 
 SIMD_INLINE void store_packet(global uint *picture, int2 size, int2 corner, uintv pixels)
@@ -127,8 +168,9 @@ SIMD_INLINE void count_samples(global uint *counter, uint samples)
 kernel void render(constant Frame *frame, constant Grid *grid, constant Palette *palette,
                    global const VOXEL *voxels, global const VOXEL *packed, global const uchar *map,
                    global const float4 *colours, global uchar4 *restrict picture,
-                   global uint *restrict counters)
+                   global uint *restrict counters LABEL_PARAMETERS)
 {
+    const Labels labels = LABEL_ARGUMENTS;
     const Scene scene = {frame, palette, {grid, voxels, packed}, map, colours};
     const int2 patch = (int2)((int)get_global_id(0), (int)get_global_id(1)) - FIRST_PATCH;
     const int2 corner = patch * WIDTH;
@@ -136,11 +178,14 @@ kernel void render(constant Frame *frame, constant Grid *grid, constant Palette 
 
     float clear_depths[WIDTH] = {-INFINITY};
 #if WIDTH > 1
-    simd_store(
-        scout(scene,
-              convert_floatv(corner.x + lane % PACKET_ROWS * PACKET_COLUMNS) + 0.5f * (PACKET_COLUMNS - 1),
-              convert_floatv(corner.y + lane / PACKET_ROWS * PACKET_ROWS) + 0.5f * (PACKET_ROWS - 1)),
-        clear_depths);
+    const floatv column =
+        convert_floatv(corner.x + lane % PACKET_ROWS * PACKET_COLUMNS) + 0.5f * (PACKET_COLUMNS - 1);
+    const floatv row = convert_floatv(corner.y + lane / PACKET_ROWS * PACKET_ROWS) + 0.5f * (PACKET_ROWS - 1);
+    floatv clear = scout(scene, column, row);
+#ifdef LABELS
+    clear = simd_min(scout(label_space(scene, labels), column, row), clear);
+#endif
+    simd_store(clear, clear_depths);
 #endif
 
     intv samples = 0;
@@ -149,9 +194,9 @@ kernel void render(constant Frame *frame, constant Grid *grid, constant Palette 
             corner + (int2)(packet % PACKET_ROWS * PACKET_COLUMNS, packet / PACKET_ROWS * PACKET_ROWS);
         Tally tally = {.transmittance = 1.0f};
         if (clear_depths[packet] < INFINITY)
-            tally = trace(scene, convert_floatv(first.x + lane % PACKET_COLUMNS),
+            tally = trace(scene, labels, convert_floatv(first.x + lane % PACKET_COLUMNS),
                           convert_floatv(first.y + lane / PACKET_COLUMNS), clear_depths[packet]);
-        store_packet((global uint *)picture, frame->size, first, to_pixels(tally));
+        store_packet((global uint *)picture, frame->size, first, to_pixels(tally, frame->least_alpha));
         samples += tally.samples;
     }
     count_samples(counters + 2 * ((patch.x + patch.y) % COUNTERS), simd_fold(samples, +));

@@ -183,6 +183,6 @@ describe("scripts/raycast.lua", function()
       "cannot write",
       "none/out.png"
     )
-    support.assert_refused(command { scan, "-o", "out.tiff" }, 2, "out.tiff", "PNG")
+    support.assert_refused(command { scan, "-o", "out.tiff" }, 2, "out.tiff", "PNG or JPEG")
   end)
 end)

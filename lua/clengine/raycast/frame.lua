@@ -1,12 +1,17 @@
 --- Works out what the kernel needs to know about one frame.
 local camera = require "clengine.raycast.camera"
 local errors = require "clengine.errors"
+local finish = require "clengine.raycast.finish"
 local geometry = require "clengine.raycast.geometry"
+local look = require "clengine.raycast.look"
 
 local frame = {}
 
 --- Beyond this a float no longer counts a ray's steps finely enough.
 local MAX_STEPS = 1 << 20
+--- The opacities per mm between which matter comes to have a face where it is cut.
+local THIN, DENSE = 0.08, 0.25
+local FLOAT_MAX = 3.4e38
 
 ---@param fields table
 ---@param options clengine.raycast.Options
@@ -15,7 +20,7 @@ local MAX_STEPS = 1 << 20
 local function add_rays(fields, options, grid, view)
   local eye = geometry.advance(view.eye, grid.centre, -1)
   local depth = -geometry.dot(eye, view.forward)
-  local angle = 2 * math.tan(math.rad(options.fov) / 2) / options.size[2]
+  local angle = 2 * math.tan(math.rad(options.fov) / 2) / fields.size[2]
   local is_parallel = options.projection == "parallel"
   fields.origin, fields.nearest_depth = geometry.advance(eye, view.forward, depth), -depth
   fields.right, fields.down, fields.forward = view.right, view.down, view.forward
@@ -58,13 +63,35 @@ local function add_normals(fields, grid)
     shortest = math.min(shortest, geometry.length(grid.to_voxels[axis]) * grid.finest_spacing)
   end
   fields.least_square = (shortest * (is_float and 1e-15 or 0.03)) ^ 2
+  fields.face_gradients = geometry.transpose(geometry.invert(fields.to_normal))
+  fields.label_gain = largest / 64
+end
+
+--- What faces and projections need, in stored values.
+---@param fields table
+---@param options clengine.raycast.Options
+---@param grid clengine.raycast.Grid
+---@param chosen clengine.raycast.Look
+local function add_look(fields, options, grid, chosen)
+  local function bounded(number)
+    return math.max(-FLOAT_MAX, math.min(number, FLOAT_MAX))
+  end
+  local function stored(value)
+    return bounded((value - grid.intercept) / grid.slope)
+  end
+  local thin, dense = 1 - (1 - THIN) ^ fields.step, 1 - (1 - DENSE) ^ fields.step
+  fields.face_density = { math.min(thin, 0.5), bounded(1 / (dense - math.min(thin, 0.5))) }
+  local greys = chosen.face_greys
+  fields.face_greys = greys and { stored(greys[1]), bounded(grid.slope / (greys[2] - greys[1])) }
+  fields.averages, fields.sign = options.mode == "average" and 1 or 0, grid.slope > 0 and 1 or -1
+  fields.least_value = chosen.least_value and fields.sign * stored(chosen.least_value) or -FLOAT_MAX
 end
 
 --- Which of the kernel's lights the options need.
 ---@param options clengine.raycast.Options
 ---@return "UNLIT"|"AT_EYE"|"PLACED"
 function frame.light(options)
-  if not options.shading then return "UNLIT" end
+  if not options.shading or look.projects(options) and not options.labels then return "UNLIT" end
   local constant, linear, quadratic = table.unpack(options.attenuation)
   return not options.light and constant == 1 and linear == 0 and quadratic == 0 and "AT_EYE" or "PLACED"
 end
@@ -72,11 +99,14 @@ end
 --- The fields of a Frame.
 ---@param options clengine.raycast.Options
 ---@param grid clengine.raycast.Grid
+---@param chosen clengine.raycast.Look
 ---@return table
-function frame.describe(options, grid)
+function frame.describe(options, grid, chosen)
   local view = camera.place(options, grid.centre, grid.radius)
   local fields = {
-    size = options.size,
+    size = finish.ray_size(options),
+    least_alpha = finish.is_needed(options) and 0 or 0xff000000,
+    label_opacity = options.label_opacity,
     step = options.step * grid.finest_spacing,
     to_voxels = grid.to_voxels,
     last_voxel = geometry.advance(grid.dims, { 1, 1, 1 }, -1),
@@ -99,6 +129,7 @@ function frame.describe(options, grid)
   add_rays(fields, options, grid, view)
   add_box(fields, options, grid)
   add_normals(fields, grid)
+  add_look(fields, options, grid, chosen)
   return fields
 end
 

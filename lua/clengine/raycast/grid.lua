@@ -11,6 +11,7 @@ local layout = require "clengine.raycast.layout"
 ---@field count integer
 ---@field slope number
 ---@field intercept number
+---@field modality string?
 ---@field min number as stored; known once the renderer has a program
 ---@field max number
 ---@field centre clengine.Vector
@@ -137,6 +138,7 @@ function Grid.upload(context, volume)
     { context = context, voxel = volume.voxels.type, slope = volume.slope, intercept = volume.intercept },
     Grid
   )
+  self.modality = volume.modality
   measure(self, volume)
   check_limits(self)
   upload(self, volume)
@@ -153,10 +155,9 @@ function Grid:can_pack(budget)
 end
 
 --- Rows are long, so on a CPU each is a work-group; PoCL then compiles for one size, whatever the volume.
----@param self clengine.raycast.Grid
 ---@param dims integer[]
 ---@return table range
-local function by_rows(self, dims)
+function Grid:by_rows(dims)
   return { global = { dims[2], dims[3] }, group = self.context.device.type == "cpu" and { 1, 1 } or nil }
 end
 
@@ -171,20 +172,27 @@ function Grid:pack(program, packing)
   end
   self.packed = self.packed or self.context:buffer(self.voxel, 4 * #self.voxels)
   local kernel <close> = program:kernel "pack"
-  kernel:enqueue(by_rows(self, self.dims), self.description, self.voxels, self.packed)
+  kernel:enqueue(self:by_rows(self.dims), self.description, self.voxels, self.packed)
 end
 
 --- Maps the space that is empty under a palette's bands.
 ---@param program clengine.Program
 ---@param palette clengine.Buffer
 function Grid:map_empty_space(program, palette)
-  local range = by_rows(self, self.map_dims)
-  local halfway <close> = self.context:buffer("uchar", #self.map)
   local rows <close> = program:kernel "map_rows"
+  rows:enqueue(self:by_rows(self.map_dims), self.description, palette, self.voxels, self.map)
+  self:widen_map(program, self.map)
+end
+
+--- Makes a map's distances along x into distances along any axis.
+---@param program clengine.Program
+---@param map clengine.Buffer
+function Grid:widen_map(program, map)
+  local range = self:by_rows(self.map_dims)
+  local halfway <close> = self.context:buffer("uchar", #map)
   local across <close> = program:kernel "map_across"
-  rows:enqueue(range, self.description, palette, self.voxels, self.map)
-  across:enqueue(range, self.description, cl.value("int", 1), self.map, halfway)
-  across:enqueue(range, self.description, cl.value("int", 2), halfway, self.map)
+  across:enqueue(range, self.description, cl.value("int", 1), map, halfway)
+  across:enqueue(range, self.description, cl.value("int", 2), halfway, map)
 end
 
 function Grid:close()

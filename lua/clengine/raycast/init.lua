@@ -29,10 +29,18 @@ function raycast.render(context, volume, options)
   return picture
 end
 
---- Writes a picture as a PNG file.
+--- Whether save would write a JPEG file.
+---@param path string
+---@return boolean
+function raycast.is_jpeg(path)
+  return path:lower():find "%.jpe?g$" ~= nil
+end
+
+--- Writes a picture as a PNG file, or as a JPEG file if the name says so.
 ---@param picture clengine.raycast.Picture
 ---@param path string
-function raycast.save(picture, path)
+---@param options { quality: integer? }? for JPEG, from 1 to 100
+function raycast.save(picture, path, options)
   errors.expect(
     type(picture) == "table" and cl.kind(picture.pixels),
     "raycast.save",
@@ -43,7 +51,14 @@ function raycast.save(picture, path)
   if picture.pixels.closed then
     errors.raise "raycast.save: the picture is gone; save it before the renderer draws again or closes"
   end
-  cl.write_png(path, picture.pixels, picture.width, picture.height)
+  local quality = errors.check_options("raycast.save", options, { "quality" }).quality
+  if not raycast.is_jpeg(path) then
+    return cl.write_png(path, picture.pixels, picture.width, picture.height)
+  end
+  if picture.is_transparent then
+    errors.raise("raycast.save: JPEG has no transparency; save %s as PNG", path)
+  end
+  cl.write_jpeg(path, picture.pixels, picture.width, picture.height, quality)
 end
 
 return raycast

@@ -7,6 +7,8 @@ layout.FIRST_PATCH = 1
 layout.COUNTERS = 64 -- spreads the atomic additions of a GPU's work-items
 layout.VOXEL_PADDING = 32 -- a vector that starts at the last voxel stays in its buffer
 layout.MAP_RUN = 16
+layout.LABEL_BITS, layout.NORMAL_BITS = 11, 7 -- a label and three components fill a word
+layout.LAST_LABEL = (1 << layout.LABEL_BITS) - 1
 
 layout.Grid = cl.struct("Grid", {
   { "size", "int3" },
@@ -57,6 +59,38 @@ layout.Frame = cl.struct("Frame", {
   { "diffuse", "float" },
   { "specular", "float" },
   { "exponent", "float" },
+  { "least_alpha", "uint" }, -- in a pixel's top byte
+  { "face_gradients", "float3", 3 }, -- that give the box's normals
+  { "face_density", "float2" }, -- ramps from 0 to 1, each a start and a gain: over a step's opacity
+  { "face_greys", "float2" }, -- and over values; with no gain, a face keeps its colours
+  { "averages", "int" },
+  { "sign", "float" }, -- of the volume's slope
+  { "least_value", "float" }, -- times the sign
+  { "label_opacity", "float" },
+  { "label_gain", "float" }, -- brings a label's normal to the scale of the scan's gradients
+})
+
+-- Where a scan's voxels lie among a segmentation's.
+layout.Placement = cl.struct("Placement", {
+  { "axes", "float3", 3 },
+  { "origin", "float3" },
+  { "size", "int3" },
+  { "slope", "float" },
+  { "intercept", "float" },
+})
+
+-- Places are in pixels.
+layout.Stroke = cl.struct(
+  "Stroke",
+  { { "colour", "float4" }, { "from", "float2" }, { "to", "float2" }, { "radius", "float" } }
+)
+
+layout.Finish = cl.struct("Finish", {
+  { "background", "float4" },
+  { "size", "int2" },
+  { "factor", "int" }, -- rays across a pixel
+  { "marker_side", "int" },
+  { "stroke_count", "int" },
 })
 
 --- What changes the inner loop, and so needs a program of its own.
@@ -65,7 +99,22 @@ layout.Frame = cl.struct("Frame", {
 ---@field packing "PLAIN"|"CELLS"|"GRADIENTS"
 ---@field light "UNLIT"|"AT_EYE"|"PLACED"
 ---@field nearest boolean
+---@field projects boolean
+---@field has_faces boolean
+---@field has_labels boolean
 ---@field width integer
+
+--- A name that differs between any two variants.
+---@param variant clengine.raycast.Variant
+---@return string
+function layout.name_of(variant)
+  local parts = {}
+  for field, value in pairs(variant) do
+    parts[#parts + 1] = ("%s=%s"):format(field, value)
+  end
+  table.sort(parts)
+  return table.concat(parts, " ")
+end
 
 ---@param context clengine.Context
 ---@param variant clengine.raycast.Variant
@@ -79,6 +128,11 @@ function layout.build(context, variant)
       LAYOUT = variant.packing,
       LIGHT = variant.light,
       NEAREST = variant.nearest,
+      PROJECTS = variant.projects,
+      FACES = variant.has_faces,
+      LABELS = variant.has_labels,
+      LABEL_BITS = layout.LABEL_BITS,
+      NORMAL_BITS = layout.NORMAL_BITS,
       WIDTH = variant.width,
       FIRST_PATCH = layout.FIRST_PATCH,
       COUNTERS = layout.COUNTERS,

@@ -1,22 +1,33 @@
 --- Draws one volume again and again, redoing only what a change of options outdates.
 local Grid = require "clengine.raycast.grid"
+local Labels = require "clengine.raycast.labels"
+local Survey = require "clengine.raycast.survey"
+local camera = require "clengine.raycast.camera"
 local cl = require "clengine"
 local errors = require "clengine.errors"
+local finish = require "clengine.raycast.finish"
 local frame = require "clengine.raycast.frame"
 local layout = require "clengine.raycast.layout"
+local look = require "clengine.raycast.look"
 local palette = require "clengine.raycast.palette"
+local presets = require "clengine.raycast.presets"
 local settings = require "clengine.raycast.settings"
 local tiles = require "clengine.tiles"
-local transfer = require "clengine.raycast.transfer"
 local volumes = require "clengine.volume"
 
 ---@class clengine.raycast.Renderer
 ---@field context clengine.Context
 ---@field options clengine.raycast.Options the checked options; change them with set
----@field window number[]? the one that was chosen for the volume, once one was needed
+---@field preset string? the last frame's, given or chosen; none with a transfer function
+---@field window number[]? the same
+---@field warnings string[] about the last frame
+---@field package survey clengine.raycast.Survey?
 ---@field package grid clengine.raycast.Grid
 ---@field package held table<string, any> device objects
+---@field package programs table<string, clengine.Program> by variant
+---@field package program clengine.Program the one in use
 ---@field package made_from table<string, string> for each thing that is prepared, what it depends on
+---@field package labelled any the segmentation that is on the device
 ---@field package pixels clengine.Array?
 local Renderer = {}
 Renderer.__index = Renderer
@@ -25,6 +36,7 @@ Renderer.__index = Renderer
 ---@field pixels clengine.Array uchar4, top row first; valid until the renderer's next frame
 ---@field width integer
 ---@field height integer
+---@field is_transparent boolean whether alpha varies
 ---@field samples integer how often the volume was sampled
 ---@field seconds number from the first launch until the pixels could be read
 
@@ -43,10 +55,14 @@ function Renderer.new(context, volume, options)
     "a volume from clengine.volume",
     volume
   )
-  local self = setmetatable(
-    { context = context, options = settings.merge(options), held = {}, made_from = {} },
-    Renderer
-  )
+  local self = setmetatable({
+    context = context,
+    options = settings.merge(options),
+    held = {},
+    programs = {},
+    made_from = {},
+    warnings = {},
+  }, Renderer)
   self.grid = Grid.upload(context, volume)
   self.held.frame = context:buffer(layout.Frame, 1)
   self.held.palette = context:buffer(layout.Palette, 1)
@@ -95,10 +111,15 @@ local function choose_variant(self)
   local options = self.options
   local nearest = options.sampling == "nearest"
   local packs = not nearest and self.grid:can_pack(options.pack_budget)
+  local light, projects = frame.light(options), look.projects(options)
+  local lights_scan = light ~= "UNLIT" and not projects
   return {
     voxel = self.grid.voxel,
-    packing = not packs and "PLAIN" or options.shading and "GRADIENTS" or "CELLS",
-    light = frame.light(options),
+    packing = not packs and "PLAIN" or lights_scan and "GRADIENTS" or "CELLS",
+    light = light,
+    projects = projects,
+    has_faces = lights_scan and options.clip ~= nil,
+    has_labels = options.labels ~= nil,
     nearest = nearest,
     width = math.tointeger(options.width or cl.vector_width(self.context.device)),
   }
@@ -108,14 +129,15 @@ end
 local function find_range(self)
   local grid = self.grid
   local voxels <close> = grid.voxels:slice(1, grid.count)
-  local statistics = volumes.statistics(self.context, voxels, self.held.program)
+  local statistics = volumes.statistics(self.context, voxels, self.program)
   grid.min, grid.max =
     statistics.count > 0 and statistics.min or 0, statistics.count > 0 and statistics.max or 0
 end
 
 ---@param self clengine.raycast.Renderer
----@return number[]
-local function choose_window(self)
+---@return clengine.raycast.Survey
+local function survey_of(self)
+  if self.survey then return self.survey end
   local grid = self.grid
   local function histogram(low, high)
     local voxels <close> = grid.voxels:slice(1, grid.count)
@@ -126,7 +148,7 @@ local function choose_window(self)
       math.min(low, high),
       math.max(low, high),
       HISTOGRAM_BINS,
-      self.held.program
+      self.program
     )
     for bin = 1, grid.slope < 0 and #counts // 2 or 0 do
       counts[bin], counts[#counts + 1 - bin] = counts[#counts + 1 - bin], counts[bin]
@@ -134,43 +156,79 @@ local function choose_window(self)
     return counts
   end
   local one, other = grid.min * grid.slope + grid.intercept, grid.max * grid.slope + grid.intercept
-  return transfer.choose_window(math.min(one, other), math.max(one, other), histogram)
+  self.survey = Survey.take(math.min(one, other), math.max(one, other), histogram, grid.modality)
+  return self.survey
 end
 
 ---@param self clengine.raycast.Renderer
----@return clengine.raycast.Knots
-local function current_knots(self)
-  local options = self.options
-  local knots = options.transfer or options.window and transfer.window(table.unpack(options.window)) or nil
-  ---@cast knots clengine.raycast.Knots?
-  if options.ranges then return transfer.restrict(knots, options.ranges) end
-  if knots then return knots end
-  self.window = self.window or choose_window(self)
-  return transfer.window(table.unpack(self.window))
+---@return clengine.raycast.Look
+local function choose_look(self)
+  local chosen = look.choose(self.options, function()
+    return survey_of(self)
+  end)
+  self.preset, self.window = chosen.preset, chosen.window and { table.unpack(chosen.window) }
+  return chosen
 end
 
 ---@param self clengine.raycast.Renderer
-local function prepare_palette(self)
+---@param chosen clengine.raycast.Look
+local function prepare_palette(self, chosen)
   local grid, held = self.grid, self.held
-  local fields, knots = palette.describe(current_knots(self), grid, self.options.step * grid.finest_spacing)
+  local fields, knots = palette.describe(chosen.knots, grid, self.options.step * grid.finest_spacing)
   local described <close> = cl.array(layout.Palette, { fields })
   local listed <close> = cl.array(layout.Knot, knots)
   refresh(self, "colours", described:tostring() .. listed:tostring(), function()
     held.palette:write(described)
     hold(self, "colours", self.context:buffer("float4", fields.last_entry + 1))
     local knot_buffer <close> = self.context:buffer(listed)
-    local tabulate <close> = held.program:kernel "tabulate"
+    local tabulate <close> = self.program:kernel "tabulate"
     local group = self.context.device.type == "cpu" and 1 or nil
     tabulate:enqueue({ global = #held.colours, group = group }, held.palette, knot_buffer, held.colours)
   end)
-  local skipping = self.options.skipping
+  local skipping = self.options.skipping and self.options.mode ~= "average"
   refresh(self, "map", skipping and string.pack("ffff", table.unpack(fields.bands)) or "", function()
     if skipping then
-      grid:map_empty_space(held.program, held.palette)
+      grid:map_empty_space(self.program, held.palette)
     else
       grid.map:fill(0)
     end
   end)
+end
+
+--- The kernel's arguments for the segmentation, if there is one.
+---@param self clengine.raycast.Renderer
+---@return clengine.Buffer ...
+local function prepare_labels(self)
+  local held, volume = self.held, self.options.labels
+  if volume ~= self.labelled then
+    self.labelled, self.made_from.label_colours = nil, nil
+    hold(self, "labels", volume and Labels.upload(self.grid, self.program, volume --[[@as clengine.Volume]]))
+    self.labelled = volume
+  end
+  self.warnings = volume and held.labels.warnings or {}
+  if not volume then return end
+  local chosen, described = self.options.label_colours or {}, {}
+  for position, entry in ipairs(chosen) do
+    described[position] = table.concat(entry, ",")
+  end
+  refresh(self, "label_colours", table.concat(described, " "), function()
+    held.labels:paint(chosen)
+  end)
+  return held.labels.words, held.labels.map, held.labels.colours
+end
+
+--- The buffer that the rays fill, and the one for the finished picture if that is another.
+---@param self clengine.raycast.Renderer
+local function prepare_pictures(self)
+  local function provide(name, size)
+    refresh(self, name, tostring(size and size[1] * size[2]), function()
+      hold(self, name, size and self.context:buffer("uchar4", size[1] * size[2]))
+    end)
+  end
+  local finishes = finish.is_needed(self.options)
+  provide("picture", finish.ray_size(self.options))
+  provide("finished", finishes and self.options.size or nil)
+  if finishes then self.held.finish = self.held.finish or finish.build(self.context) end
 end
 
 --- The side of a work-group, in patches.
@@ -195,28 +253,25 @@ end
 ---@param self clengine.raycast.Renderer
 ---@return integer width of the program's vectors
 local function prepare(self)
-  local grid, held, size = self.grid, self.held, self.options.size ---@cast size -nil
+  local grid, held, size = self.grid, self.held, finish.ray_size(self.options)
   local variant = choose_variant(self)
-  refresh(
-    self,
-    "program",
-    ("%s %s %s %d"):format(variant.packing, variant.light, variant.nearest, variant.width),
-    function()
-      hold(self, "program", layout.build(self.context, variant))
-      hold(self, "render", held.program:kernel "render")
-    end
-  )
+  -- Programs are kept, so that going back to a mode costs no build.
+  local name = layout.name_of(variant)
+  refresh(self, "program", name, function()
+    self.programs[name] = self.programs[name] or layout.build(self.context, variant)
+    self.program = self.programs[name]
+    hold(self, "render", self.program:kernel "render")
+  end)
   refresh(self, "range", "", function()
     find_range(self)
   end)
-  held.frame:write { frame.describe(self.options, grid) }
+  local chosen = choose_look(self)
+  held.frame:write { frame.describe(self.options, grid, chosen) }
   refresh(self, "packed", variant.packing, function()
-    grid:pack(held.program, variant.packing)
+    grid:pack(self.program, variant.packing)
   end)
-  prepare_palette(self)
-  refresh(self, "picture", tostring(size[1] * size[2]), function()
-    hold(self, "picture", self.context:buffer("uchar4", size[1] * size[2]))
-  end)
+  prepare_palette(self, chosen)
+  prepare_pictures(self)
   held.counters:fill(0)
   local arguments = {
     held.frame,
@@ -228,6 +283,7 @@ local function prepare(self)
     held.colours,
     held.picture,
     held.counters,
+    prepare_labels(self),
   }
   held.render:set(arguments)
   -- A driver may finish compiling at the first launch, so that one lies outside the picture.
@@ -242,7 +298,7 @@ end
 ---@param self clengine.raycast.Renderer
 ---@param patch integer pixels across
 local function launch_tiles(self, patch)
-  local size = self.options.size ---@cast size -nil
+  local size = finish.ray_size(self.options)
   local function groups(pixels)
     return math.ceil(pixels / (patch * group_side(self)))
   end
@@ -273,16 +329,44 @@ function Renderer:render(options)
   local patch = prepare(self)
   local started = cl.clock()
   launch_tiles(self, patch)
-  self.pixels = self.held.picture:map "read"
+  local held = self.held
+  if held.finished then finish.enqueue(held.finish, self.options, self.grid, held.picture, held.finished) end
+  self.pixels = (held.finished or held.picture):map "read"
   local seconds = cl.clock() - started
   local width, height = table.unpack(self.options.size)
   return {
     pixels = self.pixels,
     width = math.floor(width),
     height = math.floor(height),
+    is_transparent = self.options.background == "transparent",
     samples = count_samples(self.held.counters),
     seconds = seconds,
   }
+end
+
+--- Where the current options put the camera.
+---@return clengine.raycast.Camera
+function Renderer:camera()
+  check_self("renderer:camera", self)
+  return camera.place(self.options, self.grid.centre, self.grid.radius)
+end
+
+--- The sphere that holds the volume, in the patient's space.
+---@return clengine.Vector centre
+---@return number radius
+function Renderer:sphere()
+  check_self("renderer:sphere", self)
+  return { table.unpack(self.grid.centre) }, self.grid.radius
+end
+
+--- Whether a preset makes sense for the volume: those for CT need Hounsfield units.
+---@param preset string
+---@return boolean
+function Renderer:suits(preset)
+  check_self("renderer:suits", self)
+  errors.check_choice("renderer:suits", "preset", preset, presets.NAMES)
+  if not self.made_from.range then prepare(self) end
+  return not presets.is_for_ct(preset) or survey_of(self).is_ct
 end
 
 --- Releases every device object. The context stays open.
@@ -290,6 +374,9 @@ function Renderer:close()
   check_self("renderer:close", self)
   for name in pairs(self.held) do
     hold(self, name, nil)
+  end
+  for _, program in pairs(self.programs) do
+    program:close()
   end
   self.grid:close()
 end

@@ -6,108 +6,6 @@ local transfer = {}
 
 local SOLID = 1 -- at any spacing, since less would be per mm
 local RANGE_COLOURS = { { 0.95, 0.74, 0.62 }, { 0.95, 0.95, 0.9 } }
-local STRAY_SHARE, MAX_CLOSER_LOOKS = 1e-3, 14
-local BONE_WINDOW = { 240, 200 }
-
---- Clear below the window and solid above it.
----@param centre number
----@param width number
----@return clengine.raycast.Knots
-function transfer.window(centre, width)
-  return {
-    { centre - width / 2, 0.9, 0.62, 0.5, 0 },
-    { centre, 1, 0.82, 0.68, SOLID / 2 },
-    { centre + width / 2, 1, 0.87, 0.75, SOLID },
-  }
-end
-
---- Otsu's method: the cut that best parts a histogram in two. Of equally good cuts it takes the middle.
----@param counts integer[]
----@return number cut in bins
----@return number background the mean below it, in bins
-local function split(counts)
-  local total, total_sum = 0, 0
-  for bin, count in ipairs(counts) do
-    total, total_sum = total + count, total_sum + (bin - 0.5) * count
-  end
-  local below, sum, best, first, last, background = 0, 0, -1, #counts / 2, #counts / 2, 0
-  for bin, count in ipairs(counts) do
-    below, sum = below + count, sum + (bin - 0.5) * count
-    if below > 0 and below < total then
-      local contrast = (sum / below - (total_sum - sum) / (total - below)) ^ 2 * below * (total - below)
-      if contrast > best then
-        best, first, background = contrast, bin, sum / below
-      end
-      if contrast == best then last = bin end
-    end
-  end
-  return (first + last) / 2, background
-end
-
---- The first and last bins once a few stray values at each end are left out.
----@param counts integer[]
----@return integer
----@return integer
-local function bulk_of(counts)
-  local total = 0
-  for _, count in ipairs(counts) do
-    total = total + count
-  end
-  local function skip_strays(bin, direction)
-    local skipped = counts[bin]
-    while skipped <= total * STRAY_SHARE and counts[bin + direction] do
-      bin = bin + direction
-      skipped = skipped + counts[bin]
-    end
-    return bin
-  end
-  return skip_strays(1, 1), skip_strays(#counts, -1)
-end
-
---- Strays far from the rest squeeze it into a few bins, so this looks closer. If the rest turns out to be one value,
---- the strays were the subject.
----@param min number
----@param max number
----@param histogram fun(low: number, high: number): integer[]
----@return integer[] counts
----@return number low
----@return number high
-local function without_strays(min, max, histogram)
-  local whole = histogram(min, max)
-  local counts, low, high = whole, min, max
-  for _ = 1, MAX_CLOSER_LOOKS do
-    local first, last = bulk_of(counts)
-    if last - first >= #counts // 16 then return counts, low, high end
-    local bin_width = (high - low) / #counts
-    low, high = low + (first - 1) * bin_width, low + last * bin_width
-    if high - low <= 1e-4 * math.abs(high) then break end
-    counts = histogram(low, high)
-  end
-  return whole, min, max
-end
-
---- A window that shows bone in a CT scan, and otherwise the surface between the subject and its background.
----@param min number
----@param max number
----@param histogram fun(low: number, high: number): integer[] even bins
----@return number[] window centre and width
-function transfer.choose_window(min, max, histogram)
-  if min == max then return min == 0 and { 1, 1 } or { min - math.abs(min), math.abs(min) } end
-  local counts
-  counts, min, max = without_strays(min, max, histogram)
-  local bin_width = (max - min) / #counts
-
-  -- Hounsfield units give themselves away by much air near -1000, and something as dense as bone.
-  local total, air = 0, 0
-  for bin, count in ipairs(counts) do
-    total, air = total + count, air + (math.abs(min + (bin - 0.5) * bin_width + 975) < 100 and count or 0)
-  end
-  if air > total / 25 and max > BONE_WINDOW[1] + BONE_WINDOW[2] then return BONE_WINDOW end
-
-  local cut, background = split(counts)
-  local gap = (cut - background) * bin_width
-  return { min + background * bin_width + 0.75 * gap, 0.3 * gap }
-end
 
 --- The function's knot at a value. At a step, `side` picks the one from below (-1) or from above (1).
 ---@param knots clengine.raycast.Knots
@@ -115,16 +13,82 @@ end
 ---@param side -1|1
 ---@return number[]
 local function knot_at(knots, value, side)
-  local after = 1
-  while knots[after] and (knots[after][1] < value or side == 1 and knots[after][1] == value) do
-    after = after + 1
+  local after, limit = 1, #knots + 1
+  while after < limit do
+    local halfway = (after + limit) // 2
+    if knots[halfway][1] < value or side == 1 and knots[halfway][1] == value then
+      after = halfway + 1
+    else
+      limit = halfway
+    end
   end
   local low, high = knots[after - 1] or knots[1], knots[after] or knots[#knots]
   local share, knot = low == high and 0 or (value - low[1]) / (high[1] - low[1]), { value }
   for channel = 2, 5 do
-    knot[channel] = low[channel] + share * (high[channel] - low[channel])
+    knot[channel] = share == 1 and high[channel] or low[channel] + share * (high[channel] - low[channel])
   end
   return knot
+end
+
+--- The window from the last clear knot before anything shows to the last knot.
+---@param knots clengine.raycast.Knots
+---@return number[] centre and width
+function transfer.extent(knots)
+  local first = 1
+  while first < #knots - 1 and knots[first][5] == 0 and knots[first + 1][5] == 0 do
+    first = first + 1
+  end
+  local low, high = knots[first][1], knots[#knots][1]
+  return { (low + high) / 2, high > low and high - low or 1 }
+end
+
+--- Moves and scales a function's values so that one window becomes another.
+---@param knots clengine.raycast.Knots
+---@param from number[] centre and width
+---@param to number[]
+---@return clengine.raycast.Knots
+function transfer.stretch(knots, from, to)
+  local stretched = {}
+  for position, knot in ipairs(knots) do
+    stretched[position] = { to[1] + (knot[1] - from[1]) * (to[2] / from[2]), table.unpack(knot, 2, 5) }
+  end
+  return stretched
+end
+
+--- One function's colours with another's opacity.
+---@param colours clengine.raycast.Knots
+---@param opacities clengine.raycast.Knots
+---@return clengine.raycast.Knots
+function transfer.combine(colours, opacities)
+  local values, combined = {}, {}
+  for _, knots in ipairs { colours, opacities } do
+    for _, knot in ipairs(knots) do
+      values[#values + 1] = knot[1]
+    end
+  end
+  table.sort(values)
+  for position, value in ipairs(values) do
+    if value ~= values[position - 1] then
+      local below, above = knot_at(colours, value, -1), knot_at(colours, value, 1)
+      below[5], above[5] = knot_at(opacities, value, -1)[5], knot_at(opacities, value, 1)[5]
+      combined[#combined + 1] = below
+      local is_step = below[2] ~= above[2]
+        or below[3] ~= above[3]
+        or below[4] ~= above[4]
+        or below[5] ~= above[5]
+      if is_step then combined[#combined + 1] = above end
+    end
+  end
+  return combined
+end
+
+--- Clear below a value and solid from it on, in the colour that a function has there.
+---@param knots clengine.raycast.Knots
+---@param value number
+---@return clengine.raycast.Knots
+function transfer.solid_from(knots, value)
+  local red, green, blue = table.unpack(knot_at(knots, value, 1), 2)
+  return { { value, red, green, blue, 0 }, { value, red, green, blue, SOLID } }
 end
 
 --- The ranges in order of value, each with its colour. Where they overlap, the first keeps the values.

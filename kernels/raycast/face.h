@@ -1,0 +1,80 @@
+/* The faces of the clip box. The gradient at a cut belongs to the tissue's texture and not to the cut, so
+ * dense matter there is lit by the face's own normal. Thin matter has no face to show, and keeps its
+ * lighting. */
+#ifndef RAYCAST_FACE_H
+#define RAYCAST_FACE_H
+
+#include "march.h"
+
+/* The brightness of the darkest and of the brightest values on a face that shows them in grey. */
+#define FACE_DARKEST 0.2f
+#define FACE_BRIGHTEST 1.25f
+/* Such a face gets this share of the full light at any angle, so that a slanted one can be read too. */
+#define FACE_FILL 0.45f
+/* A flat face would catch the whole highlight at once, and hide what it is there to show. */
+#define FACE_GLOSS 0.2f
+
+SIMD_INLINE Vector point_on(constant Frame *frame, Rays rays, floatv position)
+{
+    return advance(rays.world_origin, rays.heading, position * frame->step);
+}
+
+SIMD_INLINE floatv to_faces(floatv place, float low, float high)
+{
+    return simd_min(magnitude(place - low), magnitude(place - high));
+}
+
+SIMD_INLINE Vector choose(maskv mask, Vector if_true, Vector if_false)
+{
+    return (Vector){mask ? if_true.x : if_false.x, mask ? if_true.y : if_false.y,
+                    mask ? if_true.z : if_false.z};
+}
+
+/* The gradient that a surface along the nearest face would have. */
+SIMD_INLINE Vector face_gradient(constant Frame *frame, Vector point)
+{
+    const floatv x = to_faces(point.x, frame->box_low.x, frame->box_high.x),
+                 y = to_faces(point.y, frame->box_low.y, frame->box_high.y),
+                 z = to_faces(point.z, frame->box_low.z, frame->box_high.z);
+    return choose(x <= simd_min(y, z), spread(frame->face_gradients[0]),
+                  choose(y <= z, spread(frame->face_gradients[1]), spread(frame->face_gradients[2])));
+}
+
+/* `ramp` has the value that gives 0, and the gain. */
+SIMD_INLINE floatv along_ramp(float2 ramp, floatv value)
+{
+    return simd_clamp((value - ramp.x) * ramp.y, 0.0f, 1.0f);
+}
+
+/* Composites from a face for as long as the matter is dense, and returns where each ray has got to. */
+SIMD_INLINE floatv composite_face(Scene scene, Rays rays, maskv is_on_face, floatv start, floatv end,
+                                  Tally *tally)
+{
+    constant Frame *frame = scene.frame;
+    const Vector point = point_on(frame, rays, start);
+    const Lighting face = light_sample(frame, face_gradient(frame, point), point, rays.heading);
+    const float full_tint = frame->ambient + frame->diffuse;
+    floatv taken = 0.0f, share = 1.0f;
+    for (maskv active = is_on_face; simd_any(active &= is_alive(tally, end - (start + taken)));) {
+        const floatv position = start + taken;
+        Sample sample = {.cell = cell_on(scene, rays, middle(position, end))};
+        sample.value = read_sample(scene, &sample);
+        sample.opacity = look_up(scene, sample.value, &sample.colour);
+        share = simd_min(along_ramp(frame->face_density, sample.opacity), share);
+        active &= is_visible(scene.palette, sample.value) & (share > 0);
+        sample.left = active ? end - position : 0.0f;
+        sample.opacity = in_proportion(sample.opacity, sample.left);
+        light_samples(scene, rays, end, &sample, 1);
+
+        const floatv grey = blend(FACE_DARKEST, FACE_BRIGHTEST, along_ramp(frame->face_greys, sample.value));
+        const floatv tint =
+            frame->face_greys.y == 0 ? face.tint : grey * blend(face.tint, full_tint, FACE_FILL);
+        sample.lighting = (Lighting){blend(sample.lighting.tint, tint, share),
+                                     blend(sample.lighting.shine, face.shine * FACE_GLOSS, share)};
+        accumulate(scene, &sample, tally);
+        taken += active ? (floatv)1.0f : 0.0f;
+    }
+    return start + taken;
+}
+
+#endif
