@@ -11,7 +11,7 @@ case ${1:-} in
 esac
 [ $# -gt 0 ] || set -- "$root/tests"
 
-install_packages engine tests
+install_packages engine readers tests
 build_project
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

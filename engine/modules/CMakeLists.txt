@@ -26,6 +26,14 @@ function(clengine_native_module target name)
   install(TARGETS ${target} LIBRARY DESTINATION ${CLENGINE_MODULE_DESTINATION}/${folder})
 endfunction()
 
+# A program that clengine.voxels finds beside itself and runs, for a library that may abort on a bad file.
+function(clengine_reader_program format)
+  add_executable(clengine_${format} ${ARGN})
+  set_target_properties(clengine_${format} PROPERTIES OUTPUT_NAME ${format}-reader
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLENGINE_LUA_MODULES}/clengine)
+  install(TARGETS clengine_${format} RUNTIME DESTINATION ${CLENGINE_MODULE_DESTINATION}/clengine)
+endfunction()
+
 file(GLOB modules CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(module IN LISTS modules)
   cmake_path(GET module PARENT_PATH folder)

@@ -152,7 +152,10 @@ describe("a NIfTI file", function()
           { loaded.dims, loaded.voxels, loaded.warnings }
         )
       end
-      assert.are.same({ "the file has 3 volumes; taking the first" }, load(path).warnings)
+      assert.are.same(
+        { "there are 3 volumes; taking the first, and --index N picks another" },
+        load(path).warnings
+      )
       support.assert_raises(function()
         volume.load(path, { index = 4 })
       end, name, "no volume 4; it has 3")

@@ -156,6 +156,7 @@ describe("on the device,", function()
     assert.are.same({
       dims = { 2, 2, 1, 2 },
       type = "float64",
+      volumes = 2,
       spacing = { 1, 2, 3 },
       orientation = "RAS",
       min = -2e9,

@@ -1,7 +1,6 @@
 /* Decodes a header from its bytes. libnifti2's own loaders stay unused: they try other file names, print to
  * standard error and turn NaN into 0. */
-#include "module.h"
-
+#include <clengine.h>
 #include <nifti2_io.h>
 #include <string.h>
 
@@ -132,7 +131,7 @@ static bool is_header_size(int32_t size)
 }
 
 /* nifti.header(bytes) -> fields; or nil and the size of a header that is cut short; or nothing */
-int module_header(lua_State *L)
+static int decode_header(lua_State *L)
 {
     size_t length = 0;
     const char *bytes = luaL_checklstring(L, 1, &length);
@@ -155,5 +154,12 @@ int module_header(lua_State *L)
     push_fields(L, &header);
     set_integer(L, "size", size);
     set_boolean(L, "is_swapped", is_swapped);
+    return 1;
+}
+
+CLENGINE_API int luaopen_clengine_nifti(lua_State *L)
+{
+    static const luaL_Reg functions[] = {{"header", decode_header}, {NULL, NULL}};
+    luaL_newlib(L, functions);
     return 1;
 }

@@ -8,6 +8,50 @@ local AXIS_ORDERS = { { 1, 2, 3 }, { 1, 3, 2 }, { 2, 1, 3 }, { 2, 3, 1 }, { 3, 1
 local FORWARD, BACKWARD = { "R", "A", "S" }, { "L", "P", "I" }
 local FLATTEST_CELL = 1e-6
 
+---@param one number[]
+---@param other number[]
+---@return number
+function affine.dot(one, other)
+  return one[1] * other[1] + one[2] * other[2] + one[3] * other[3]
+end
+
+---@param vector number[]
+---@return number
+function affine.length(vector)
+  return math.sqrt(affine.dot(vector, vector))
+end
+
+---@param a number[]
+---@param b number[]
+---@return number[]
+function affine.cross(a, b)
+  return { a[2] * b[3] - a[3] * b[2], a[3] * b[1] - a[1] * b[3], a[1] * b[2] - a[2] * b[1] }
+end
+
+--- A point moved by a multiple of a vector.
+---@param point number[]
+---@param vector number[]
+---@param times number
+---@return number[]
+function affine.advance(point, vector, times)
+  return { point[1] + vector[1] * times, point[2] + vector[2] * times, point[3] + vector[3] * times }
+end
+
+--- From each index's step and the first voxel's place, in a file's own space.
+---@param axes number[][]
+---@param origin number[]?
+---@param space string where that space's x, y and z lead: "RAS", "LAS" or "LPS"
+---@return clengine.Affine
+function affine.from_axes(axes, origin, space)
+  local matrix = {}
+  for row = 1, 3 do
+    local sign = space:sub(row, row) == FORWARD[row] and 1 or -1
+    matrix[row] =
+      { sign * axes[1][row], sign * axes[2][row], sign * axes[3][row], sign * (origin and origin[row] or 0) }
+  end
+  return matrix
+end
+
 --- A copy with each column multiplied by its factor; the fourth is the translation.
 ---@param matrix clengine.Affine
 ---@param factors number[]
@@ -46,9 +90,7 @@ function affine.handedness(matrix)
   local spacing = affine.spacing(matrix)
   local x, y, z =
     table.unpack(affine.scale_columns(matrix, { 1 / spacing[1], 1 / spacing[2], 1 / spacing[3] }))
-  return x[1] * (y[2] * z[3] - y[3] * z[2])
-    - x[2] * (y[1] * z[3] - y[3] * z[1])
-    + x[3] * (y[1] * z[2] - y[2] * z[1])
+  return affine.dot(x, affine.cross(y, z))
 end
 
 --- Whether a matrix is finite and safely invertible.

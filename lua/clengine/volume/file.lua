@@ -19,8 +19,9 @@ local DRAIN_BYTES = 1 << 18
 ---@param path string
 ---@param format string
 ---@param ... any
+---@return any never
 local function refuse(path, format, ...)
-  errors.raise("cannot read %s: %s", path:gsub("%c", "?"), format:format(...))
+  return errors.raise("cannot read %s", ("%s: %s"):format(path, format:format(...)):gsub("%c", "?"))
 end
 
 ---@param path string
@@ -42,21 +43,32 @@ local function open(path, may_be_gzip)
   return assert(file)
 end
 
+--- Opens a data file that a header names.
+---@param header_path string
+---@param name string
+---@param is_complete boolean? whether the name already has the header's folder
+---@return clengine.VoxelFile
+local function open_beside(header_path, name, is_complete)
+  local path = (is_complete or name:find "^/") and name or (header_path:match "^.*/" or "") .. name
+  local file, reason = try_open(path, false)
+  return file or refuse(header_path, "its data file %s: %s", path, reason)
+end
+
 function File:close()
   self.stream:close()
 end
 File.__close = File.close
 
---- An array for this file's contents.
+--- An array for a file's contents.
+---@param path string
 ---@param element_type string
 ---@param count integer
 ---@return clengine.Array
-function File:allocate(element_type, count)
+local function allocate(path, element_type, count)
   local made, array = pcall(cl.array, element_type, count)
   if made then return array end
   if cl.is_interruption(array) then error(array, 0) end
-  refuse(self.path, "not enough memory for its %d bytes", count * cl.sizeof(element_type))
-  return array
+  return refuse(path, "not enough memory for its %.0f bytes", 1.0 * count * cl.sizeof(element_type))
 end
 
 --- Fills an array from an offset, as far as the file goes.
@@ -72,13 +84,21 @@ function File:read_some(offset, array)
   return bytes
 end
 
+--- Some bytes, or fewer at the file's end.
+---@param offset integer
+---@param count integer
+---@return string
+function File:part(offset, count)
+  local bytes <close> = cl.array("uchar", count)
+  local found = self:read_some(offset, bytes)
+  return bytes:tostring():sub(1, found)
+end
+
 --- The first bytes, or all of a shorter file.
 ---@param count integer
 ---@return string
 function File:head(count)
-  local bytes <close> = cl.array("uchar", count)
-  local found = self:read_some(0, bytes)
-  return bytes:tostring():sub(1, found)
+  return self:part(0, count)
 end
 
 ---@param promised number
@@ -94,10 +114,26 @@ end
 
 --- Takes note of how long the file should be, and refuses one that cannot be, before memory is set aside.
 ---@param bytes number a float, since a bad header's product may overflow an integer
-function File:expect(bytes)
-  local most = self.size * (self.is_gzip and BEST_DEFLATE_RATIO or 1)
-  if bytes > most then self:refuse_as_short(bytes, (self.is_gzip and "at most " or "") .. most) end
+---@param is_compressed boolean? whether a plain file holds compressed data
+function File:expect(bytes, is_compressed)
+  is_compressed = is_compressed or self.is_gzip
+  local most = self.size * (is_compressed and BEST_DEFLATE_RATIO or 1)
+  if bytes > most then self:refuse_as_short(bytes, (is_compressed and "at most " or "") .. most) end
   self.promised = math.floor(bytes)
+end
+
+--- Fills an array from the zlib or gzip data that start at an offset of a plain file.
+---@param offset integer
+---@param array clengine.Array
+function File:inflate(offset, array)
+  local compressed <close> = allocate(self.path, "uchar", math.max(0, self.size - offset))
+  self:read_some(offset, compressed)
+  if grid.native().inflate(compressed, array) then return end
+  refuse(
+    self.path,
+    "the file is truncated or damaged: its compressed data do not give the %d bytes that its header promises",
+    array.bytes
+  )
 end
 
 --- The fast way for a gzip file that ends with the wanted voxels. The compressed bytes are let go before the
@@ -108,13 +144,13 @@ end
 ---@return clengine.Array? voxels nil if the file is of another shape or unsound, which streaming sorts out
 function File:inflate_whole(offset, element_type, count)
   local plain <close> = open(self.path, false)
-  local whole <close> = self:allocate("uchar", self.promised)
+  local whole <close> = allocate(self.path, "uchar", self.promised)
   do
-    local compressed <close> = self:allocate("uchar", self.size)
+    local compressed <close> = allocate(self.path, "uchar", self.size)
     plain:read_some(0, compressed)
     if not grid.native().inflate(compressed, whole) then return nil end
   end
-  local voxels = self:allocate(element_type, count)
+  local voxels = allocate(self.path, element_type, count)
   voxels:view("uchar"):copy(whole:slice(offset + 1))
   return voxels
 end
@@ -142,7 +178,7 @@ function File:read(offset, element_type, count, is_last)
   local voxels = self.is_gzip and is_nearly_all and self:inflate_whole(offset, element_type, count)
   if voxels then return voxels end
 
-  voxels = self:allocate(element_type, count)
+  voxels = allocate(self.path, element_type, count)
   local done, failure = pcall(function()
     local found = self:read_some(offset, voxels)
     if found < bytes then
@@ -155,4 +191,4 @@ function File:read(offset, element_type, count, is_last)
   error(failure, 0)
 end
 
-return { open = open, try_open = try_open, refuse = refuse }
+return { allocate = allocate, open = open, open_beside = open_beside, try_open = try_open, refuse = refuse }

@@ -1,4 +1,5 @@
 --- The flags that say how to read a volume, for any command that takes one.
+local cl = require "clengine"
 local cli = require "clengine.cli"
 local options = require "clengine.volume.options"
 
@@ -29,20 +30,23 @@ function flags.add(parser)
 end
 
 --- Takes them out of the parsed flags, and gives the options for volume.load and volume.describe.
+--- These also refuse a volume that the chosen device cannot hold.
 ---@param parsed table
 ---@return clengine.LoadOptions
 function flags.take(parsed)
-  local taken = {}
-  for _, name in ipairs { "series", "index", "downsample" } do
-    taken[name], parsed[name] = parsed[name], nil
-  end
-  taken.series = taken.series and (taken.series:find "^%d+$" and math.tointeger(taken.series) or taken.series)
+  local series = parsed.series and (math.tointeger(parsed.series:match "^%d+$") or parsed.series)
+  local taken = { series = series, index = parsed.index, downsample = parsed.downsample }
+  parsed.series, parsed.index, parsed.downsample = nil, nil, nil
   for _, name in ipairs(RAW_FIELDS) do
     local flag = "raw_" .. name
     if parsed[flag] ~= nil then
       taken.raw = taken.raw or {}
       taken.raw[name], parsed[flag] = parsed[flag], nil
     end
+  end
+  local selector = parsed.device
+  function taken.max_bytes()
+    return cl.select_devices(selector)[1].max_allocation
   end
   return cli.check_usage(options.check, taken, function(name)
     return "--" .. name:gsub("%.", "-")

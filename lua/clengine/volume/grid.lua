@@ -39,9 +39,16 @@ grid.TYPE_NAMES = {
   uint = "uint32",
   long = "int64",
   ulong = "uint64",
+  half = "float16",
   float = "float32",
   double = "float64",
 }
+
+--- The other way round.
+grid.ELEMENTS = {}
+for element, name in pairs(grid.TYPE_NAMES) do
+  grid.ELEMENTS[name] = element
+end
 
 local WIDE_TYPES = { int = true, uint = true, long = true, ulong = true, double = true }
 local FIELDS = { "voxels", "dims", "spacing", "affine", "slope", "intercept", "warnings", "modality" }
@@ -64,13 +71,39 @@ function grid.is_length(value)
   return grid.is_finite(value) and value > 0
 end
 
---- The native module, which a build may lack.
+---@param what string
+---@param packages string
+local function refuse_as_absent(what, packages)
+  errors.raise("this clengine was built without its %s; install %s, and build again", what, packages)
+end
+
+--- A native module, which a build may lack.
+---@param name string
+---@param what string
+---@param packages string Debian's
+---@return any
+function grid.require(name, what, packages)
+  local found, result = pcall(require, name)
+  if cl.is_interruption(result) then error(result, 0) end
+  return found and result or refuse_as_absent(what, packages)
+end
+
+--- The native half that all readers share.
 ---@return any
 function grid.native()
-  local found, result = pcall(require, "clengine.nifti")
-  if found then return result end
-  if cl.is_interruption(result) then error(result, 0) end
-  errors.raise "this clengine was built without its NIfTI reader; install libnifti2-dev and zlib1g-dev, and build again"
+  return grid.require("clengine.voxels", "volume readers", "zlib1g-dev")
+end
+
+--- Starts a format's reader program, which a build may lack.
+---@param path string the file that needs it
+---@param format string such as "DICOM"
+---@param packages string Debian's
+---@param ... string|integer its arguments
+---@return any process
+function grid.start_reader(path, format, packages, ...)
+  local process, reason, is_absent = grid.native().start(format:lower() .. "-reader", ...)
+  if is_absent then refuse_as_absent(("%s reader, which %s needs"):format(format, path), packages) end
+  return process or errors.raise("cannot start the %s reader for %s: %s", format, path, reason)
 end
 
 ---@param list any

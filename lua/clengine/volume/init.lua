@@ -1,21 +1,26 @@
 --- Scans as arrays placed in the patient's space. docs/volumes.md is the reference.
 local cl = require "clengine"
+local downsample = require "clengine.volume.downsample"
 local errors = require "clengine.errors"
 local file = require "clengine.volume.file"
+local formats = require "clengine.volume.formats"
 local grid = require "clengine.volume.grid"
-local nifti = require "clengine.volume.nifti"
+local load_options = require "clengine.volume.options"
 local statistics = require "clengine.volume.statistics"
 
---- What a format's reader gives: the 3-D volumes in one file, not yet read.
----@class clengine.VolumeSeries
----@field dims integer[] as stored, and at least three
----@field type string as stored, such as "int16"
----@field count integer how many volumes there are
----@field each fun(first: integer, last: integer, visit: fun(volume: clengine.Volume)) reads some, in order
+---@class clengine.ListedSeries
+---@field uid string?
+---@field modality string?
+---@field description string?
+---@field dims integer[]
+---@field fault string? why it cannot be read as a volume
+---@field taken boolean?
 
 ---@class clengine.VolumeDescription
 ---@field dims integer[] as stored, with any beyond the third
 ---@field type string as stored, such as "int16"
+---@field volumes integer
+---@field series clengine.ListedSeries[]? all that a DICOM file or folder has
 ---@field spacing number[]
 ---@field orientation string
 ---@field min number? rescaled, over all the file's volumes; nil if no value is finite
@@ -29,33 +34,73 @@ local volume = { new = grid.new, statistics = statistics.summarise, histogram = 
 --- A volume is described in parts of this size, which any device can hold.
 local PART_VOXELS = 1 << 24
 
+--- What a caller may add to a volume's buffer, such as padding for vector loads.
+local SPARE_BYTES = 1 << 12
+local OPTIONS = { "index", "series", "downsample", "raw", "max_bytes" }
+
 ---@param call string
 ---@param path any
+---@param options any
 ---@return clengine.VolumeSeries
-local function open(call, path)
+---@return clengine.LoadOptions
+local function open(call, path, options)
   errors.expect(type(path) == "string" and path:find "^%Z+$", call, "a file's name", path)
-  return nifti.open(path)
+  options = load_options.check(errors.check_options(call, options, OPTIONS), function(name)
+    return call .. ": " .. name
+  end)
+  local series = formats.open(path, options)
+  if (options.index or 1) > series.count then
+    file.refuse(path, "there is no volume %d; it has %d", options.index, series.count)
+  end
+  return series, options
 end
 
---- Reads one 3-D volume of a file.
+---@param path string
+---@param series clengine.VolumeSeries
+---@param options clengine.LoadOptions
+local function check_fit(path, series, options)
+  local limit, side = options.max_bytes, options.downsample or 1
+  if type(limit) == "function" then limit = limit() end
+  local bytes = downsample.bytes(series, side)
+  if not limit or bytes <= limit then return end
+  repeat
+    side = side + 1
+  until downsample.bytes(series, side) + SPARE_BYTES <= limit
+    or side >= math.max(table.unpack(series.grid_dims))
+  errors.raise(
+    "%s takes %.0f bytes, and the device allows %d in one allocation; try --downsample %d",
+    path,
+    bytes,
+    limit,
+    side
+  )
+end
+
+---@param series clengine.VolumeSeries
+---@param options clengine.LoadOptions
+---@return clengine.Volume
+local function read_one(series, options)
+  local loaded ---@type clengine.Volume
+  series.each(options.index or 1, options.index or 1, function(found)
+    loaded = found
+  end)
+  if not options.index and series.count > 1 then
+    local notice = "there are %d volumes; taking the first, and --index N picks another"
+    table.insert(loaded.warnings, notice:format(series.count))
+  end
+  if (options.downsample or 1) == 1 then return loaded end
+  local _ <close> = loaded.voxels
+  return downsample.apply(loaded, options.downsample)
+end
+
+--- Reads one 3-D volume of a file or a DICOM folder.
 ---@param path string
 ---@param options clengine.LoadOptions?
 ---@return clengine.Volume
 function volume.load(path, options)
-  local index = errors.check_options("volume.load", options, { "index" }).index
-  errors.expect(index == nil or grid.is_count(index), "volume.load: index", "a whole number from 1", index)
-  local series, chosen = open("volume.load", path), math.floor(index or 1)
-  if chosen > series.count then
-    file.refuse(path, "there is no volume %d; it has %d", chosen, series.count)
-  end
-  local loaded ---@type clengine.Volume
-  series.each(chosen, chosen, function(found)
-    loaded = found
-  end)
-  if not index and series.count > 1 then
-    table.insert(loaded.warnings, ("the file has %d volumes; taking the first"):format(series.count))
-  end
-  return loaded
+  local series, checked = open("volume.load", path, options)
+  check_fit(path, series, checked)
+  return read_one(series, checked)
 end
 
 --- The visitor closes what it is given, so it gets a view of the voxels.
@@ -65,19 +110,51 @@ local function series_of(one)
   local function each(_, _, visit)
     visit(setmetatable({ voxels = one.voxels:slice(1) }, { __index = one }))
   end
-  return { dims = one.dims, type = one.voxels.type, count = 1, each = each }
+  return { dims = one.dims, type = grid.TYPE_NAMES[one.voxels.type], count = 1, each = each }
+end
+
+--- For a series that has no survey of its own, since its volumes are as stored.
+---@param series clengine.VolumeSeries
+---@param add fun(voxels: clengine.Array, slope: number, intercept: number)
+---@return table fields
+local function survey(series, add)
+  local fields
+  series.each(1, series.count, function(one)
+    local voxels <close> = one.voxels
+    add(voxels, one.slope, one.intercept)
+    fields = {
+      spacing = one.spacing,
+      orientation = one.orientation,
+      modality = one.modality,
+      warnings = one.warnings,
+    }
+  end)
+  return fields
+end
+
+--- With an index or downsampling, what is described is the volume that `load` gives.
+---@param source string|clengine.Volume
+---@param options clengine.LoadOptions?
+---@return clengine.VolumeSeries
+---@return clengine.Array? own voxels to close afterwards
+local function to_describe(source, options)
+  if type(source) == "table" and source.voxels then return series_of(source) end
+  local series, checked = open("volume.describe", source, options)
+  if not (checked.index or checked.downsample) then return series end
+  local one = read_one(series, checked)
+  return series_of(one), one.voxels
 end
 
 --- What a file or a volume holds, with the range and mean of its rescaled values.
 ---@param context clengine.Context
 ---@param source string|clengine.Volume
----@param _ clengine.LoadOptions?
+---@param options clengine.LoadOptions?
 ---@return clengine.VolumeDescription
-function volume.describe(context, source, _)
+function volume.describe(context, source, options)
   errors.expect(cl.kind(context) == "context", "volume.describe", "a context", context)
-  local series = type(source) == "table" and source.voxels and series_of(source)
-    or open("volume.describe", source)
-  local description, count = { dims = series.dims, type = series.type }, 0
+  local series, own = to_describe(source, options)
+  local _ <close> = own
+  local description, count = { dims = series.dims, type = series.type, volumes = series.count }, 0
   local programs <close> = setmetatable({}, {
     __close = function(built)
       for _, program in pairs(built) do
@@ -89,7 +166,7 @@ function volume.describe(context, source, _)
   ---@param part clengine.Array
   ---@param slope number
   ---@param intercept number
-  local function add(part, slope, intercept)
+  local function add_part(part, slope, intercept)
     programs[part.type] = programs[part.type] or statistics.build(context, part.type)
     local buffer <close> = context:buffer(part)
     local found = statistics.summarise(context, buffer, programs[part.type])
@@ -102,14 +179,15 @@ function volume.describe(context, source, _)
     count = count + found.count
   end
 
-  series.each(1, series.count, function(one)
-    local voxels <close> = one.voxels
+  local function add(voxels, slope, intercept)
     for first = 1, #voxels, PART_VOXELS do
-      add(voxels:slice(first, math.min(PART_VOXELS, #voxels - first + 1)), one.slope, one.intercept)
+      add_part(voxels:slice(first, math.min(PART_VOXELS, #voxels - first + 1)), slope, intercept)
     end
-    description.spacing, description.orientation = one.spacing, one.orientation
-    description.modality, description.warnings = one.modality, one.warnings
-  end)
+  end
+
+  for name, value in pairs(series.survey and series.survey(add) or survey(series, add)) do
+    description[name] = value
+  end
   return description --[[@as clengine.VolumeDescription]]
 end
 

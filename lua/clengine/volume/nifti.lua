@@ -1,8 +1,8 @@
 --- NIfTI-1 and -2, as one file or a pair, and their forerunner Analyze 7.5.
 local affine = require "clengine.volume.affine"
-local cl = require "clengine"
 local file = require "clengine.volume.file"
 local grid = require "clengine.volume.grid"
+local series = require "clengine.volume.series"
 
 local nifti = {}
 
@@ -62,7 +62,7 @@ end
 ---@return table
 local function read_header(source)
   local bytes = source:head(LARGEST_HEADER)
-  local header, size = grid.native().header(bytes)
+  local header, size = grid.require("clengine.nifti", "NIfTI reader", "libnifti2-dev").header(bytes)
   if #bytes == 0 then file.refuse(source.path, "the file is empty") end
   if size then
     file.refuse(source.path, "the file is truncated: it has %d of the header's %d bytes", #bytes, size)
@@ -79,9 +79,7 @@ end
 local function check_datatype(path, header)
   local datatype = DATATYPES[header.datatype]
   if not datatype then file.refuse(path, "its header has the unknown data type %d", header.datatype) end
-  if datatype.is_colour or COLOUR_INTENTS[header.intent] then
-    file.refuse(path, "it is a colour image; expected one number a voxel")
-  end
+  if datatype.is_colour or COLOUR_INTENTS[header.intent] then series.refuse_colour(path) end
   if not datatype.element then
     file.refuse(path, "its voxels are %s, which is not supported", datatype.name)
   end
@@ -96,14 +94,7 @@ local function check_dims(path, header)
   if header.rank < 1 or header.rank > 7 then
     file.refuse(path, "its header gives %d dimensions; expected 1 to 7", header.rank)
   end
-  local dims = table.move(header.dims, 1, header.rank, 1, { 1, 1, 1 })
-  local shown, long_axes = table.concat(dims, "x", 1, header.rank), 0
-  for axis, size in ipairs(dims) do
-    if size < 1 then file.refuse(path, "its header gives the impossible size %s", shown) end
-    if axis <= 3 and size > 1 then long_axes = long_axes + 1 end
-  end
-  if long_axes < 2 then file.refuse(path, "it is 1-D in space (size %s), not a volume", shown) end
-  return dims
+  return series.check_dims(path, table.move(header.dims, 1, header.rank, 1, {}))
 end
 
 ---@param header table
@@ -151,7 +142,7 @@ local function choose_affine(header, dims, warnings)
   local spacing = stored_spacing(header, warnings)
   qform = qform and affine.scale_columns(qform, spacing)
   if qform and affine.is_usable(qform) then return qform end
-  warnings[#warnings + 1] = "the orientation is unknown, so left and right may be swapped; taking LAS"
+  warnings[#warnings + 1] = series.unknown_orientation "LAS"
   return assumed_affine(spacing, dims)
 end
 
@@ -210,7 +201,6 @@ function nifti.open(path)
     check_datatype(path, header), check_dims(path, header), check_offset(path, header)
   local warnings, unit = {}, MM_PER_UNIT[header.units] or 1
   local matrix = affine.scale_columns(choose_affine(header, dims, warnings), { unit, unit, unit, unit })
-  if not affine.is_usable(matrix) then file.refuse(path, "its header gives an impossible spacing") end
   local slope, intercept = scaling(header)
   if datatype.part then
     if intercept ~= 0 then
@@ -219,53 +209,20 @@ function nifti.open(path)
     slope, warnings[#warnings + 1] = math.abs(slope), "the voxels are complex; taking their magnitude"
   end
 
-  local element_size, total = cl.sizeof(datatype.element), 1.0
-  for _, size in ipairs(dims) do
-    total = total * size
-  end
-  local data <close> = open_data()
-  data:expect(start + total * element_size)
-  local count = dims[1] * dims[2] * dims[3]
-
-  ---@param source clengine.VoxelFile
-  ---@param index integer
-  ---@param is_last boolean
-  ---@return clengine.Volume
-  local function read(source, index, is_last)
-    local offset = math.floor(start) + (index - 1) * count * element_size
-    local stored = source:read(offset, datatype.element, count, is_last)
-    local _ <close> = not grid.TYPES[stored.type] and stored or nil
-    if header.is_swapped then grid.native().swap(stored:view(datatype.part or datatype.element)) end
-    local voxels, step, origin = stored, 1, 0
-    if not grid.TYPES[stored.type] then
-      voxels, step, origin = grid.native().narrow(stored)
-    end
-    local own_slope, own_intercept = slope * step, intercept + slope * origin
-    if not (grid.is_finite(own_slope) and grid.is_finite(own_intercept)) then
-      file.refuse(path, "its values overflow when multiplied by its slope of %g", slope)
-    end
-    return grid.new {
-      voxels = voxels,
-      dims = { dims[1], dims[2], dims[3] },
-      affine = matrix,
-      slope = own_slope,
-      intercept = own_intercept,
-      warnings = warnings,
-    }
-  end
-
-  return {
+  local layout = {
+    path = path,
     dims = dims,
-    type = datatype.name,
-    count = math.floor(total) // count,
-    each = function(first, last, visit)
-      local source <close> = open_data()
-      source:expect(data.promised)
-      for index = first, last do
-        visit(read(source, index, index == last))
-      end
-    end,
+    element = datatype.element,
+    part = datatype.part,
+    is_swapped = header.is_swapped,
+    affine = matrix,
+    slope = slope,
+    intercept = intercept,
+    warnings = warnings,
   }
+  local made = series.contiguous(layout, start, open_data)
+  made.type = datatype.name
+  return made
 end
 
 return nifti

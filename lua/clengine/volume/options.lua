@@ -15,6 +15,7 @@ local options = {}
 ---@field index integer? which volume of a 4-D file, from 1
 ---@field series (integer|string)? of a DICOM folder: a place in its list, or a UID
 ---@field downsample integer? the side of the blocks of voxels to average
+---@field max_bytes (integer|fun(): integer)? a larger volume is refused before it is read
 ---@field raw clengine.RawLayout? the file is bare voxels
 
 local TYPE_NAMES =
@@ -68,7 +69,7 @@ end
 ---@param spell fun(name: string): string what messages call an option, such as "raw.dims"
 ---@return clengine.LoadOptions
 function options.check(given, spell)
-  local checked = { series = given.series }
+  local checked = { series = given.series, max_bytes = given.max_bytes }
   for _, name in ipairs { "index", "downsample" } do
     errors.expect(given[name] == nil or grid.is_count(given[name]), spell(name), COUNT, given[name])
     checked[name] = given[name] and math.floor(given[name])
@@ -76,6 +77,13 @@ function options.check(given, spell)
   local series = given.series
   local is_series = series == nil or type(series) == "string" or grid.is_count(series)
   errors.expect(is_series, spell "series", COUNT .. ", or a UID", series)
+  local limit = given.max_bytes
+  errors.expect(
+    limit == nil or type(limit) == "function" or grid.is_count(limit),
+    spell "max_bytes",
+    COUNT,
+    limit
+  )
   checked.raw = given.raw ~= nil and check_raw(given.raw, spell) or nil
   return checked
 end

@@ -1,4 +1,4 @@
-/* Loops over a volume on the host: byte order, and wide types brought down to float. */
+/* Loops over a volume on the host: byte order, unused bits, and wide types brought down to float. */
 #include "module.h"
 
 #include <math.h>
@@ -18,7 +18,7 @@ enum {
     for (size_t i = 0; i < (bytes) / sizeof(uint##bits##_t); i++) \
     ((uint##bits##_t *)(data))[i] = __builtin_bswap##bits(((uint##bits##_t *)(data))[i])
 
-/* nifti.swap(array): reverses the bytes of each element of a scalar type */
+/* voxels.swap(array): reverses the bytes of each element of a scalar type */
 int module_swap(lua_State *L)
 {
     const clengine_array array = clengine_check_array(L, 1, CLENGINE_READ_WRITE);
@@ -27,6 +27,31 @@ int module_swap(lua_State *L)
     case 2: SWAP_ALL(16, array.data, bytes); break;
     case 4: SWAP_ALL(32, array.data, bytes); break;
     case 8: SWAP_ALL(64, array.data, bytes); break;
+    default: break;
+    }
+    return 0;
+}
+
+#define KEEP_BITS(type, words, count, shift, mask, sign) \
+    for (size_t i = 0; i < (count); i++) \
+    ((type *)(words))[i] = (type)(((((type *)(words))[i] >> (shift) & (mask)) ^ (sign)) - (sign))
+
+/* voxels.keep_bits(array, count, lowest): each integer becomes that many of its bits, with their sign if its
+ * type has one */
+int module_keep_bits(lua_State *L)
+{
+    const clengine_array array = clengine_check_array(L, 1, CLENGINE_READ_WRITE);
+    const lua_Integer count = luaL_checkinteger(L, 2);
+    const lua_Integer lowest = luaL_checkinteger(L, 3);
+    luaL_argcheck(L, count >= 1 && count <= 32, 2, "expected 1 to 32 bits");
+    luaL_argcheck(L, lowest >= 0 && lowest < 32, 3, "expected a bit from 0 to 31");
+    const unsigned shift = (unsigned)lowest;
+    const uint32_t mask = UINT32_MAX >> (32 - count);
+    const uint32_t sign = array.type[0] == 'u' ? 0 : 1U << (count - 1);
+    switch (array.element_size) {
+    case 1: KEEP_BITS(uint8_t, array.data, array.count, shift, mask, sign); break;
+    case 2: KEEP_BITS(uint16_t, array.data, array.count, shift, mask, sign); break;
+    case 4: KEEP_BITS(uint32_t, array.data, array.count, shift, mask, sign); break;
     default: break;
     }
     return 0;
@@ -114,7 +139,7 @@ static double choose_unit(range values, double origin)
     return exponent < -SAFE_EXPONENT ? ldexp(1, exponent) : 1;
 }
 
-/* nifti.narrow(array) -> floats, unit, origin: an element is its float * unit + origin. A pair of numbers is
+/* voxels.narrow(array) -> floats, unit, origin: an element is its float * unit + origin. A pair of numbers is
  * complex, and gives its magnitude. */
 int module_narrow(lua_State *L)
 {

@@ -12,19 +12,12 @@
 
 enum { LARGEST_READ = 1 << 30, ZLIB_BUFFER = 1 << 17 };
 
-static const char stream_class[] = "clengine.nifti.stream";
+static const char stream_class[] = "clengine.voxels.stream";
 
 typedef struct {
     int descriptor; /* negative once closed */
     gzFile gzip;    /* owns the descriptor, if there is one */
 } stream;
-
-static int fail(lua_State *L, const char *reason)
-{
-    lua_pushnil(L);
-    lua_pushstring(L, reason);
-    return 2;
-}
 
 static int close_stream(lua_State *L)
 {
@@ -87,7 +80,7 @@ static int seek_stream(lua_State *L)
     const off_t offset = luaL_checkinteger(L, 2);
     if ((self->gzip ? gzseek(self->gzip, offset, SEEK_SET) : lseek(self->descriptor, offset, SEEK_SET)) < 0) {
         const char *fault = fault_of(self, true);
-        return fail(L, fault ? fault : strerror(EINVAL));
+        return module_fail(L, fault ? fault : strerror(EINVAL));
     }
     lua_pushboolean(L, true);
     return 1;
@@ -98,14 +91,8 @@ static stream *push_stream(lua_State *L)
     static const luaL_Reg methods[] = {{"read", read_stream},   {"seek", seek_stream},
                                        {"close", close_stream}, {"__close", close_stream},
                                        {"__gc", close_stream},  {NULL, NULL}};
-    stream *self = lua_newuserdatauv(L, sizeof *self, 0);
-    *self = (stream){.descriptor = -1};
-    if (luaL_newmetatable(L, stream_class)) {
-        luaL_setfuncs(L, methods, 0);
-        lua_pushvalue(L, -1);
-        lua_setfield(L, -2, "__index");
-    }
-    lua_setmetatable(L, -2);
+    stream *self = module_push_object(L, sizeof *self, stream_class, methods);
+    self->descriptor = -1;
     return self;
 }
 
@@ -120,10 +107,10 @@ static int refuse(lua_State *L, stream *self, const char *reason)
 {
     close(self->descriptor);
     self->descriptor = -1;
-    return fail(L, reason);
+    return module_fail(L, reason);
 }
 
-/* nifti.open(path, may_be_gzip) -> stream, the file's size, whether it is being inflated */
+/* voxels.open(path, may_be_gzip) -> stream, the file's size, whether it is being inflated */
 int module_open(lua_State *L)
 {
     const char *path = luaL_checkstring(L, 1);
@@ -133,7 +120,7 @@ int module_open(lua_State *L)
     self->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
     if (self->descriptor < 0)
-        return fail(L, strerror(errno));
+        return module_fail(L, strerror(errno));
     if (fstat(self->descriptor, &status) != 0)
         return refuse(L, self, strerror(errno));
     if (!S_ISREG(status.st_mode))
@@ -150,16 +137,18 @@ int module_open(lua_State *L)
     return 3;
 }
 
-/* nifti.inflate(source, target) -> whether the source starts with a sound gzip member of the target's size */
+/* voxels.inflate(source, target) -> whether the source starts with sound gzip or zlib data of the target's
+ * size */
 int module_inflate(lua_State *L)
 {
     const clengine_array source = clengine_check_array(L, 1, CLENGINE_READ);
     const clengine_array target = clengine_check_array(L, 2, CLENGINE_READ_WRITE);
+    const size_t bytes = source.count * source.element_size;
+    const bool is_gzip = bytes > 0 && *(const char *)source.data == '\x1f';
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    const bool is_done =
-        inflater &&
-        libdeflate_gzip_decompress(inflater, source.data, source.count * source.element_size, target.data,
-                                   target.count * target.element_size, NULL) == LIBDEFLATE_SUCCESS;
+    const bool is_done = inflater && (is_gzip ? libdeflate_gzip_decompress : libdeflate_zlib_decompress)(
+                                         inflater, source.data, bytes, target.data,
+                                         target.count * target.element_size, NULL) == LIBDEFLATE_SUCCESS;
     libdeflate_free_decompressor(inflater);
     lua_pushboolean(L, is_done);
     return 1;

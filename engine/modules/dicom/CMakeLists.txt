@@ -1,0 +1,18 @@
+# Debian's own CMake package for GDCM names files of packages that it does not depend on.
+find_path(GDCM_INCLUDE_DIR gdcmPixmapReader.h PATH_SUFFIXES gdcm-3.0 gdcm-3.2)
+find_library(GDCM_MSFF_LIBRARY gdcmMSFF)
+find_library(GDCM_DSED_LIBRARY gdcmDSED)
+find_library(GDCM_COMMON_LIBRARY gdcmCommon)
+find_program(GDCM_COMPILER NAMES $ENV{CXX} c++ g++ clang++)
+set(found FALSE)
+if(GDCM_INCLUDE_DIR AND GDCM_MSFF_LIBRARY AND GDCM_DSED_LIBRARY AND GDCM_COMMON_LIBRARY AND GDCM_COMPILER)
+  set(found TRUE)
+endif()
+
+clengine_option(CLENGINE_DICOM ${found} "libgdcm-dev g++")
+if(wanted)
+  enable_language(CXX)
+  clengine_reader_program(dicom reader.cpp)
+  target_include_directories(clengine_dicom SYSTEM PRIVATE ${GDCM_INCLUDE_DIR})
+  target_link_libraries(clengine_dicom PRIVATE ${GDCM_MSFF_LIBRARY} ${GDCM_DSED_LIBRARY} ${GDCM_COMMON_LIBRARY})
+endif()

@@ -1,0 +1,136 @@
+/* GDCM in a process of its own. It parses and decodes; lua/clengine/volume/dicom/ groups, sorts and rescales.
+ *
+ * The arguments are the wanted tags, in hexadecimal. A request ends with a zero byte:
+ *   "h PATH"              -> "SYNTAX OFFSET IS_IMAGE", a message for each wanted element, and an empty one
+ *   "p FRAME BYTES PATH"  -> that frame's pixels, counted from 0, if all frames make BYTES
+ * On any failure the program ends, which is how GDCM's own assertions fail too. */
+#include "../voxels/channel.h"
+
+#include <gdcmPixmapReader.h>
+#include <gdcmSequenceOfItems.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace
+{
+
+using Tags = std::set<gdcm::Tag>;
+
+void require(bool condition)
+{
+    if (!condition)
+        _exit(1);
+}
+
+size_t size_of(const char *path)
+{
+    struct stat status = {};
+    require(stat(path, &status) == 0);
+    return static_cast<size_t>(status.st_size);
+}
+
+bool is_sequence(const gdcm::DataElement &element)
+{
+    const gdcm::ByteValue *value = element.GetByteValue();
+    const char item_tag[] = {'\xfe', '\xff', '\x00', '\xe0'};
+    return !value || (value->GetLength() >= 8 && memcmp(value->GetPointer(), item_tag, sizeof item_tag) == 0);
+}
+
+/* An element goes as its frame (0 if it holds for all), its tag and its bytes. Sequences are flattened. */
+// NOLINTNEXTLINE(misc-no-recursion)
+void put_elements(FILE *replies, const gdcm::DataSet &elements, const Tags &wanted, uint32_t frame)
+{
+    const gdcm::Tag per_frame_groups(0x5200, 0x9230);
+    for (const gdcm::DataElement &element : elements.GetDES()) {
+        if (wanted.count(element.GetTag()) == 0 || element.IsEmpty())
+            continue;
+        if (!is_sequence(element)) {
+            const uint32_t place[] = {frame, element.GetTag().GetElementTag()};
+            std::string message(reinterpret_cast<const char *>(place), sizeof place);
+            message.append(element.GetByteValue()->GetPointer(), element.GetByteValue()->GetLength());
+            channel_put(replies, message.data(), message.size());
+            continue;
+        }
+        const gdcm::SmartPointer<gdcm::SequenceOfItems> items = element.GetValueAsSQ();
+        for (uint32_t item = 1; items && item <= items->GetNumberOfItems(); item++)
+            put_elements(replies, items->GetItem(item).GetNestedDataSet(), wanted,
+                         element.GetTag() == per_frame_groups ? item : frame);
+    }
+}
+
+void put_header(FILE *replies, const char *path, const Tags &wanted)
+{
+    const gdcm::Tag pixel_data(0x7fe0, 0x0010);
+    channel_limit_time(size_of(path));
+    gdcm::Reader reader;
+    reader.SetFileName(path);
+    require(reader.ReadUpToTag(pixel_data, {pixel_data}));
+    const gdcm::FileMetaInformation &meta = reader.GetFile().GetHeader();
+    const char *syntax = meta.GetDataSetTransferSyntax().GetString();
+    gdcm::MediaStorage storage;
+    const bool is_image = storage.SetFromHeader(meta) && gdcm::MediaStorage::IsImage(storage);
+    const std::string summary = std::string(syntax ? syntax : "?") + " " +
+                                std::to_string(static_cast<long long>(reader.GetStreamCurrentPosition())) +
+                                (is_image ? " 1" : " 0");
+    channel_put_text(replies, summary.c_str());
+    put_elements(replies, reader.GetFile().GetDataSet(), wanted, 0);
+    channel_put_text(replies, "");
+}
+
+/* The last file that was decoded, since its other frames are likely to be next. */
+struct Decoded {
+    std::string path;
+    std::vector<char> pixels;
+    size_t frame_bytes = 0;
+};
+
+void decode(Decoded &decoded, const char *path, size_t bytes)
+{
+    channel_limit_time(bytes);
+    gdcm::PixmapReader reader;
+    reader.SetFileName(path);
+    require(reader.Read());
+    const gdcm::Pixmap &image = reader.GetPixmap();
+    require(image.GetBufferLength() == bytes);
+    decoded.path = path;
+    decoded.frame_bytes = bytes / (image.GetNumberOfDimensions() > 2 ? image.GetDimension(2) : 1);
+    decoded.pixels.resize(bytes + 1); /* GDCM pads an odd length */
+    require(image.GetBuffer(decoded.pixels.data()));
+}
+
+void put_frame(FILE *replies, char *request, Decoded &decoded)
+{
+    const size_t frame = strtoull(request, &request, 10);
+    const size_t bytes = strtoull(request, &request, 10);
+    if (decoded.path != request + 1)
+        decode(decoded, request + 1, bytes);
+    require((frame + 1) * decoded.frame_bytes <= bytes);
+    channel_put(replies, decoded.pixels.data() + frame * decoded.frame_bytes, decoded.frame_bytes);
+}
+
+} // namespace
+
+int main(int count, char **arguments)
+try {
+    FILE *replies = channel_open();
+    FILE *requests = fdopen(dup(CHANNEL_DESCRIPTOR), "r");
+    require(requests != nullptr);
+    Tags wanted;
+    for (int i = 1; i < count; i++)
+        wanted.emplace(static_cast<uint32_t>(strtoul(arguments[i], nullptr, 16)));
+
+    Decoded decoded;
+    char *request = nullptr;
+    size_t room = 0;
+    while (getdelim(&request, &room, '\0', requests) > 2) {
+        if (request[0] == 'h')
+            put_header(replies, request + 2, wanted);
+        else
+            put_frame(replies, request + 2, decoded);
+        fflush(replies);
+    }
+    free(request);
+    return 0;
+} catch (...) {
+    return 1;
+}

@@ -1,0 +1,13 @@
+find_path(TEEM_INCLUDE_DIR teem/nrrd.h)
+find_library(TEEM_LIBRARY teem)
+set(found FALSE)
+if(TEEM_INCLUDE_DIR AND TEEM_LIBRARY)
+  set(found TRUE)
+endif()
+
+clengine_option(CLENGINE_NRRD ${found} libteem-dev)
+if(wanted)
+  clengine_reader_program(nrrd reader.c)
+  target_include_directories(clengine_nrrd SYSTEM PRIVATE ${TEEM_INCLUDE_DIR})
+  target_link_libraries(clengine_nrrd PRIVATE ${TEEM_LIBRARY})
+endif()

@@ -1,0 +1,125 @@
+/* teem in a process of its own. lua/clengine/volume/nrrd.lua interprets what it finds.
+ *
+ *   nrrd-reader PATH                     -> the header, as names and values in turn, and an empty message
+ *   nrrd-reader PATH FIRST COUNT AXIS... -> with the axes in that order, the file's COUNT equal parts from
+ * FIRST The very first message is empty, or else teem's account of why it failed. Numbers count from 0. */
+#include "../voxels/channel.h"
+
+#include <libgen.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <teem/nrrd.h>
+
+enum { LONGEST_FIELD = 4096 };
+
+static FILE *replies;
+
+static void require(bool condition)
+{
+    if (condition)
+        return;
+    channel_put_text(replies, biffCheck(NRRD) ? biffGetDone(NRRD) : "it cannot be opened");
+    exit(1);
+}
+
+static __attribute__((format(printf, 2, 3))) void put(const char *name, const char *format, ...)
+{
+    char value[LONGEST_FIELD];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(value, sizeof value, format, arguments);
+    va_end(arguments);
+    channel_put_text(replies, name);
+    channel_put_text(replies, value);
+}
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+static void put_vector(const char *name, const double *vector, unsigned length)
+{
+    put(name, "%.17g %.17g %.17g", vector[0], vector[1], length > 2 ? vector[2] : 0);
+}
+
+static void put_header(const Nrrd *nrrd, const NrrdIoState *state)
+{
+    put("type", "%s", airEnumStr(nrrdType, nrrd->type));
+    put("encoding", "%s", state->encoding->name);
+    put("space", "%s", nrrd->space ? airEnumStr(nrrdSpace, nrrd->space) : "");
+    put("space_unit", "%s", or_empty(nrrd->spaceUnits[0]));
+    put_vector("origin", nrrd->spaceOrigin, nrrd->spaceDim);
+    for (const NrrdAxisInfo *axis = nrrd->axis; axis < nrrd->axis + nrrd->dim; axis++) {
+        put("size", "%zu", axis->size);
+        put("kind", "%s", axis->kind ? airEnumStr(nrrdKind, axis->kind) : "");
+        put("spacing", "%.17g", axis->spacing);
+        put("unit", "%s", or_empty(axis->units));
+        put_vector("direction", axis->spaceDirection, nrrd->spaceDim);
+    }
+    for (unsigned i = 0; i < state->dataFNArr->len; i++)
+        put("data_file", "%s", state->dataFN[i]);
+    if (state->dataFNFormat)
+        put("data_pattern", "%s", state->dataFNFormat);
+    for (size_t i = 0; i < nrrd->kvpArr->len; i++)
+        if (strcasestr(nrrd->kvp[2 * i], "modality"))
+            put("modality", "%s", nrrd->kvp[2 * i + 1]);
+    channel_put_text(replies, "");
+}
+
+static NrrdIoState *load(Nrrd *nrrd, const char *path, bool skips_data)
+{
+    FILE *file = fopen(path, "rb");
+    NrrdIoState *state = nrrdIoStateNew();
+    char *folder = strdup(path);
+    require(file && state && folder);
+    char mark[3] = {0};
+    if (fread(mark, 1, sizeof mark, file) != sizeof mark || memcmp(mark, "\xEF\xBB\xBF", sizeof mark) != 0)
+        require(fseek(file, 0, SEEK_SET) == 0);
+    state->path = strdup(dirname(folder));
+    free(folder);
+    state->skipData = skips_data;
+    require(nrrdRead(nrrd, file, state) == 0);
+    fclose(file);
+    return state;
+}
+
+static Nrrd *reorder(Nrrd *nrrd, char **words)
+{
+    unsigned axes[NRRD_DIM_MAX];
+    bool is_in_order = true;
+    for (unsigned i = 0; i < nrrd->dim; i++) {
+        require(words[i] != NULL);
+        axes[i] = (unsigned)strtoul(words[i], NULL, 10);
+        is_in_order = is_in_order && axes[i] == i;
+    }
+    if (is_in_order)
+        return nrrd;
+    Nrrd *ordered = nrrdNew();
+    require(ordered && nrrdAxesPermute(ordered, nrrd, axes) == 0);
+    nrrdNuke(nrrd);
+    return ordered;
+}
+
+int main(int count, char **arguments)
+{
+    replies = channel_open();
+    Nrrd *nrrd = nrrdNew();
+    require(count >= 2 && nrrd);
+    channel_limit_time(0);
+    const NrrdIoState *state = load(nrrd, arguments[1], true);
+    if (count < 5) {
+        channel_put_text(replies, "");
+        put_header(nrrd, state);
+        return 0;
+    }
+    const size_t bytes = nrrdElementNumber(nrrd) * nrrdElementSize(nrrd);
+    const size_t parts = strtoull(arguments[3], NULL, 10);
+    channel_limit_time(bytes);
+    load(nrrd, arguments[1], false);
+    nrrd = reorder(nrrd, arguments + 4);
+    channel_put_text(replies, "");
+    for (size_t part = strtoull(arguments[2], NULL, 10); part < parts; part++)
+        channel_put(replies, (const char *)nrrd->data + part * (bytes / parts), bytes / parts);
+    return 0;
+}

@@ -1,0 +1,169 @@
+--- Puts a stack's frames in order and on an even grid. A tilted gantry leaves a shear in the affine.
+local affine = require "clengine.volume.affine"
+local series = require "clengine.volume.series"
+
+local geometry = {}
+
+---@class clengine.DicomPlace
+---@field distance number along the normal, in mm
+---@field [integer] clengine.DicomFrame one for each volume
+
+---@class clengine.DicomGeometry
+---@field places clengine.DicomPlace[]
+---@field volumes integer
+---@field depth integer the slices of the even grid
+---@field is_resampled boolean whether those are other than the places
+---@field affine clengine.Affine
+---@field spacing number[] as stored: the third is the median gap
+
+local SAME_PLACE_MM = 0.005
+--- Positions are often rounded. Within this part of a gap or a pixel, they lie on the grid.
+local SLACK, SIDEWAYS_SLACK = 0.1, 0.5
+--- Resampling makes no more than twice the slices, or this many.
+local MOST_NEW_SLICES = 256
+
+---@param one clengine.DicomFrame
+---@param other clengine.DicomFrame
+---@return boolean
+local function is_earlier(one, other)
+  for position, value in ipairs(one.time) do
+    if value ~= other.time[position] then return value < other.time[position] end
+  end
+  return one.image.path < other.image.path
+end
+
+---@param frames clengine.DicomFrame[]
+---@param normal number[]
+---@return clengine.DicomPlace[]
+local function places_by_position(frames, normal)
+  local sorted, places = {}, {}
+  for position, frame in ipairs(frames) do
+    sorted[position] = { frame, distance = affine.dot(frame.position, normal) }
+  end
+  table.sort(sorted, function(one, other)
+    return one.distance < other.distance
+  end)
+  for _, place in ipairs(sorted) do
+    local last = places[#places]
+    if last and place.distance - last.distance < SAME_PLACE_MM then
+      table.insert(last, place[1])
+    else
+      places[#places + 1] = place
+    end
+  end
+  for _, place in ipairs(places) do
+    table.sort(place, is_earlier)
+  end
+  return places
+end
+
+---@param frames clengine.DicomFrame[]
+---@return clengine.DicomPlace[]
+local function places_by_number(frames)
+  local places = table.move(frames, 1, #frames, 1, {})
+  table.sort(places, is_earlier)
+  for position, frame in ipairs(places) do
+    places[position] = { frame, distance = (position - 1) * (frames[1].thickness or 1) }
+  end
+  return places
+end
+
+---@param places clengine.DicomPlace[]
+---@param warnings string[]
+---@return integer
+local function count_volumes(places, warnings)
+  local fewest, most = math.maxinteger, 0
+  for _, place in ipairs(places) do
+    fewest, most = math.min(fewest, #place), math.max(most, #place)
+  end
+  if most > fewest then
+    local notice =
+      "positions have from %d to %d images each, so some are missing or extra; taking the first %d of each"
+    warnings[#warnings + 1] = notice:format(fewest, most, fewest)
+  end
+  return fewest
+end
+
+--- Sets the depth of the grid. Resampling follows the thin slices, but not a stray narrow gap.
+---@param found clengine.DicomGeometry
+---@param warnings string[]
+local function space_evenly(found, warnings)
+  local places, gaps = found.places, {}
+  local extent = places[#places].distance - places[1].distance
+  local even_gap = extent / (#places - 1)
+  for position = 2, #places do
+    local distance = places[position].distance
+    gaps[position - 1] = distance - places[position - 1].distance
+    local off_grid = math.abs(distance - places[1].distance - (position - 1) * even_gap)
+    found.is_resampled = found.is_resampled or off_grid > SLACK * even_gap
+  end
+  table.sort(gaps)
+  found.spacing[3] = found.is_resampled and gaps[(#gaps + 1) // 2] or even_gap
+  if not found.is_resampled then return end
+  local wanted = math.floor(extent / gaps[#gaps // 4 + 1] + 1.5)
+  found.depth = math.min(wanted, math.max(2 * #places, MOST_NEW_SLICES))
+  warnings[#warnings + 1] = ("the gaps between slices are uneven, from %.4g to %.4g mm; resampled to %d slices %.4g mm apart"):format(
+    gaps[1],
+    gaps[#gaps],
+    found.depth,
+    extent / (found.depth - 1)
+  )
+end
+
+--- The step from slice to slice, which leaves the normal if the gantry was tilted.
+---@param found clengine.DicomGeometry
+---@param warnings string[]
+---@return number[]
+local function slice_step(found, warnings)
+  local places, widest = found.places, 0
+  local first, last = places[1], places[#places]
+  local span = affine.advance(last[1].position, first[1].position, -1)
+  for _, place in ipairs(places) do
+    local share = (place.distance - first.distance) / (last.distance - first.distance)
+    local expected = affine.advance(first[1].position, span, share)
+    widest = math.max(widest, affine.length(affine.advance(place[1].position, expected, -1)))
+  end
+  if widest > SIDEWAYS_SLACK * math.min(found.spacing[1], found.spacing[2]) then
+    warnings[#warnings + 1] = ("the slices lie up to %.3g mm off one line, and are drawn on it"):format(
+      widest
+    )
+  end
+  return affine.advance({ 0, 0, 0 }, span, 1 / (found.depth - 1))
+end
+
+---@param frames clengine.DicomFrame[]
+---@param warnings string[] which it adds to
+---@return clengine.DicomGeometry
+function geometry.arrange(frames, warnings)
+  local first, is_placed = frames[1], true
+  for _, frame in ipairs(frames) do
+    is_placed = is_placed and frame.position ~= nil
+  end
+  local across, down = first.across or { 1, 0, 0 }, first.down or { 0, 1, 0 }
+  local normal = affine.cross(across, down)
+  normal = affine.advance({ 0, 0, 0 }, normal, 1 / affine.length(normal))
+  local places = is_placed and places_by_position(frames, normal) or places_by_number(frames)
+  local pixel = first.spacing or { 1, 1 }
+  local found = {
+    places = places,
+    volumes = count_volumes(places, warnings),
+    depth = #places,
+    is_resampled = false,
+    spacing = { pixel[1], pixel[2], first.thickness or 1 },
+  }
+
+  local step = affine.advance({ 0, 0, 0 }, normal, found.spacing[3])
+  if is_placed and #places > 1 then
+    space_evenly(found, warnings)
+    step = slice_step(found, warnings)
+  end
+  local origin = is_placed and places[1][1].position or nil
+  found.affine = affine.scale_columns(affine.from_axes({ across, down, step }, origin, "LPS"), pixel)
+  if not is_placed then
+    warnings[#warnings + 1] = series.unknown_orientation "the images in their numbered order"
+  end
+  if not first.spacing then warnings[#warnings + 1] = "the size of a pixel is unknown; taking 1 mm" end
+  return found
+end
+
+return geometry

@@ -1,0 +1,36 @@
+--- NumPy's arrays as volumes. The axis that varies fastest in the file is x.
+local affine = require "clengine.volume.affine"
+local file = require "clengine.volume.file"
+local npy = require "clengine.npy"
+local series = require "clengine.volume.series"
+
+local numpy = {}
+
+---@param path string
+---@param head string the file's first bytes
+---@return clengine.VolumeSeries
+function numpy.open(path, head)
+  local header, sizes = npy.header(path), {}
+  local shape = header.shape
+  for axis, size in ipairs(shape) do
+    sizes[header.order == "F" and axis or #shape + 1 - axis] = size
+  end
+  -- Pictures are saved as rows, columns and channels. No scan is three voxels across and many high.
+  local has_channels = #shape >= 3 and (sizes[1] == 3 or sizes[1] == 4) and math.min(sizes[2], sizes[3]) > 4
+  if has_channels and header.type == "uchar" and header.order == "C" then series.refuse_colour(path) end
+
+  local length, after = (head:byte(7) == 1 and "<I2" or "<I4"):unpack(head, 9)
+  local layout = {
+    path = path,
+    dims = series.check_dims(path, sizes),
+    element = header.type,
+    is_swapped = header.big_endian ~= series.HOST_IS_BIG_ENDIAN,
+    affine = affine.diagonal { 1, 1, 1 },
+    warnings = { series.unknown_orientation "RAS and 1 mm voxels" },
+  }
+  return series.contiguous(layout, after - 1 + length, function()
+    return file.open(path, false)
+  end)
+end
+
+return numpy
