@@ -1,0 +1,137 @@
+/* Recognition with a bit for each node, span length and start. A lane holds 32 neighbouring starts, so a pair
+ * is joined at one split, in 32 * WIDTH cells at once, by a shift and an AND.
+ *
+ * The kernels and their arguments are those of cyk.cl, less weights and steps, which go unused. A team shares
+ * out the splits. Bits of spans that pass the sentence's end mean nothing, and reach no other bit. */
+#define TEAM_DIMENSION 1
+
+#include "input.h"
+
+#define STARTS (32 * WIDTH)
+
+typedef struct {
+    cyk_plan plan;
+    cyk_grammar grammar;
+    global const uint *words;
+    uint length;
+    uint stride; /* of rows; a shifted load may run one vector past the last start */
+    global uint *bits;
+} cyk_chart;
+
+SIMD_INLINE void open_chart(cyk_chart *chart, global const cyk_plan *plan, global const uint *tables,
+                            global const uint *batch, global uchar *memory, size_t slot, uint sentence)
+{
+    chart->plan = *plan;
+    chart->grammar = grammar_in(&chart->plan, tables);
+    chart->words = sentence_words(&chart->plan, batch, sentence);
+    chart->length = sentence_length(batch, sentence);
+    chart->stride = (chart->length / STARTS + 2) * WIDTH;
+    chart->bits = (global uint *)(memory + slot * plan->slot_bytes);
+}
+
+SIMD_INLINE global uint *bits_at(const cyk_chart *chart, uint node, uint span, uint start)
+{
+    return chart->bits + ((size_t)node * chart->length + span - 1) * chart->stride + start / 32;
+}
+
+SIMD_INLINE uintv join_pair(const cyk_chart *chart, uint pair, uint span, uint start)
+{
+    const uint head = chart->grammar.head[pair], tail = chart->grammar.tail[pair];
+    const uint shortest = chart->grammar.is_wide[tail] ? 1 : span - 1;
+    const uint longest = chart->grammar.is_wide[head] ? span - 1 : 1;
+    uintv found = 0;
+    for (uint split = shortest + team_member(); split <= longest; split += TEAM) {
+        global const uint *tails = bits_at(chart, tail, span - split, start + split);
+        const uintv shifted = simd_load(tails) >> split % 32 | simd_load(tails + 1) << 1 << (31 - split % 32);
+        found |= simd_load(bits_at(chart, head, split, start)) & shifted;
+    }
+    return found;
+}
+
+SIMD_INLINE void mark_words(const cyk_chart *chart, uint first)
+{
+    for (uint start = first; start < min(first + STARTS, chart->length); ++start) {
+        global const uint *edges = chart->grammar.edges_from + chart->plan.nodes + chart->words[start];
+        for (uint edge = edges[0]; edge < edges[1]; ++edge)
+            *bits_at(chart, chart->grammar.target[edge], 1, start) |= 1u << start % 32;
+    }
+}
+
+/* Edges are in the order of their sources, so only a cycle calls for a second sweep. */
+SIMD_INLINE void follow_edges(const cyk_chart *chart, uint span, uint start)
+{
+    const uint edges = chart->grammar.edges_from[chart->plan.nodes];
+    for (bool again = true; again;) {
+        again = false;
+        for (uint edge = 0; edge < edges; ++edge) {
+            const uint source = chart->grammar.source[edge], target = chart->grammar.target[edge];
+            global uint *bits = bits_at(chart, target, span, start);
+            const uintv before = simd_load(bits),
+                        after = before | simd_load(bits_at(chart, source, span, start));
+            simd_store(after, bits);
+            again |= target < source && simd_any(after != before);
+        }
+    }
+}
+
+/* The STARTS cells from `start` on, if any of them is inside the sentence. Needs all shorter spans. */
+SIMD_INLINE void fill_cells(const cyk_chart *chart, uint span, uint start)
+{
+    const bool is_inside = start + span <= chart->length;
+    for (uint node = team_member(); is_inside && node < chart->plan.nodes; node += TEAM)
+        simd_store((uintv)0, bits_at(chart, node, span, start));
+    team_barrier();
+    for (uint pair = 0; is_inside && span > 1 && pair < chart->plan.pairs; ++pair) {
+#if TEAM == 1
+        simd_store(join_pair(chart, pair, span, start), bits_at(chart, pair, span, start));
+#else
+        atomic_or(bits_at(chart, pair, span, start), join_pair(chart, pair, span, start));
+#endif
+    }
+    team_barrier();
+    if (is_inside && team_member() == 0) {
+        if (span == 1)
+            mark_words(chart, start);
+        follow_edges(chart, span, start);
+    }
+}
+
+SIMD_INLINE void report(const cyk_chart *chart, global cyk_outcome *outcome)
+{
+    outcome->accepted = *bits_at(chart, chart->plan.start, chart->length, 0) & 1;
+}
+
+#if TEAM == 1
+kernel void parse_sentences(global const cyk_plan *plan, global const uint *tables,
+                            global const float *weights, global uint *batch, global uchar *memory,
+                            global cyk_outcome *outcomes, global uint *steps)
+{
+    for (uint sentence; (sentence = take_sentence(batch)) < plan->sentences;) {
+        cyk_chart chart;
+        open_chart(&chart, plan, tables, batch, memory, get_global_id(0), sentence);
+        for (uint span = 1; span <= chart.length; ++span)
+            for (uint start = 0; start + span <= chart.length; start += STARTS)
+                fill_cells(&chart, span, start);
+        report(&chart, outcomes + sentence);
+    }
+}
+#endif
+
+/* Over a range of (starts / STARTS, TEAM, sentences). */
+kernel void fill_row(global const cyk_plan *plan, global const uint *tables, global const float *weights,
+                     global const uint *batch, global uchar *memory, global cyk_outcome *outcomes,
+                     global uint *steps, uint span)
+{
+    cyk_chart chart;
+    open_chart(&chart, plan, tables, batch, memory, get_global_id(2), (uint)get_global_id(2));
+    fill_cells(&chart, span, (uint)get_global_id(0) * STARTS);
+}
+
+kernel void report_rows(global const cyk_plan *plan, global const uint *tables, global const float *weights,
+                        global const uint *batch, global uchar *memory, global cyk_outcome *outcomes,
+                        global uint *steps)
+{
+    cyk_chart chart;
+    open_chart(&chart, plan, tables, batch, memory, get_global_id(0), (uint)get_global_id(0));
+    report(&chart, outcomes + get_global_id(0));
+}

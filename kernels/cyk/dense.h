@@ -1,0 +1,131 @@
+/* The dense layout, for least costs under a grammar with few symbols and many rules, such as a treebank's.
+ * Lanes run over pairs. A block of BLOCK pairs has one head, whose cost is broadcast, and every finished cell
+ * leaves its tails' costs in the order of the pairs. So the loop over splits reads two plain streams. Blocks
+ * are padded with a tail that derives nothing. */
+
+/* Only the next longer span reads a draft, so two take turns. */
+SIMD_INLINE cyk_draft draft_at(const cyk_chart *chart, uint start, uint end)
+{
+    return draft_number(chart, (chart->by_rows ? 2 * start : 0) + (end - start) % 2);
+}
+
+/* A symbol's costs over the spans from `start`, shortest first. */
+SIMD_INLINE global cyk_value *head_costs(const cyk_chart *chart, uint symbol, uint start)
+{
+    return (global cyk_value *)(chart->memory + chart->plan.heads) +
+           (symbol - chart->plan.first_symbol) * chart->plan.head_stride +
+           cell_index(chart, start, start + 1);
+}
+
+/* The costs of a pair's tail over the spans up to `end`: by start, BLOCK apart. Where a sentence is filled
+ * end by end, each end takes the place of the last, which keeps them in the cache. */
+SIMD_INLINE global cyk_value *tail_costs(const cyk_chart *chart, uint pair, uint end)
+{
+    return (global cyk_value *)(chart->memory + chart->plan.tails) +
+           (chart->by_rows ? triangle(end - 1) * chart->plan.wide_pairs : 0) +
+           (size_t)(pair - pair % BLOCK) * end + pair % BLOCK;
+}
+
+SIMD_INLINE costv gather_costs(global const cyk_value *costs, global const uint *nodes)
+{
+#if DOUBLE_COSTS
+#define COST_OF(lane) costs[nodes[lane]]
+    return (costv)(SIMD_LANES(COST_OF));
+#else
+    return simd_gather_float(costs, simd_load(nodes));
+#endif
+}
+
+SIMD_INLINE costv cheaper(costv a, costv b)
+{
+    return a < b ? a : b;
+}
+
+SIMD_INLINE costv cheapest_split(global const cyk_value *heads, global const cyk_value *tails, uint splits)
+{
+    costv even = NO_DERIVATION, odd = NO_DERIVATION;
+    for (; splits >= 2; splits -= 2, heads += 2, tails += 2 * BLOCK) {
+        even = cheaper(even, heads[0] + simd_load(tails));
+        odd = cheaper(odd, heads[1] + simd_load(tails + BLOCK));
+    }
+    if (splits)
+        even = cheaper(even, heads[0] + simd_load(tails));
+    return cheaper(even, odd);
+}
+
+SIMD_INLINE void join_pairs(const cyk_chart *chart, cyk_draft draft, uint start, uint end)
+{
+    const uint splits = end - start - 1;
+    uint pair = team_member() * WIDTH;
+    for (; pair < chart->plan.wide_pairs; pair += TEAM * WIDTH)
+        simd_store(cheapest_split(head_costs(chart, chart->grammar.head[pair], start),
+                                  tail_costs(chart, pair, end) + (start + 1) * BLOCK, splits),
+                   draft.value + pair);
+
+    /* The other heads cover one token, so they have one split, and most do not fit that token. */
+    global const cyk_value *rest = draft_at(chart, start + 1, end).value;
+    for (; pair < chart->plan.pairs; pair += TEAM * WIDTH) {
+        const cyk_value head = splits ? *head_costs(chart, chart->grammar.head[pair], start) : NO_DERIVATION;
+        costv cost = NO_DERIVATION;
+        if (head < NO_DERIVATION)
+            cost = head + gather_costs(rest, chart->grammar.tail + pair);
+        simd_store(cost, draft.value + pair);
+    }
+}
+
+/* The edges from pairs are cut into strips with one target each, and a lane finds the cheapest of a strip.
+ * The draft gets all the strips' costs, and then their places. */
+SIMD_INLINE void search_strips(const cyk_chart *chart, cyk_draft draft)
+{
+    const uint strips = chart->plan.strips;
+    for (uint strip = team_member() * WIDTH; strip < strips; strip += TEAM * WIDTH) {
+        costv least = NO_DERIVATION, place = 0;
+        for (uint depth = 0, at = strip; depth < chart->plan.strip_depth; ++depth, at += strips) {
+            const costv cost = gather_costs(draft.value, chart->grammar.strip_source + at) +
+                               simd_load(chart->weight + chart->plan.edges + at);
+            place = cost < least ? (costv)depth : place;
+            least = cheaper(cost, least);
+        }
+        simd_store(least, draft.strips + strip);
+        simd_store(place, draft.strips + strips + strip);
+    }
+}
+
+SIMD_INLINE void offer_strips(const cyk_chart *chart, cyk_draft draft)
+{
+    const uint strips = chart->plan.strips;
+    for (uint strip = 0; strip < strips; ++strip) {
+        const cyk_value cost = draft.strips[strip];
+        if (cost < NO_DERIVATION) {
+            const uint place = (uint)draft.strips[strips + strip];
+            offer_by_edge(chart, draft, chart->grammar.strip_edge[place * strips + strip], cost);
+        }
+    }
+}
+
+/* Starts a draft with all that shorter spans give. Returns the first node that may be pending. */
+SIMD_INLINE uint combine_spans(const cyk_chart *chart, cyk_draft draft, uint start, uint end)
+{
+    for (uint symbol = chart->plan.first_symbol + team_member(); symbol < chart->plan.nodes; symbol += TEAM)
+        draft.value[symbol] = NO_DERIVATION;
+    join_pairs(chart, draft, start, end);
+    team_barrier();
+    search_strips(chart, draft);
+    team_barrier();
+    if (team_member() == 0) {
+        clear_draft(chart, draft);
+        offer_strips(chart, draft);
+    }
+    return chart->plan.first_symbol;
+}
+
+/* Lays out a finished cell as longer spans will read it. */
+SIMD_INLINE void share_cell(const cyk_chart *chart, cyk_draft draft, uint start, uint end)
+{
+    team_barrier();
+    for (uint symbol = chart->plan.first_symbol + team_member(); symbol < chart->plan.nodes; symbol += TEAM)
+        head_costs(chart, symbol, start)[end - start - 1] = draft.value[symbol];
+    for (uint pair = team_member() * WIDTH; pair < chart->plan.wide_pairs; pair += TEAM * WIDTH)
+        simd_store(gather_costs(draft.value, chart->grammar.tail + pair),
+                   tail_costs(chart, pair, end) + start * BLOCK);
+}

@@ -1,0 +1,82 @@
+/* What a chart holds for a node that derives a span: a count of trees if COUNTING, else a least cost. */
+#if COUNTING
+
+/* digits * 2^scale, never zero. The scale is 0 while the count is exact; beyond, the top digit is set. */
+typedef struct {
+    ulong digits;
+    long scale;
+} cyk_value;
+
+#define INFINITE_SCALE (1L << 60)
+
+SIMD_INLINE cyk_value make_count(ulong digits, long scale)
+{
+    const cyk_value count = {digits, min(scale, INFINITE_SCALE)};
+    return count;
+}
+
+SIMD_INLINE cyk_value unit(void)
+{
+    return make_count(1, 0);
+}
+
+SIMD_INLINE cyk_value times(cyk_value a, cyk_value b)
+{
+    const ulong low = a.digits * b.digits;
+    const ulong high = (a.digits | b.digits) >> 32 ? mul_hi(a.digits, b.digits) : 0;
+    if (!high)
+        return make_count(low, a.scale + b.scale);
+    const ulong room = clz(high);
+    return make_count(high << room | low >> 1 >> (63 - room), a.scale + b.scale + 64 - (long)room);
+}
+
+SIMD_INLINE cyk_value plus(cyk_value a, cyk_value b)
+{
+    const cyk_value large = a.scale < b.scale ? b : a, small = a.scale < b.scale ? a : b;
+    const long gap = large.scale - small.scale;
+    const ulong sum = large.digits + (gap < 64 ? small.digits >> gap : 0);
+    return sum < large.digits ? make_count(sum >> 1 | 1UL << 63, large.scale + 1)
+                              : make_count(sum, large.scale);
+}
+
+/* Joins another derivation to those known, and tells whether what was derived from them is out of date. A
+ * finite count reaches a symbol before the symbol is used, and the edges of a cycle weigh infinity. */
+SIMD_INLINE bool merge(global cyk_value *known, cyk_value more)
+{
+    const cyk_value before = *known;
+    *known = plus(before, more);
+    return more.scale == INFINITE_SCALE && before.scale != INFINITE_SCALE;
+}
+
+#else
+
+#if DOUBLE_COSTS
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+typedef double cyk_value;
+typedef SIMD(double) costv;
+#else
+typedef float cyk_value;
+typedef floatv costv;
+#endif
+
+#define NO_DERIVATION ((cyk_value)INFINITY)
+
+SIMD_INLINE cyk_value unit(void)
+{
+    return 0;
+}
+
+SIMD_INLINE cyk_value times(cyk_value a, cyk_value b)
+{
+    return a + b;
+}
+
+SIMD_INLINE bool merge(global cyk_value *known, cyk_value more)
+{
+    if (more >= *known)
+        return false;
+    *known = more;
+    return true;
+}
+
+#endif

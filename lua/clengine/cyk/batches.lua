@@ -1,0 +1,73 @@
+--- Divides sentences into batches within a memory budget, and chooses each batch's schedule.
+local plan = require "clengine.cyk.plan"
+
+local batches = {}
+
+-- Besides its charts, a batch has its tokens and the steps of its derivations.
+local MAX_SENTENCES, MAX_BATCH_NUMBERS = 8192, 1 << 21
+-- On a CPU, shorter sentences gain less from more cores than their launches cost.
+local SHORTEST_FOR_ROWS = { bits = 1024, dense = 128, sparse = 128 }
+
+---@param engine clengine.cyk.Engine
+---@param wanted string? the schedule that the user asked for
+---@return boolean[] by_rows the schedules that may be used
+local function schedules(engine, wanted)
+  if wanted == "rows" or engine.team > 1 then return { true } end
+  return wanted and { false } or { false, true }
+end
+
+--- The least budget under which a sentence can be parsed.
+---@param engine clengine.cyk.Engine
+---@param length integer
+---@param wanted string?
+---@return number bytes
+function batches.least_memory(engine, length, wanted)
+  return plan.make(engine, length, schedules(engine, wanted)[1]).slot_bytes
+end
+
+--- Rows suit a GPU, and a long sentence that would keep one core busy after the others had parsed all the rest.
+---@param engine clengine.cyk.Engine
+---@param sentences integer[][]
+---@param first integer
+---@return boolean
+local function prefers_rows(engine, sentences, first)
+  local length, cores = #sentences[first], engine.context.device.compute_units
+  if engine.width == 1 then return true end
+  if length < SHORTEST_FOR_ROWS[engine.layout] then return false end
+  local spare_work = length ^ 3 * (cores - 1) / 2
+  for i = first + 1, #sentences do
+    spare_work = spare_work - (#sentences[i]) ^ 3
+    if spare_work <= 0 then break end
+  end
+  return spare_work > 0
+end
+
+--- The batch that begins with `sentences[first]`.
+---@param engine clengine.cyk.Engine
+---@param sentences integer[][] longest first; none is empty, and each fits the budget
+---@param first integer
+---@param options { budget: integer, schedule: string?, is_alone: boolean?, is_frugal: boolean? }
+---@return clengine.cyk.Batch
+function batches.next(engine, sentences, first, options)
+  local length, allowed = #sentences[first], schedules(engine, options.schedule)
+  local by_rows = allowed[1]
+  if #allowed > 1 and prefers_rows(engine, sentences, first) then
+    by_rows = plan.make(engine, length, true).slot_bytes <= options.budget
+  end
+  local fields = plan.make(engine, length, by_rows, options.is_frugal)
+  local slots, cores = math.floor(options.budget / fields.slot_bytes), engine.context.device.compute_units
+  local most = options.is_alone and 1 or math.min(by_rows and slots or MAX_SENTENCES, MAX_SENTENCES)
+  -- Much shorter sentences wait for a batch with smaller slots, if that lets more of them run at once.
+  local shortest = (by_rows or slots < cores) and length * 3 // 4 or 0
+
+  local batch, numbers = { by_rows = by_rows, plan = fields }, 0
+  for i = first, math.min(#sentences, first + most - 1) do
+    numbers = numbers + #sentences[i] * (1 + fields.steps_per_token)
+    if i > first and (numbers > MAX_BATCH_NUMBERS or #sentences[i] < shortest) then break end
+    batch[#batch + 1] = sentences[i]
+  end
+  batch.slots = by_rows and #batch or math.min(#batch, slots, cores)
+  return batch
+end
+
+return batches

@@ -1,0 +1,272 @@
+--- A grammar as its author wrote it: checked, with warnings, and with a cost for each rule.
+local errors = require "clengine.errors"
+local reader = require "clengine.cyk.reader"
+local text = require "clengine.text"
+
+local MAX_WEIGHT = 1e15
+local SUM_TOLERANCE = 0.01 -- NLTK's
+local NAMES_IN_A_WARNING = 5
+
+---@alias clengine.cyk.Symbol string|number
+
+--- The left side and then the right side, in which a terminal stands in braces: { "S", "NP", { "and" }, "NP" }.
+---@class clengine.cyk.Rule
+---@field [integer] any
+---@field weight number?
+---@field label any
+---@field line integer? in a grammar's text
+
+---@class clengine.cyk.GrammarOptions
+---@field start clengine.cyk.Symbol? by default, the first rule's left side
+---@field weights "probabilities"|"costs"|nil
+---@field name string? what messages call the grammar
+
+---@class clengine.cyk.Grammar
+---@field name string
+---@field rules clengine.cyk.Rule[]
+---@field start clengine.cyk.Symbol
+---@field weights "probabilities"|"costs"
+---@field is_weighted boolean whether any rule has a weight
+---@field terminals table<clengine.cyk.Symbol, true>
+---@field warnings string[]
+local Grammar = { __name = "grammar" }
+Grammar.__index = Grammar
+
+local WEIGHT_CHECKS = {
+  probabilities = function(weight)
+    return not (weight >= 0 and weight <= 1) and "a probability from 0 to 1" or nil
+  end,
+  costs = function(weight)
+    return not (weight >= -MAX_WEIGHT and weight <= MAX_WEIGHT) and "a cost from -1e15 to 1e15" or nil
+  end,
+}
+
+---@param value any
+---@return boolean
+function Grammar.is_symbol(value)
+  return type(value) == "string" or (type(value) == "number" and value == value)
+end
+
+--- Text that tells any two symbols apart.
+---@param symbol any
+---@return string
+local function spell(symbol)
+  if type(symbol) == "table" then return "'" .. spell(symbol[1]) end
+  if type(symbol) == "string" then return symbol .. "\0" .. #symbol end
+  return ("#%q"):format(math.tointeger(symbol) or symbol)
+end
+
+---@param rule clengine.cyk.Rule
+---@return string
+local function spell_rule(rule)
+  local parts = {}
+  for i, symbol in ipairs(rule) do
+    parts[i] = spell(symbol)
+  end
+  return table.concat(parts, " ")
+end
+
+--- By left side: what its rules' probabilities add up to, and how many have none. A repeated rule counts once,
+--- with its greatest probability.
+---@return table<clengine.cyk.Symbol, { sum: number, unweighted: integer, rule: clengine.cyk.Rule }>
+function Grammar:totals()
+  local distinct, totals = {}, {}
+  for _, rule in ipairs(self.rules) do
+    local spelling = spell_rule(rule)
+    local known = distinct[spelling]
+    if not known or (rule.weight or -1) > (known.weight or -1) then distinct[spelling] = rule end
+    totals[rule[1]] = totals[rule[1]] or { units = 0, unweighted = 0, rule = rule }
+  end
+  -- Whole units add up to the same in any order.
+  for _, rule in pairs(distinct) do
+    local total = totals[rule[1]]
+    total.units = total.units + math.floor((rule.weight or 0) * 2 ^ 44 + 0.5)
+    total.unweighted = total.unweighted + (rule.weight and 0 or 1)
+  end
+  for _, total in pairs(totals) do
+    total.sum = total.units / 2 ^ 44
+  end
+  return totals
+end
+
+--- Each rule's cost, which for a probability is its negative log2, and the rules in an order that does not depend
+--- on the order given, so that neither does the choice among equally good trees.
+---@return table<clengine.cyk.Rule, number> costs
+---@return clengine.cyk.Rule[] rules
+function Grammar:costs()
+  local costs, by_key, keys, totals = {}, {}, {}, nil
+  for _, rule in ipairs(self.rules) do
+    local cost = rule.weight or 0
+    if self.weights == "probabilities" then
+      totals = totals or (not rule.weight and self:totals())
+      local total = not rule.weight and totals[rule[1]]
+      local share = total and math.max(0, 1 - total.sum) / math.max(1, total.unweighted)
+      cost = -math.log(rule.weight or share, 2)
+    end
+    local key = ("%s %a %s"):format(
+      spell_rule(rule),
+      cost,
+      Grammar.is_symbol(rule.label) and rule.label or ""
+    )
+    if not by_key[key] then
+      costs[rule], by_key[key], keys[#keys + 1] = cost, rule, key
+    end
+  end
+  table.sort(keys)
+  for i, key in ipairs(keys) do
+    keys[i] = by_key[key]
+  end
+  return costs, keys
+end
+
+---@param grammar clengine.cyk.Grammar
+---@param problem string
+---@param cases string[]
+local function warn(grammar, problem, cases)
+  if #cases == 0 then return end
+  local shown = table.concat(cases, ", ", 1, math.min(#cases, NAMES_IN_A_WARNING))
+  local rest = #cases > NAMES_IN_A_WARNING and (" and %d more"):format(#cases - NAMES_IN_A_WARNING) or ""
+  table.insert(grammar.warnings, ("%s: %s%s"):format(problem, shown, rest))
+end
+
+---@param subject any
+---@param rule clengine.cyk.Rule
+---@return string
+local function with_line(subject, rule)
+  return rule.line and ("%s (line %d)"):format(subject, rule.line) or tostring(subject)
+end
+
+---@param grammar clengine.cyk.Grammar
+local function survey_symbols(grammar)
+  local is_known, undefined, empty = {}, {}, {}
+  for _, rule in ipairs(grammar.rules) do
+    is_known[rule[1]] = true
+    grammar.is_weighted = grammar.is_weighted or rule.weight ~= nil
+  end
+  if not is_known[grammar.start] then
+    is_known[grammar.start], undefined[1] = true, grammar.start .. " (the start symbol)"
+  end
+  for _, rule in ipairs(grammar.rules) do
+    for i = 2, #rule do
+      local symbol = rule[i]
+      if type(symbol) == "table" then
+        grammar.terminals[symbol[1]] = true
+        if symbol[1] == "" and rule.line then empty[#empty + 1] = with_line(rule[1], rule) end
+      elseif not is_known[symbol] then
+        is_known[symbol], undefined[#undefined + 1] = true, with_line(symbol, rule)
+      end
+    end
+  end
+  warn(grammar, "undefined nonterminals, which derive nothing", undefined)
+  warn(grammar, "'' matches no word; for an empty rule, leave the alternative blank", empty)
+end
+
+---@param grammar clengine.cyk.Grammar
+local function survey_probabilities(grammar)
+  local totals, wrong, partial = grammar:totals(), {}, {}
+  for _, rule in ipairs(grammar.rules) do
+    local total = totals[rule[1]]
+    if total.rule == rule then
+      if total.sum > 1 + SUM_TOLERANCE or (total.sum < 1 - SUM_TOLERANCE and total.unweighted == 0) then
+        wrong[#wrong + 1] = with_line(("%s has %.6g"):format(rule[1], total.sum), rule)
+      end
+      if total.unweighted > 0 then partial[#partial + 1] = with_line(rule[1], rule) end
+    end
+  end
+  warn(grammar, "probabilities do not sum to 1", wrong)
+  warn(grammar, "rules without a probability share what their left side has to spare", partial)
+end
+
+---@param call string
+---@param options clengine.cyk.GrammarOptions?
+---@return clengine.cyk.GrammarOptions
+local function check_options(call, options)
+  options = errors.check_options(call, options, { "start", "weights", "name" })
+  errors.expect(
+    options.start == nil or Grammar.is_symbol(options.start),
+    call,
+    "a start symbol",
+    options.start
+  )
+  errors.expect(options.name == nil or type(options.name) == "string", call, "a string as name", options.name)
+  local weights = options.weights or "probabilities"
+  errors.check_choice(call, "kind of weights", weights, { "probabilities", "costs" })
+  return { start = options.start, weights = weights, name = options.name }
+end
+
+---@param rule any
+---@param what string
+---@param check_weight fun(weight: number): string?
+---@return clengine.cyk.Rule
+local function copy_rule(rule, what, check_weight)
+  errors.expect(type(rule) == "table", what, "a table", rule)
+  errors.expect(Grammar.is_symbol(rule[1]), what, "a string or number as left side", rule[1])
+  local copy = {}
+  for key, value in pairs(rule) do
+    if math.type(key) == "integer" then
+      local is_terminal = type(value) == "table" and #value == 1 and Grammar.is_symbol(value[1])
+      errors.expect(
+        is_terminal or Grammar.is_symbol(value),
+        what,
+        "a symbol, or one terminal in braces",
+        value
+      )
+      errors.expect(key == 1 or rule[key - 1] ~= nil, what, "a symbol at position " .. key - 1, nil)
+      copy[key] = is_terminal and { value[1] } or value
+    else
+      errors.check_choice(what, "field", key, { "weight", "label", "line" })
+      copy[key] = value
+    end
+  end
+  errors.expect(rule.line == nil or math.type(rule.line) == "integer", what, "a line number", rule.line)
+  if rule.weight ~= nil then
+    local expected = type(rule.weight) ~= "number" and "a number as weight" or check_weight(rule.weight)
+    errors.expect(not expected, what, expected or "", rule.weight)
+  end
+  return copy
+end
+
+--- From text in NLTK's format, or from a list of rules.
+---@param source string|clengine.cyk.Rule[]
+---@param options clengine.cyk.GrammarOptions?
+---@return clengine.cyk.Grammar
+function Grammar.new(source, options)
+  options = check_options("cyk.grammar", options)
+  local name, check_weight = options.name or "grammar", WEIGHT_CHECKS[options.weights]
+  local rules, start = {}, nil
+  if type(source) == "string" then
+    rules, start = reader.read(source, name, check_weight)
+  else
+    errors.expect(type(source) == "table", "cyk.grammar", "text or a list of rules", source)
+    for i, rule in ipairs(source) do
+      rules[i] = copy_rule(rule, "cyk.grammar: rule " .. i, check_weight)
+    end
+  end
+  if #rules == 0 then errors.raise("%s has no rules", name) end
+
+  local grammar = setmetatable({
+    name = name,
+    rules = rules,
+    start = options.start or start or rules[1][1],
+    weights = options.weights,
+    is_weighted = false,
+    terminals = {},
+    warnings = {},
+  }, Grammar)
+  survey_symbols(grammar)
+  if grammar.is_weighted and grammar.weights == "probabilities" then survey_probabilities(grammar) end
+  return grammar
+end
+
+--- From a file in NLTK's format; "-" is standard input.
+---@param path string
+---@param options clengine.cyk.GrammarOptions?
+---@return clengine.cyk.Grammar
+function Grammar.load(path, options)
+  errors.expect(type(path) == "string", "cyk.load", "a path", path)
+  options = check_options("cyk.load", options)
+  options.name = options.name or (path == "-" and "standard input" or path)
+  return Grammar.new(text.read(path), options)
+end
+
+return Grammar

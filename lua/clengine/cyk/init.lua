@@ -1,0 +1,14 @@
+--- The CYK parser. docs/cyk.md is the reference.
+local Grammar = require "clengine.cyk.grammar"
+local Parser = require "clengine.cyk.parser"
+local display = require "clengine.cyk.display"
+local sentences = require "clengine.cyk.sentences"
+
+return {
+  grammar = Grammar.new,
+  load = Grammar.load,
+  parser = Parser.new,
+  options = Parser.check_options,
+  format_chart = display.chart,
+  sentences = sentences.parts,
+}

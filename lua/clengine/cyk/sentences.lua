@@ -1,0 +1,90 @@
+--- Splits text into tokens, and reads a file of sentences a part at a time.
+local cl = require "clengine"
+local errors = require "clengine.errors"
+local text = require "clengine.text"
+
+local sentences = {}
+
+local BLOCK_BYTES, MAX_LINE_BYTES = 1 << 16, 1 << 24
+
+---@param line string
+---@return string[]
+function sentences.words(line)
+  local words, count = {}, 0
+  if line:find("\u{A0}", 1, true) then line = line:gsub("\u{A0}", " ") end
+  for word in line:gmatch "%S+" do
+    count = count + 1
+    words[count] = word
+  end
+  return words
+end
+
+--- UTF-8 characters, or bytes if the line is not UTF-8. White space is left out unless it is a terminal.
+---@param line string
+---@param terminals table<any, true>
+---@return string[]
+function sentences.characters(line, terminals)
+  local characters = {}
+  for character in line:gmatch(utf8.len(line) and utf8.charpattern or ".") do
+    if terminals[character] or not character:find "^%s" then characters[#characters + 1] = character end
+  end
+  return characters
+end
+
+--- Iterates over a file in parts of about 64 KiB, or line by line from a terminal. A part is a list of the lines that
+--- are not blank, and a list of their numbers. Only one part is in memory at a time.
+---@param path string "-" is standard input
+---@return fun(): string[]?, integer[]?
+---@return nil
+---@return nil
+---@return file*? file for a `for` loop to close
+function sentences.parts(path)
+  local file, failure = io.stdin, nil
+  if path ~= "-" then
+    file, failure = io.open(path, "rb")
+  end
+  if not file then errors.raise("cannot read %s", failure) end ---@cast file -nil
+  local name, amount = path == "-" and "standard input" or path, cl.is_terminal(file) and "L" or BLOCK_BYTES
+  local rest, line_count, has_ended = "", 0, false
+
+  --- Text that ends with a whole line. A final CR is held back, since an LF may follow it.
+  local function read_lines()
+    local pieces, size = { rest }, #rest
+    while true do
+      local block, reason = file:read(amount)
+      if reason then errors.raise("cannot read %s: %s", name, reason) end
+      if not block then
+        has_ended = true
+        return table.concat(pieces)
+      end
+      if block:find("\0", 1, true) then
+        errors.raise("%s has zero bytes, so it is binary or UTF-16; expected text in UTF-8", name)
+      end
+      local after = block:match "^.*\n()" or block:match "^.*\r()."
+      if after then
+        rest = block:sub(after)
+        return table.concat(pieces) .. block:sub(1, after - 1)
+      end
+      pieces[#pieces + 1], size = block, size + #block
+      if size > MAX_LINE_BYTES then
+        errors.raise("%s: line %d is longer than the limit of %d bytes", name, line_count + 1, MAX_LINE_BYTES)
+      end
+    end
+  end
+
+  local function next_part()
+    local lines, numbers = {}, {}
+    while #lines == 0 and not has_ended do
+      for _, line in text.lines(text.normalise(read_lines())) do
+        line_count = line_count + 1
+        if line:find "%S" then
+          lines[#lines + 1], numbers[#numbers + 1] = line, line_count
+        end
+      end
+    end
+    if #lines > 0 then return lines, numbers end
+  end
+  return next_part, nil, nil, path ~= "-" and file or nil
+end
+
+return sentences

@@ -1,0 +1,99 @@
+--- Turns the edges that the device reports into a tree of the grammar's own rules.
+local errors = require "clengine.errors"
+
+local trees = {}
+
+-- Nested empty rules can make a tree that is exponentially large in the grammar.
+local MAX_EMPTY_NODES = 1000000
+
+--- Its list holds its children: trees and tokens.
+---@class clengine.cyk.Tree
+---@field [integer] clengine.cyk.Tree|clengine.cyk.Symbol
+---@field symbol clengine.cyk.Symbol
+---@field label any its rule's
+---@field first integer the position of its first token
+---@field last integer that of its last; first - 1 if it is empty
+
+---@param engine clengine.cyk.Engine
+---@param tokens clengine.cyk.Symbol[]
+---@param steps integer[]? edge numbers in leftmost order; none for an empty sentence
+---@return clengine.cyk.Tree tree
+---@return any[] labels in the order of the leftmost derivation
+---@return number cost
+function trees.build(engine, tokens, steps)
+  local edges, rule_costs, empty_choices = engine.tables.edges, engine.rule_costs, engine.empty_choices
+  local labels, cost, taken, position, empty_nodes = {}, 0, 0, 0, 0
+
+  local function open(parent, rule)
+    local tree = { symbol = rule[1], label = rule.label, first = position + 1, last = position }
+    parent[#parent + 1], labels[#labels + 1], cost = tree, rule.label, cost + rule_costs[rule]
+    return tree
+  end
+  local function add_empty_tree(parent, name)
+    empty_nodes = empty_nodes + 1
+    if empty_nodes > MAX_EMPTY_NODES then
+      errors.raise("the best tree has more than %d empty nodes", MAX_EMPTY_NODES)
+    end
+    local rule = empty_choices[name]
+    local tree = open(parent, rule)
+    for i = 2, #rule do
+      add_empty_tree(tree, rule[i])
+    end
+  end
+  local function add_empty(parent, node)
+    if not node.halves then return add_empty_tree(parent, node.name) end
+    add_empty(parent, node.halves[1])
+    add_empty(parent, node.halves[2])
+  end
+  local function add_step(parent)
+    taken = taken + 1
+    local edge = edges[assert(steps)[taken] + 1]
+    local tree, source = edge.rule and open(parent, edge.rule) or parent, edge.source
+    if edge.before then add_empty(tree, edge.before) end
+    if source.is_word then
+      position = position + 1
+      tree[#tree + 1] = tokens[position]
+    else
+      repeat
+        add_step(tree)
+        source = source.tail
+      until not source
+    end
+    if edge.after then add_empty(tree, edge.after) end
+    tree.last = position
+  end
+
+  local top = {}
+  if steps then
+    add_step(top)
+  else
+    add_empty(top, engine.form.start)
+  end
+  return top[1], labels, cost
+end
+
+--- The bracket form, on one line. A backslash goes before a bracket, backslash or space within a name.
+---@param tree clengine.cyk.Tree
+---@return string
+function trees.format(tree)
+  local parts = {}
+  local function add(prefix, name)
+    local count = #parts
+    parts[count + 1], parts[count + 2] = prefix, (tostring(name):gsub("[()\\%s]", "\\%0"))
+  end
+  local function add_tree(prefix, node)
+    add(prefix, node.symbol)
+    for i = 1, #node do
+      if type(node[i]) == "table" then
+        add_tree(" (", node[i])
+      else
+        add(" ", node[i])
+      end
+    end
+    parts[#parts + 1] = ")"
+  end
+  add_tree("(", tree)
+  return table.concat(parts)
+end
+
+return trees

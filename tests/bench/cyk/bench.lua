@@ -1,0 +1,222 @@
+--- The CYK parser beside plain sparse C and NLTK. Every contender's answers are checked against the others'.
+local cl = require "clengine"
+local cyk = require "clengine.cyk"
+local harness = require "bench.harness"
+local text = require "clengine.text"
+
+local DYCK = "S -> S S | '(' S ')' | '[' S ']' | '(' ')' | '[' ']'\n"
+
+local function data(name)
+  assert(harness.data and harness.data ~= "", "set CLENGINE_TEST_DATA to a folder with grammars/" .. name)
+  return harness.data .. "/grammars/" .. name
+end
+
+local function save(name, contents)
+  cl.write_file(harness.work .. "/" .. name, contents)
+  return harness.work .. "/" .. name
+end
+
+--- Binary rules with shared prefixes, and unary ones, as plain.c reads them.
+local function write_plain_problem(problem)
+  local grammar, numbers, count, binary, unary = cyk.load(problem.grammar), {}, 0, {}, {}
+  local function number(symbol)
+    local key = type(symbol) == "table" and "'" .. symbol[1] or symbol
+    if not numbers[key] then
+      numbers[key], count = count, count + 1
+    end
+    return numbers[key]
+  end
+  local function add(list, first, second, parent, weight)
+    list[#list + 1] = ("%07d %07d %07d %.17g"):format(first, second, parent, weight or 1)
+  end
+  for _, rule in ipairs(grammar.rules) do
+    local first = number(rule[2])
+    for i = 3, #rule - 1 do
+      local prefix = first .. " " .. number(rule[i])
+      if not numbers[prefix] then add(binary, first, number(rule[i]), number(prefix)) end
+      first = number(prefix)
+    end
+    add(#rule == 2 and unary or binary, first, number(rule[#rule]), number(rule[1]), rule.weight)
+  end
+
+  local lines, longest = { "" }, 0
+  for _, list in ipairs { binary, unary } do
+    table.sort(list)
+    lines[#lines + 1] = #list .. "\n" .. table.concat(list, "\n")
+  end
+  for _, sentence in ipairs(problem.sentences) do
+    local words = {}
+    for word in sentence:gmatch "%S+" do
+      words[#words + 1] = numbers["'" .. word] or -1
+    end
+    lines[#lines + 1], longest = #words .. " " .. table.concat(words, " "), math.max(longest, #words)
+  end
+  lines[1] = ("%d %d %d %d"):format(problem.mode == "count" and 1 or 0, count, number(grammar.start), longest)
+  return save("problem.txt", table.concat(lines, "\n"))
+end
+
+--- Functions that each run one contender on a problem, and return its seconds of parsing and of the whole process.
+local function contenders_for(problem)
+  local path, plain_path, agreed = save("sentences.txt", table.concat(problem.sentences, "\n")), nil, {}
+  local function check(name, i, answer)
+    agreed[i] = agreed[i] or answer
+    assert(
+      math.abs(answer - agreed[i]) < 1e-6,
+      ("%s: %s, not %s, for sentence %d"):format(name, answer, agreed[i], i)
+    )
+  end
+  return {
+    clengine = function()
+      local flags = problem.mode and { "--" .. problem.mode } or {}
+      local object, run = harness.run_json { harness.clengine, "cyk", problem.grammar, path, "--json", flags }
+      for i, result in ipairs(object.results) do
+        check("clengine", i, tonumber(result.count) or result.log2p or (result.accepted and 0 or math.huge))
+      end
+      return object.seconds, run.seconds
+    end,
+    C = function()
+      plain_path = plain_path or write_plain_problem(problem)
+      local run, total =
+        harness.run { harness.build .. "/bench/cyk/plain", plain_path, problem.repeats or 1 }, 0
+      for i, line in text.lines(run.output) do
+        local answer, seconds = line:match "(%S+) (%S+)"
+        check("C", i, tonumber(answer) or -math.huge)
+        total = total + tonumber(seconds)
+      end
+      return total, run.seconds
+    end,
+    NLTK = function()
+      local driver = harness.root .. "/tests/bench/cyk/nltk_driver.py"
+      local object, run = harness.run_json { "/usr/bin/python3", driver, problem.mode, problem.grammar, path }
+      harness.versions.NLTK = object.version
+      for i, answer in ipairs(object.answers) do
+        check("NLTK", i, answer)
+      end
+      return object.seconds, run.seconds
+    end,
+  }
+end
+
+--- A slow peer runs once, between two of our turns.
+local function race(problem, peer, row)
+  local all, timed = contenders_for(problem), {}
+  for _, name in ipairs { "clengine", peer } do
+    timed[name] = function()
+      return 1000 * select(problem.is_whole_process and 2 or 1, all[name]())
+    end
+  end
+  timed.clengine() -- fills the driver's cache
+  if problem.is_slow then
+    local before, theirs = timed.clengine(), timed[peer]()
+    row.figures =
+      { clengine = harness.median { before, timed.clengine(), timed.clengine() }, [peer] = theirs }
+  else
+    row.figures = harness.in_turns(timed)
+  end
+  row.unit = "ms"
+  harness.compare(row)
+end
+
+local function gum(shortest, longest)
+  local sentences = {}
+  for _, line in text.lines(text.read(data "gum_sentences.txt")) do
+    local length = select(2, line:gsub("%S+", ""))
+    if length >= shortest and length <= longest then sentences[#sentences + 1] = line end
+  end
+  return { grammar = data "gum.pcfg", sentences = sentences, mode = "best" }
+end
+
+local function commandtalk()
+  local sentences = {}
+  for sentence in text.read(data "commandtalk_sentences.txt"):gmatch "\n%d+ : ([^\n]*)" do
+    sentences[#sentences + 1] = sentence
+  end
+  return { grammar = data "commandtalk.cfg", sentences = sentences, mode = "count" }
+end
+
+local function dyck(length)
+  local tokens, closers = {}, {}
+  math.randomseed(length)
+  for i = 1, length do
+    if #closers > 0 and (#closers > length - i or math.random(2) == 1) then
+      tokens[i] = table.remove(closers)
+    else
+      local kind = math.random(2)
+      tokens[i], closers[#closers + 1] = ("(["):sub(kind, kind), (")]"):sub(kind, kind)
+    end
+  end
+  return { grammar = save("dyck.cfg", DYCK), sentences = { table.concat(tokens, " ") }, is_slow = true }
+end
+
+local CASES = {
+  {
+    name = "gum",
+    run = function()
+      race(
+        gum(40, 80),
+        "C",
+        { label = "Best trees, GUM, 5 sentences of 40 to 80 tokens", target = 10, aim = 25 }
+      )
+    end,
+  },
+  {
+    name = "gum-nltk",
+    run = function()
+      local problem = gum(6, 6)
+      problem.is_slow = true
+      race(problem, "NLTK", { label = "Best trees, GUM, 2 sentences of 6 tokens" })
+    end,
+  },
+  {
+    name = "commandtalk",
+    run = function()
+      local problem = commandtalk()
+      problem.is_slow, problem.is_whole_process = true, true
+      race(problem, "NLTK", { label = "Counts, CommandTalk, whole process", target = 10 })
+    end,
+  },
+  {
+    name = "commandtalk-parsing",
+    run = function()
+      race(commandtalk(), "C", { label = "Counts, CommandTalk, parsing alone" })
+    end,
+  },
+  {
+    name = "dyck",
+    run = function()
+      race(dyck(2048), "C", { label = "Recognition, Dyck word of 2,048 tokens", target = 50 })
+    end,
+  },
+  {
+    name = "dyck-long",
+    run = function()
+      local ours = contenders_for(dyck(8192)).clengine
+      local figures = harness.in_turns {
+        clengine = function()
+          return (ours())
+        end,
+      }
+      local label = "Recognition, Dyck word of 8,192 tokens"
+      harness.limit { label = label, unit = "s", figure = figures.clengine }
+    end,
+  },
+  {
+    name = "dyck-long-c",
+    optional = true,
+    run = function()
+      race(dyck(8192), "C", { label = "Recognition, Dyck word of 8,192 tokens, beside C" })
+    end,
+  },
+}
+
+harness.main {
+  name = "cyk",
+  title = "The CYK parser",
+  method = [[
+Times are of parsing, without loading or building, unless the row says otherwise. Ours includes splitting the tokens,
+allocating the charts and writing the trees. C is sparse CYK on one thread, built with `-O3 -march=native`; it is given
+numbered tokens and builds no tree. NLTK counts with `LeftCornerChartParser` and finds trees with `ViterbiParser`.
+NLTK, and C on a Dyck word, run once. All contenders must give the same answers. The GUM (13,760 rules) and CommandTalk
+(28,851 rules, 162 sentences) cases read `grammars/` under `CLENGINE_TEST_DATA`.]],
+  cases = CASES,
+}

@@ -1,0 +1,248 @@
+local cl = require "clengine"
+local cyk = require "clengine.cyk"
+local support = require "support"
+
+describe("the parser", function()
+  local context = cl.context()
+  teardown(function()
+    context:close()
+  end)
+
+  local function parse_all(source, sentences, options, grammar_options)
+    local parser <close> = cyk.parser(context, cyk.grammar(source, grammar_options), options)
+    return parser:parse_all(sentences)
+  end
+  local function parse(source, sentence, ...)
+    return parse_all(source, { sentence }, ...)[1]
+  end
+  local COUNT, BEST, COSTS = { count = true }, { best = true, width = 4 }, { weights = "costs" }
+
+  describe("counts", function()
+    it("Catalan's numbers exactly up to 64 bits, and approximately beyond", function()
+      local results = parse_all("S -> S S | 'a'", { ("a "):rep(37), ("a "):rep(38), ("a "):rep(201) }, COUNT)
+      assert.are.same({ "11959798385860453492" }, { results[1].count, results[1].approximate })
+      assert.are.same({ "4.595080e+19", true }, { results[2].count, results[2].approximate })
+      assert.are.equal("5.122015e+116", results[3].count)
+    end)
+
+    it("2^64 - 1 exactly, and 2^64 approximately", function()
+      local source =
+        "S -> A S | 'b' T | 'b'\nT -> A T | 'c'\nA -> 'a' | B\nB -> 'a'\nU -> A U | 'a' V | 'a'\nV -> 'a' V | 'a'"
+      local sums = parse_all(source, { ("a "):rep(64), ("a "):rep(65) }, COUNT, { start = "U" })
+      assert.are.same({ "18446744073709551615", "3.689349e+19" }, { sums[1].count, sums[2].count })
+      local power = parse(source, ("a "):rep(64) .. "b", COUNT)
+      assert.are.same({ "1.844674e+19", true }, { power.count, power.approximate })
+    end)
+
+    it("empty trees, past a double's range too", function()
+      local source = "E0 -> | F\nF ->\n"
+      for level = 1, 11 do
+        source = source
+          .. ("E%d -> E%d E%d\nS%d -> E%d 'a' E0\n"):format(level, level - 1, level - 1, level, level)
+      end
+      assert.are.equal("8589934592", parse(source, "a", COUNT, { start = "S5" }).count)
+      assert.are.equal("1.844674e+19", parse(source, "", COUNT, { start = "E6" }).count)
+      assert.are.equal("6.463401e+616", parse(source, "a", COUNT, { start = "S11" }).count)
+    end)
+
+    it("infinitely many only where a tree can use the cycle", function()
+      local results =
+        parse_all("S -> 'a' | L | L 'x'\nL -> L | 'b' | 'a' 'a'", { "a", "b", "a x", "a a x" }, COUNT)
+      assert.are.same(
+        { "1", "inf", "0", "inf" },
+        { results[1].count, results[2].count, results[3].count, results[4].count }
+      )
+    end)
+
+    it("a repeated rule once", function()
+      assert.are.equal("1", parse("S -> A 'a' | A 'a'\nA -> | ", "a", COUNT).count)
+    end)
+
+    it("when cells hold far more symbols than usual", function()
+      local source = ""
+      for i = 1, 300 do
+        source = source .. ("S -> A%d\nA%d -> 'a' | 'a' A%d\n"):format(i, i, i)
+      end
+      local results = parse_all(source .. "S -> 'b'", { "b", ("a "):rep(12) }, COUNT)
+      assert.are.same({ "1", "300" }, { results[1].count, results[2].count })
+    end)
+  end)
+
+  describe("finds the best tree", function()
+    it("in the grammar's own symbols, with its probability", function()
+      local source =
+        "S -> 'if' C 'then' S E [0.25] | '(x)' [0.75]\nE -> [0.5] | 'else' S [0.5]\nC -> D [1]\nD -> 'c' [1]"
+      local result = parse(source, "if c then (x)", BEST)
+      assert.are.equal([[(S if (C (D c)) then (S \(x\)) (E))]], result.tree)
+      assert.near(math.log(0.25 * 0.75 * 0.5, 2), result.log2p, 1e-12)
+    end)
+
+    it("below the range of a double", function()
+      assert.near(
+        99 * math.log(1e-9, 2),
+        parse("S -> 'a' S [1e-9] | 'a' [1]", ("a "):rep(100), BEST).log2p,
+        1e-8
+      )
+    end)
+
+    it("through a cycle of probability 1, and a rule of probability 0", function()
+      assert.are.equal("(S (T a))", parse("S -> S [1] | T [1]\nT -> S [1] | 'a' [1]", "a", BEST).tree)
+      local result = parse("S -> 'a' 'a' [0] | 'b' [1]", "a a", BEST)
+      assert.are.same({ "(S a a)", -math.huge }, { result.tree, result.log2p })
+    end)
+
+    it("with the spare probability shared among unweighted rules", function()
+      assert.near(-2, parse("S -> 'a' [0.5] | 'b' | 'c'", "b", BEST).log2p, 1e-12)
+    end)
+
+    it("of least weight, with numbers as symbols: a matrix chain", function()
+      local sizes, rules, tokens = { 30, 35, 15, 5, 10, 20, 25 }, {}, {}
+      for i = 1, 6 do
+        tokens[i], rules[#rules + 1] = i, { 11 * i, { i } }
+        for j = i + 1, 6 do
+          for k = i, j - 1 do
+            local weight = sizes[i] * sizes[k + 1] * sizes[j + 1]
+            rules[#rules + 1] = { 10 * i + j, 10 * i + k, 10 * (k + 1) + j, weight = weight, label = k }
+          end
+        end
+      end
+      local result = parse(rules, tokens, BEST, { start = 16, weights = "costs" })
+      assert.are.same({ 15125, { 3, 1, 2, 5, 4 } }, { result.weight, result.labels })
+    end)
+
+    it("among large costs that differ by one, and negative ones", function()
+      local source = "S -> A [1000000000001] | B [1000000000000]\nA -> 'a' [-1] | 'b'\nB -> 'a' [1] | 'b'"
+      local results = parse_all(source, { "a", "b" }, BEST, COSTS)
+      assert.are.same({ "(S (A a))", "(S (B b))" }, { results[1].tree, results[2].tree })
+    end)
+
+    it("or says that a negative cycle leaves none", function()
+      for _, source in ipairs { "S -> S [-1] | 'a'", "S -> S S [-1] | 'a' |" } do
+        support.assert_raises(function()
+          parse(source, "a", BEST, COSTS)
+        end, "negative", "cycle")
+      end
+    end)
+
+    it("down a unary chain of 3,000 rules", function()
+      local rules = { { 3001, { "a" } } }
+      for i = 1, 3000 do
+        rules[i + 1] = { i, i + 1, weight = 1 }
+      end
+      assert.are.equal(3000, parse(rules, "a", { best = true }, { start = 1, weights = "costs" }).weight)
+    end)
+  end)
+
+  for _, width in ipairs(support.widths) do
+    it("recognises brackets across words of bits at width " .. width, function()
+      math.randomseed(width)
+      local function balanced(count)
+        if count == 0 then return "" end
+        local inner = math.random(0, count - 1)
+        return (math.random(2) == 1 and "(%s)%s" or "[%s]%s"):format(
+          balanced(inner),
+          balanced(count - 1 - inner)
+        )
+      end
+      local words, expected, verdicts = {}, {}, {}
+      for _, count in ipairs { 15, 16, 17, 64, 128, 129, 256, 257, 300 } do
+        local word, at = balanced(count), math.random(2 * count)
+        local other = ({ ["("] = "[", ["["] = "(", [")"] = "]", ["]"] = ")" })[word:sub(at, at)]
+        table.move({ word, word:sub(1, at - 1) .. other .. word:sub(at + 1) }, 1, 2, #words + 1, words)
+        table.move({ true, false }, 1, 2, #expected + 1, expected)
+      end
+      local options =
+        { chars = true, width = width, schedule = (width == 1 or width == 16) and "rows" or nil }
+      for i, result in ipairs(parse_all("S -> '(' S ')' S | '[' S ']' S |", words, options)) do
+        verdicts[i] = result.accepted
+      end
+      assert.are.same(expected, verdicts)
+    end)
+  end
+
+  it("names an unknown word, tells 1 from '1', and goes on", function()
+    local results = parse_all({ { "S", { 1 }, { 2 } } }, { { 1, "2" }, { 1.0, 2 }, { 2, 1 } }, COUNT)
+    assert.are.same({ word = "2", position = 2 }, results[1].unknown)
+    assert.are.same({ "0", "1", "0" }, { results[1].count, results[2].count, results[3].count })
+  end)
+
+  it("splits characters in UTF-8 or Latin-1, and keeps a space only if it is a terminal", function()
+    local options = { chars = true, count = true }
+    assert.is_true(parse("S -> 'é' 'a'", " é a", options).accepted)
+    assert.is_true(parse("S -> '\xE9' ' ' '\xA9'", "\xE9 \xA9", options).accepted)
+  end)
+
+  it("parses the longest sentence that the budget allows, and refuses the next", function()
+    local parser <close> =
+      cyk.parser(context, cyk.grammar "S -> 'a' S | 'a'", { count = true, memory = 0.25 })
+    local refused = parser:parse(("a "):rep(5000))
+    assert.is_true(refused.refused)
+    support.assert_contains(refused.reason, "5000 tokens", "0.25 MiB")
+    local limit = tonumber(refused.reason:match "limit is (%d+) tokens")
+    local results = parser:parse_all { "a", ("a "):rep(limit + 1), ("a "):rep(limit), ("a "):rep(limit) }
+    assert.are.same(
+      { "1", true, "1", "1" },
+      { results[1].count, results[2].refused, results[3].count, results[4].count }
+    )
+  end)
+
+  it("refuses misuse", function()
+    local grammar = cyk.grammar "S -> 'a'"
+    local parser = cyk.parser(context, grammar, COUNT)
+    for message, action in pairs {
+      ["a context first"] = { cyk.parser, grammar },
+      ["a grammar after"] = { cyk.parser, context, "S -> 'a'" },
+      ["count"] = { cyk.parser, context, grammar, { cuont = true } },
+      ["only accept or reject"] = { cyk.parser, context, grammar, { layout = "bits", best = true } },
+      ["a sentence"] = { parser.parse, parser },
+      ["token 2"] = { parser.parse, parser, { "a", {} } },
+    } do
+      support.assert_raises(function()
+        action[1](table.unpack(action, 2))
+      end, message)
+    end
+    parser:close()
+    support.assert_raises(function()
+      parser:parse "a"
+    end, "closed")
+  end)
+
+  describe("matches the published", function()
+    it("counts for CommandTalk", function()
+      local folder = support.data "grammars/"
+      if not folder then return pending(support.NO_DATA) end
+      local sentences, expected, counts = {}, {}, {}
+      for count, sentence in support.read(folder .. "commandtalk_sentences.txt"):gmatch "\n(%d+) : ([^\n]*)" do
+        sentences[#sentences + 1], expected[#expected + 1] = sentence, count
+      end
+      local parser <close> = cyk.parser(context, cyk.load(folder .. "commandtalk.cfg"), COUNT)
+      for i, result in ipairs(parser:parse_all(sentences)) do
+        counts[i] = result.count
+      end
+      assert.are.equal(162, #counts)
+      assert.are.same(expected, counts)
+    end)
+
+    for name, options in pairs {
+      ["by sentences"] = { best = true },
+      ["by rows"] = { best = true, schedule = "rows" },
+      ["in teams"] = { best = true, width = 1 },
+    } do
+      it("scores for GUM, " .. name, function()
+        local folder = support.data "grammars/"
+        if not folder then return pending(support.NO_DATA) end
+        local sentences, scores = {}, {}
+        for score, sentence in
+          support.read(folder .. "gum_viterbi.tsv"):gmatch "\n%d+\t(%S+)\t[^\t]*\t([^\n]*)"
+        do
+          sentences[#sentences + 1], scores[#scores + 1] = sentence, tonumber(score)
+        end
+        assert.are.equal(25, #sentences)
+        local parser <close> = cyk.parser(context, cyk.load(folder .. "gum.pcfg"), options)
+        for i, result in ipairs(parser:parse_all(sentences)) do
+          assert.near(scores[i], result.log2p, 1e-7)
+        end
+      end)
+    end
+  end)
+end)
