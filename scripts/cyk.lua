@@ -2,6 +2,8 @@
 local cl = require "clengine"
 local cli = require "clengine.cli"
 local cyk = require "clengine.cyk"
+local ranks = require "clengine.ranks"
+local text = require "clengine.text"
 
 local EXAMPLE_GRAMMAR = "A -> B C\nB -> C B\nB -> '1'\nC -> '2'"
 local EXAMPLE_SENTENCE = "2 2 1 2"
@@ -57,8 +59,12 @@ end
 ---@param flags table
 ---@return clengine.cyk.Grammar
 local function load_grammar(flags)
-  local options = { start = flags.start, weights = flags.cheapest and "costs" or nil }
-  local grammar = flags.grammar and cyk.load(flags.grammar, options) or cyk.grammar(EXAMPLE_GRAMMAR, options)
+  local grammar =
+    cyk.grammar(flags.grammar and ranks.from_root(text.read, flags.grammar) or EXAMPLE_GRAMMAR, {
+      name = flags.grammar == "-" and "standard input" or flags.grammar or "the example",
+      start = flags.start,
+      weights = flags.cheapest and "costs" or nil,
+    })
   for _, warning in ipairs(grammar.warnings) do
     cli.note("warning: %s: %s", grammar.name, warning)
   end
@@ -96,61 +102,85 @@ local function as_json(result, line)
   return cli.json(result)
 end
 
+--- Rank 0 reads the sentences, and every rank gets each part.
 ---@param flags table
 ---@return fun(): string[]?, integer[]?
 local function open_sentences(flags)
-  if flags.grammar then return (cyk.sentences(flags.sentences or "-")) end
   local unread = { { EXAMPLE_SENTENCE } }
+  local next_part = flags.grammar and ranks.is_root and cyk.sentences(flags.sentences or "-")
+    or function()
+      return table.remove(unread), { 1 }
+    end
   return function()
-    return table.remove(unread), { 1 }
+    return ranks.from_root(next_part)
   end
 end
 
---- Results are printed as they come, so that a long file needs no more memory than a short one.
----@param flags table
-local function parse(flags)
+--- What to print for each sentence of a part, and the reasons for any refusals. Only rank 0 gets them.
+---@param parser clengine.cyk.Parser
+---@param lines string[]
+---@param numbers integer[]
+---@param format fun(result: clengine.cyk.Result, line: integer): string
+---@return { text: string, refusal: string? }[]
+local function parse_part(parser, lines, numbers, format)
+  local indices = {}
+  for i = 1, #lines do
+    indices[i] = i
+  end
+  return ranks.map(indices, function(own)
+    local sentences, reports = {}, {}
+    for i, index in ipairs(own) do
+      sentences[i] = lines[index]
+    end
+    for i, result in ipairs(parser:parse_all(sentences)) do
+      local line = numbers[own[i]]
+      local refusal = result.refused and ("line %d: %s"):format(line, result.reason)
+      reports[i] = { text = format(result, line), refusal = refusal }
+    end
+    return reports
+  end)
+end
+
+--- Prints results as they come, so that a long file needs no more memory than a short one. With --json, it leaves
+--- the object open after them.
+---@param parser clengine.cyk.Parser
+---@param next_part fun(): string[]?, integer[]?
+---@param is_json boolean?
+---@return string? refusals a line about them
+local function print_results(parser, next_part, is_json)
+  local done, refusals, first_refusal = 0, 0, nil
+  for lines, numbers in next_part do
+    local texts = {}
+    for i, report in ipairs(parse_part(parser, lines, numbers, is_json and as_json or as_text)) do
+      texts[i] = is_json and (done + i == 1 and '{"results":[' or ",") .. report.text or report.text
+      refusals, first_refusal = refusals + (report.refusal and 1 or 0), first_refusal or report.refusal
+    end
+    cli.print("%s", table.concat(texts, "\n"))
+    done = done + #lines
+    if not cl.is_terminal(io.stdout) then cli.progress("%d sentences", done) end
+  end
+  if is_json and done == 0 then cli.print '{"results":[' end
+  return first_refusal and first_refusal .. (refusals > 1 and (" (and %d more)"):format(refusals - 1) or "")
+end
+
+cli.run("cyk", function()
+  local flags = cli.parse(make_parser(), arg)
   local options, next_part = options_from(flags), open_sentences(flags)
   local grammar = load_grammar(flags)
-  local context <close> = cl.context(flags.device)
+  local context <close> = cl.context(ranks.device(flags.device))
   local parser <close> = cyk.parser(context, grammar, options)
   if not flags.grammar and not flags.json then cli.print("%s\n", EXAMPLE_GRAMMAR) end
   if flags.grammar and (flags.sentences or "-") == "-" and cl.is_terminal(io.stdin) then
     cli.note "type one sentence a line; Ctrl-D ends"
   end
 
-  local format, separator = flags.json and as_json or as_text, flags.json and ",\n" or "\n"
-  local done, refusals, first_refusal = 0, 0, nil
-  for lines, numbers in next_part do
-    local texts = {}
-    for i, result in ipairs(parser:parse_all(lines)) do
-      if result.refused then
-        refusals, first_refusal =
-          refusals + 1, first_refusal or ("line %d: %s"):format(numbers[i], result.reason)
-      end
-      texts[i] = format(result, numbers[i])
-    end
-    cli.print(
-      "%s%s",
-      flags.json and (done == 0 and '{"results":[\n' or ",") or "",
-      table.concat(texts, separator)
-    )
-    done = done + #lines
-    if not cl.is_terminal(io.stdout) then cli.progress("%d sentences", done) end
-  end
-
-  if flags.json then
-    local summary =
-      cli.json { seconds = parser.seconds, device = context.device.name, warnings = grammar.warnings }
-    cli.print("%s],%s", done == 0 and '{"results":[' or "", summary:sub(2))
-  end
-  if refusals > 0 then
-    cli.stop(
-      1,
-      ("refused %s%s"):format(first_refusal, refusals > 1 and (", and %d more"):format(refusals - 1) or "")
-    )
-  end
-end
-
-cli.run("cyk", function()
-  parse(cli.parse(make_parser(), arg))
+  local refusals = print_results(parser, next_part, flags.json)
+  local summary = {
+    seconds = math.max(table.unpack(ranks.gather(parser.seconds))),
+    shares = ranks.shares(),
+    device = context.device.name,
+    warnings = grammar.warnings,
+  }
+  if flags.json then cli.print("],%s", cli.json(summary):sub(2)) end
+  if refusals then cli.stop(1, "refused " .. refusals) end
 end)

@@ -1,4 +1,5 @@
 local json = require "dkjson"
+local mpi = require "support.mpi"
 local support = require "support"
 
 describe("cyk.lua", function()
@@ -77,6 +78,20 @@ describe("cyk.lua", function()
     assert.are.same({ "2", -7 }, { result.count, result.log2p })
     assert.are.equal("1: accepted\n2: rejected\n", cyk({ sums }, "n + n\nn n\n", env).output)
     support.assert_refused(cyk({ sums, "--best", "--precision", "double" }, "n", env), 1, "no double")
+  end)
+
+  it("shares its sentences under mpirun, with the same results", function()
+    if not mpi.available then return pending(mpi.MISSING) end
+    local words = { "cyk", sums, "--count", "--best", "--json", "--memory", "8" }
+    local options = { input = "n\nn + n + n\n\nm\n" .. ("n "):rep(2000) .. "\nn + n\n" }
+    local alone = decoded(support.clengine(words, options), 1)
+    local job = mpi.clengine(2, words, options)
+    local shared = decoded(job, 1)
+    assert.are.equal(5, #shared.results)
+    assert.are.same(alone.results, shared.results)
+    assert.are.same({ { 3, 2 } }, { shared.shares, alone.shares })
+    support.assert_contains(job.errors, "refused line 5")
+    assert.are.same({ 1, 0 }, decoded(mpi.clengine(2, { "cyk", "--count", "--json" })).shares)
   end)
 
   it("warns of an undefined nonterminal, and goes on", function()

@@ -97,11 +97,12 @@ function Grammar:costs()
   local costs, by_key, keys, totals = {}, {}, {}, nil
   for _, rule in ipairs(self.rules) do
     local cost = rule.weight or 0
-    if self.weights == "probabilities" then
-      totals = totals or (not rule.weight and self:totals())
-      local total = not rule.weight and totals[rule[1]]
-      local share = total and math.max(0, 1 - total.sum) / math.max(1, total.unweighted)
-      cost = -math.log(rule.weight or share, 2)
+    if self.weights == "probabilities" and rule.weight then
+      cost = -math.log(rule.weight, 2)
+    elseif self.weights == "probabilities" then
+      totals = totals or self:totals()
+      local total = totals[rule[1]]
+      cost = -math.log(math.max(0, 1 - total.sum) / math.max(1, total.unweighted), 2)
     end
     local key = ("%s %a %s"):format(
       spell_rule(rule),

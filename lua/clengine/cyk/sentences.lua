@@ -39,10 +39,7 @@ end
 ---@return nil
 ---@return file*? file for a `for` loop to close
 function sentences.parts(path)
-  local file, failure = io.stdin, nil
-  if path ~= "-" then
-    file, failure = io.open(path, "rb")
-  end
+  local file, failure = io.open(path == "-" and "/dev/stdin" or path, "rb")
   if not file then errors.raise("cannot read %s", failure) end ---@cast file -nil
   local name, amount = path == "-" and "standard input" or path, cl.is_terminal(file) and "L" or BLOCK_BYTES
   local rest, line_count, has_ended = "", 0, false
@@ -84,7 +81,7 @@ function sentences.parts(path)
     end
     if #lines > 0 then return lines, numbers end
   end
-  return next_part, nil, nil, path ~= "-" and file or nil
+  return next_part, nil, nil, file
 end
 
 return sentences
