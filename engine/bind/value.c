@@ -35,6 +35,13 @@ static int describe_value(lua_State *L)
     return 1;
 }
 
+static int get_type(lua_State *L)
+{
+    const bind_typed *value = bind_self(L, &bind_value_class);
+    bind_push_type(L, value->type);
+    return 1;
+}
+
 static int describe_local(lua_State *L)
 {
     const bind_typed *memory = bind_self(L, &bind_local_class);
@@ -44,6 +51,11 @@ static int describe_local(lua_State *L)
 }
 
 const bind_class bind_value_class = {
-    .name = "value", .size = sizeof(bind_typed), .is_plain = true, .describe = describe_value};
+    .name = "value",
+    .size = sizeof(bind_typed),
+    .is_plain = true,
+    .describe = describe_value,
+    .properties = (const luaL_Reg[]){{"type", get_type}, {NULL, NULL}},
+};
 const bind_class bind_local_class = {
     .name = "local_memory", .size = sizeof(bind_typed), .is_plain = true, .describe = describe_local};

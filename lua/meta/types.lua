@@ -17,6 +17,7 @@
 ---@alias clengine.Access "read"|"write"|"read_write"
 
 ---@class clengine.Value: userdata
+---@field type clengine.Type
 
 ---@class clengine.LocalMemory: userdata
 

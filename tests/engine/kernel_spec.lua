@@ -131,6 +131,7 @@ describe("a kernel's arguments", function()
 
   it("print readably", function()
     assert.are.equal("float2 value {1, 2.5}", tostring(cl.value("float2", { 1, 2.5 })))
+    assert.are.equal("float2", cl.value("float2", { 1, 2.5 }).type)
     assert.are.equal("local memory of 4 int", tostring(cl.local_memory("int", 4)))
   end)
 end)
