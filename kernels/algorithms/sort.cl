@@ -1,0 +1,175 @@
+/* A stable radix sort. A pass counts one digit in each span, and then moves every key to its place in a
+ * second buffer. The macros are those of keys.h. */
+#include "keys.h"
+
+/* Gives for each span the bits in which any of its ranks differs from that of the very first key. */
+GROUP_KERNEL void find_varying_bits(global const key *keys, ulong count, ulong span, ulong flip,
+                                    global ulong *varying)
+{
+    local key found[GROUP];
+    const key first = rank_of(keys[0], flip);
+    const ulong end = span_end(span, count);
+    key bits = 0;
+    for (ulong at = span_begin(span) + ITEM; at < end; at += GROUP)
+        bits |= rank_of(keys[at], flip) ^ first;
+    found[ITEM] = bits;
+    group_barrier();
+    if (ITEM == 0) {
+        for (uint item = 1; item < GROUP; item++)
+            bits |= found[item];
+        varying[get_group_id(0)] = bits;
+    }
+}
+
+/* `counts` gets a row of DIGITS for each span. */
+GROUP_KERNEL void count_digits(global const key *keys, ulong count, ulong span, ulong flip, uint shift,
+                               global uint *counts)
+{
+    local uint own[DIGITS];
+    for (uint digit = ITEM; digit < DIGITS; digit += GROUP)
+        own[digit] = 0;
+    group_barrier();
+    const ulong end = span_end(span, count);
+#pragma unroll 4
+    for (ulong at = span_begin(span) + ITEM; at < end; at += GROUP)
+        count_one(own + digit_of(keys[at], flip, shift));
+    group_barrier();
+    for (uint digit = ITEM; digit < DIGITS; digit += GROUP)
+        counts[get_group_id(0) * DIGITS + digit] = own[digit];
+}
+
+/* Where this span's first key of each digit goes: after all lesser digits, and after its like in earlier
+ * spans. */
+SIMD_INLINE void find_places(global const uint *counts, local ulong *places, local ulong *sizes)
+{
+    for (uint digit = ITEM; digit < DIGITS; digit += GROUP) {
+        ulong size = 0;
+        for (uint row = 0; row < get_num_groups(0); row++) {
+            if (row == get_group_id(0))
+                places[digit] = size;
+            size += counts[row * DIGITS + digit];
+        }
+        sizes[digit] = size;
+    }
+    group_barrier();
+    if (ITEM == 0) {
+        ulong lesser = 0;
+        for (uint digit = 0; digit < DIGITS; digit++) {
+            places[digit] += lesser;
+            lesser += sizes[digit];
+        }
+    }
+    group_barrier();
+}
+
+#define MASK_WORDS ((GROUP + 31) / 32)
+
+/* The items that hold one digit mark themselves in its mask, so that each can count those before it. The
+ * masks are clear on entry and on return. */
+SIMD_INLINE ulong take_place(bool active, uint digit, local ulong *places, local uint *masks)
+{
+    local uint *mask = masks + digit * MASK_WORDS;
+    const uint own_word = ITEM / 32, own_bit = 1u << ITEM % 32;
+    if (active)
+        atomic_or(mask + own_word, own_bit);
+    group_barrier();
+    uint before = popcount(mask[own_word] & (own_bit - 1)), all = 0;
+    for (uint word = 0; word < MASK_WORDS; word++) {
+        before += word < own_word ? popcount(mask[word]) : 0;
+        all += popcount(mask[word]);
+    }
+    const ulong place = places[digit] + before;
+    group_barrier();
+    if (active && before == 0) {
+        places[digit] += all;
+        for (uint word = 0; word < MASK_WORDS; word++)
+            mask[word] = 0;
+    }
+    group_barrier();
+    return place;
+}
+
+GROUP_KERNEL void move_by_digit(global const key *keys, ulong count, ulong span, ulong flip, uint shift,
+                                global const uint *counts, global key *moved_keys, global const cargo *values,
+                                global cargo *moved_values)
+{
+    local ulong places[DIGITS], sizes[DIGITS];
+    find_places(counts, places, sizes);
+    const ulong end = span_end(span, count);
+#if GROUP == 1
+#pragma unroll 4
+    for (ulong at = span_begin(span); at < end; at++) {
+        const key bits = keys[at];
+        const ulong place = places[digit_of(bits, flip, shift)]++;
+        moved_keys[place] = bits;
+        move_cargo(values + at, moved_values + place);
+        fetch_ahead(moved_keys + place);
+#ifdef CARGO_WORD
+        fetch_ahead(moved_values + place);
+#endif
+    }
+#else
+    local uint masks[DIGITS * MASK_WORDS];
+    for (uint word = ITEM; word < DIGITS * MASK_WORDS; word += GROUP)
+        masks[word] = 0;
+    group_barrier();
+    for (ulong tile = span_begin(span); tile < end; tile += GROUP) {
+        const ulong at = tile + ITEM;
+        const key bits = at < end ? keys[at] : 0;
+        const ulong place = take_place(at < end, digit_of(bits, flip, shift), places, masks);
+        if (at < end) {
+            moved_keys[place] = bits;
+            move_cargo(values + at, moved_values + place);
+        }
+    }
+#endif
+}
+
+#if GROUP == 1
+/* Sorts a run by the digit at each set bit of `shifts`, moving it back and forth between two buffers. */
+SIMD_INLINE void sort_run(global key *keys, global key *other_keys, global cargo *values,
+                          global cargo *other_values, uint size, key flip, ulong shifts)
+{
+    for (; shifts; shifts &= shifts - 1) {
+        const uint shift = popcount((shifts & -shifts) - 1);
+        uint places[DIGITS] = {0};
+#pragma unroll 4
+        for (uint at = 0; at < size; at++)
+            places[digit_of(keys[at], flip, shift)]++;
+        for (uint digit = 0, lesser = 0; digit < DIGITS; digit++) {
+            const uint own = places[digit];
+            places[digit] = lesser;
+            lesser += own;
+        }
+#pragma unroll 4
+        for (uint at = 0; at < size; at++) {
+            const key bits = keys[at];
+            const uint place = places[digit_of(bits, flip, shift)]++;
+            other_keys[place] = bits;
+            move_cargo(values + at, other_values + place);
+        }
+        global key *const read_keys = keys;
+        global cargo *const read_values = values;
+        keys = other_keys, other_keys = read_keys;
+        values = other_values, other_values = read_values;
+    }
+}
+
+/* After a pass on the highest digit, each group sorts one digit's keys by the lower ones, within its core's
+ * cache. `counts` is that pass's. No bucket may hold 2^32 keys. */
+GROUP_KERNEL void sort_buckets(global key *keys, global key *other_keys, global cargo *values,
+                               global cargo *other_values, global const uint *counts, uint spans, ulong flip,
+                               ulong shifts)
+{
+    const uint own = get_group_id(0);
+    ulong begin = 0;
+    uint size = 0;
+    for (uint row = 0; row < spans; row++) {
+        for (uint digit = 0; digit < own; digit++)
+            begin += counts[row * DIGITS + digit];
+        size += counts[row * DIGITS + own];
+    }
+    if (size > 0)
+        sort_run(keys + begin, other_keys + begin, values + begin, other_values + begin, size, flip, shifts);
+}
+#endif

@@ -1,0 +1,63 @@
+--- Element-wise expressions.
+local check = require "clengine.algorithms.check"
+local cl = require "clengine"
+local errors = require "clengine.errors"
+local expression = require "clengine.algorithms.expression"
+local inputs = require "clengine.algorithms.inputs"
+local launch = require "clengine.algorithms.launch"
+local types = require "clengine.algorithms.types"
+
+local CALL = "algorithms.map"
+
+---@param element clengine.Type
+---@param given clengine.algorithms.Inputs
+---@return clengine.Buffer target
+---@return string name of the input whose length it has
+local function new_target(element, given)
+  local first
+  for _, name in ipairs(inputs.names(CALL, given)) do
+    first = first or (cl.kind(given[name]) == "buffer" and name)
+  end
+  if not first then
+    errors.raise("%s: no input is a buffer, so the length is unknown; give a buffer as the target", CALL)
+  end
+  local model = given[first] --[[@as clengine.Buffer]]
+  check.buffer(CALL .. ": " .. first, model, "read")
+  return model.context:buffer(element, #model), tostring(first)
+end
+
+--- Sets each element of the target to the expression's value there. `i` is the element's offset, from 0.
+---@param target clengine.Buffer|clengine.Type a buffer, which may be an input too, or the type of a new one
+---@param source string an expression in OpenCL C
+---@param given clengine.algorithms.Inputs?
+---@return clengine.Buffer target
+return function(target, source, given)
+  given = given == nil and {} or given --[[@as clengine.algorithms.Inputs]]
+  local output, name =
+    target, --[[@as any]]
+    "the target" ---@type any, string?
+  if type(target) == "string" or cl.kind(target) == "struct" then
+    output, name = new_target(output, given)
+  end
+  check.buffer(CALL .. ": target", output, "write")
+  inputs.check_type(CALL .. ": target", output.context, output.type)
+  local bound, scalar = inputs.bind(CALL, given, output, name), types.scalars[output.type]
+  local element = inputs.declare(output.type, bound.structs)
+  bound.defines.TARGET, bound.defines.TARGET_STORAGE = element, scalar and scalar.storage or "plain"
+  local program = expression.program(output.context, "map.cl", bound.defines, {
+    call = CALL,
+    text = source,
+    result = scalar and scalar.value or element,
+    parameters = bound.parameters,
+    structs = bound.structs,
+  })
+  launch.each(
+    program,
+    "map_elements",
+    #output,
+    output,
+    cl.value("ulong", #output),
+    table.unpack(bound.arguments)
+  )
+  return output
+end
