@@ -1,7 +1,9 @@
 --- Mines Krist blocks, offline. Try: clengine scripts/miner.lua --help
+local Team = require "clengine.miner.team"
 local cl = require "clengine"
 local cli = require "clengine.cli"
 local miner = require "clengine.miner"
+local ranks = require "clengine.ranks"
 
 local FAILED, INTERRUPTED = 1, 130
 local DEFAULT_ADDRESS, FIRST_BLOCK = "kexample00", "000000000000"
@@ -147,7 +149,7 @@ local function verify(flags)
     local verdict = solves and "Valid: score %d is at most" or "Invalid: score %d is above"
     cli.print(verdict .. " the work %d; hash %s", attempt.score, attempt.work, attempt.hash)
   end
-  if not solves then cli.stop(FAILED) end
+  if not solves and ranks.is_root then cli.stop(FAILED) end
 end
 
 --- Three digits and a metric prefix, for a unit to follow.
@@ -187,141 +189,106 @@ local function shell_word(word)
 end
 
 --- The flags that go on from where a search ended.
----@param job clengine.miner.Job
----@param base string
----@param blocks integer still to mine
+---@param report table
 ---@param device string?
 ---@return string
-local function resume_flags(job, base, blocks, device)
+local function resume_flags(report, device)
+  local resume = report.resume
   return ("%s--address %s --block %s --work %d%s --prefix %s --base %s"):format(
     device and ("--device %s "):format(shell_word(device)) or "",
-    job.address,
-    job.block,
-    job.work,
-    blocks > 1 and (" --blocks %d"):format(blocks) or "",
-    shell_word(job.prefix),
-    base
+    report.address,
+    resume.block,
+    report.work,
+    resume.blocks > 1 and (" --blocks %d"):format(resume.blocks) or "",
+    shell_word(resume.prefix),
+    resume.base
   )
 end
 
 ---@param flags table
----@param job clengine.miner.Job
----@return clengine.miner.Search
----@return string[] device_names
-local function open_search(flags, job)
-  local devices, contexts, names = cl.select_devices(flags.device), {}, {}
-  if type(job.base) == "table" and #job.base ~= #devices then
-    cli.usage_error("--base: expected one number, or one for each device (%d), got %d", #devices, #job.base)
-  end
-  for i, device in ipairs(devices) do
-    contexts[i], names[i] = cl.context(device), device.name
-  end
-  return miner.new(contexts, job), names
+---@param team clengine.miner.Team
+---@param report table gains the totals
+local function show_report(flags, team, report)
+  local progress = team:progress()
+  report.hashes, report.seconds, report.rate = progress.hashes, progress.seconds, progress.rate
+  report.devices = team.devices
+  local place = #team.devices == 1 and team.devices[1] or #team.devices .. " devices"
+  cli.print("%s", flags.json and cli.json(report) or summary(progress) .. " on " .. place)
 end
 
 ---@param flags table
 local function benchmark(flags)
-  local search <close>, devices = open_search(flags, job_from(flags, 0))
-  search:run {
+  local team <close> = Team.new(flags.device, job_from(flags, 0))
+  team:run {
     seconds = flags.benchmark,
     on_solution = function() end,
     on_progress = function(progress)
       cli.progress("%s", summary(progress))
     end,
   }
-  local progress = search:progress()
-  if not flags.json then return cli.print("%s on %s", summary(progress), table.concat(devices, ", ")) end
-  cli.print(
-    "%s",
-    cli.json { hashes = progress.hashes, seconds = progress.seconds, rate = progress.rate, devices = devices }
-  )
+  show_report(flags, team, { shares = ranks.shares() })
 end
 
----@param search clengine.miner.Search
----@param blocks integer
 ---@param flags table
+---@param team clengine.miner.Team
 ---@param chain table[] gains each block as it is found
+---@param length integer
 ---@return clengine.miner.Ending
-local function mine_chain(search, blocks, flags, chain)
-  local _, ending = search:run {
-    seconds = flags.time_limit,
-    on_solution = function(solution)
-      chain[#chain + 1] =
-        { block = solution.block, nonce = solution.nonce, hash = solution.hash, score = solution.score }
-      search:set { block = solution.hash }
-      if not flags.json then
-        cli.print(
-          "Block %d: nonce %s, score %d, hash %s",
-          #chain,
-          solution.nonce,
-          solution.score,
-          solution.hash
+local function mine_chain(flags, team, chain, length)
+  for index = 1, length do
+    local found, ending = team:run {
+      seconds = flags.time_limit,
+      on_progress = function(progress)
+        local expected = progress.expected_seconds and duration(progress.expected_seconds) or "?"
+        cli.progress(
+          "block %d of %d: %s, %s expected for a block",
+          index,
+          length,
+          summary(progress),
+          expected
         )
-      end
-      if #chain == blocks then search:stop() end
-    end,
-    on_progress = function(progress)
-      local expected = progress.expected_seconds and duration(progress.expected_seconds) or "?"
-      cli.progress(
-        "block %d of %d: %s, %s expected for a block",
-        #chain + 1,
-        blocks,
-        summary(progress),
-        expected
-      )
-    end,
-  }
-  return ending
+      end,
+    }
+    if not found then return ending end
+    chain[index] = { block = found.block, nonce = found.nonce, hash = found.hash, score = found.score }
+    team:follow(found)
+    if not flags.json then
+      cli.print("Block %d: nonce %s, score %d, hash %s", index, found.nonce, found.score, found.hash)
+    end
+  end
+  return "solved"
 end
 
 ---@param flags table
 local function mine(flags)
   local is_example = not (flags.address or flags.block or flags.work)
-  local blocks = flags.blocks or is_example and EXAMPLE_BLOCKS or 1
-  local search <close>, devices = open_search(flags, job_from(flags, is_example and EXAMPLE_WORK or nil))
-  local chain = {}
-  local has_ended, ending = pcall(mine_chain, search, blocks, flags, chain)
+  local length = flags.blocks or is_example and EXAMPLE_BLOCKS or 1
+  local job, chain = job_from(flags, is_example and EXAMPLE_WORK or nil), {}
+  local team <close> = Team.new(flags.device, job)
+  local has_ended, ending = pcall(mine_chain, flags, team, chain, length)
   if not has_ended and not cl.is_interruption(ending) then error(ending, 0) end
 
-  local progress, job, is_solved = search:progress(), search.job, #chain == blocks
-  local base = table.concat(progress.bases, ",")
-  if flags.json then
-    local last = is_solved and chain[blocks] or {}
-    cli.print(
-      "%s",
-      cli.json {
-        address = job.address,
-        work = job.work,
-        solved = is_solved,
-        nonce = last.nonce,
-        hash = last.hash,
-        score = last.score,
-        blocks = chain,
-        hashes = progress.hashes,
-        seconds = progress.seconds,
-        rate = progress.rate,
-        devices = devices,
-        resume = not is_solved
-            and { block = job.block, prefix = job.prefix, base = base, blocks = blocks - #chain }
-          or nil,
-      }
-    )
-  else
-    cli.print("%s", summary(progress))
+  local report = { address = job.address, work = job.work, blocks = chain, solved = #chain == length }
+  -- After Ctrl-C, other ranks may never answer.
+  if has_ended then report.shares = ranks.shares() end
+  if report.solved then
+    report.nonce, report.hash, report.score = chain[length].nonce, chain[length].hash, chain[length].score
+    return show_report(flags, team, report)
   end
-  if is_solved then return end
-  if ending == "exhausted" then
-    cli.stop(
-      FAILED,
-      ("no counter is left for block %s; try another --prefix or a lower --base"):format(job.block)
-    )
+  local base = table.concat(team:progress().bases, ",")
+  report.resume =
+    { block = team.search.job.block, prefix = job.prefix, base = base, blocks = length - #chain }
+  show_report(flags, team, report)
+  if not has_ended then
+    cli.stop(INTERRUPTED, "interrupted; resume with " .. resume_flags(report, flags.device))
+  end
+  if not ranks.is_root then return end
+  if ending == "time" then
+    cli.stop(FAILED, "out of time; resume with " .. resume_flags(report, flags.device))
   end
   cli.stop(
-    has_ended and FAILED or INTERRUPTED,
-    ("%s; resume with %s"):format(
-      has_ended and "out of time" or "interrupted",
-      resume_flags(job, base, blocks - #chain, flags.device)
-    )
+    FAILED,
+    ("no counter is left for block %s; try another --prefix or a lower --base"):format(report.resume.block)
   )
 end
 

@@ -139,6 +139,18 @@ describe("a search", function()
     assert.are.same({ table.unpack(expected, 3) }, collect(search))
   end)
 
+  it("loses none to Ctrl-C while it waits for the batch behind the solution", function()
+    local search <close> = miner.new(ctx, EASY)
+    local wait = cl.methods.event.wait
+    cl.methods.event.wait = function(event, timeout)
+      return wait(event, timeout or error("interrupted", 0)) -- only that wait has no timeout
+    end
+    local _, failure = pcall(search.run, search)
+    cl.methods.event.wait = wait
+    assert.are.same({ "interrupted", { expected[1].counter } }, { failure, search:progress().bases })
+    assert.are.same(expected, collect(search))
+  end)
+
   it("takes a new block while it runs, and reports nothing more for the old one", function()
     local search <close> =
       miner.new(ctx, job { work = EASY.work, base = 100, last = EASY.last, block = ("f"):rep(12) })

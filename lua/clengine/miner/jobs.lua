@@ -23,6 +23,13 @@ local jobs = {}
 ---@field counter integer? the nonce's, if it was mined
 ---@field device integer? the position of the context that found it
 
+---@class clengine.miner.Progress
+---@field hashes integer computed in all runs so far
+---@field seconds number spent in them
+---@field rate number hashes a second
+---@field expected_seconds number? the mean time to a solution at that rate, once there is one
+---@field bases integer[] for each device, the counter to resume from
+
 local SCORES = 1 << 48
 local MAX_NONCE_LENGTH = 24
 local NAMES = { "address", "block", "work", "prefix", "base", "last" }
@@ -126,6 +133,17 @@ end
 ---@return number
 function jobs.expected_hashes(work)
   return SCORES / (work + 1)
+end
+
+---@param job clengine.miner.Job
+---@param hashes integer
+---@param seconds number
+---@param bases integer[]
+---@return clengine.miner.Progress
+function jobs.progress(job, hashes, seconds, bases)
+  local rate = hashes > 0 and hashes / seconds or 0
+  local expected = rate > 0 and jobs.expected_hashes(job.work) / rate or nil
+  return { hashes = hashes, seconds = seconds, rate = rate, expected_seconds = expected, bases = bases }
 end
 
 --- Hashes a nonce for a job that has been checked.

@@ -6,18 +6,11 @@ local jobs = require "clengine.miner.jobs"
 local nonces = require "clengine.miner.nonces"
 
 --- OpenCL cannot stop a kernel, so a batch's length bounds the answer to Ctrl-C, a new block or a time limit.
-local BATCH_SECONDS, SHORTEST_BATCH_SECONDS = 0.05, 0.002
+local BATCH_SECONDS, SHORTEST_BATCH_SECONDS = 0.1, 0.002
 local PROGRESS_SECONDS = 0.1
 
 --- One thread cannot wait for several contexts at once, so it looks at them in turn.
 local POLL_SECONDS = 0.002
-
----@class clengine.miner.Progress
----@field hashes integer computed in all runs so far
----@field seconds number spent in them
----@field rate number hashes a second
----@field expected_seconds number? the mean time to a solution at that rate, once there is one
----@field bases integer[] for each device, the counter to resume from
 
 ---@class clengine.miner.RunOptions
 ---@field seconds number? a time limit
@@ -32,6 +25,7 @@ local POLL_SECONDS = 0.002
 ---@field private seconds number of the runs that have ended
 ---@field private started number? when the current run did
 ---@field private ending clengine.miner.Ending?
+---@field private unreturned clengine.miner.Solution? the one that the current run is about to return
 ---@field private closed boolean?
 local Search = {}
 Search.__index = Search
@@ -125,14 +119,7 @@ function Search:progress()
     hashes, bases[i] = hashes + worker.hashes, worker.range.base
   end
   local seconds = self.seconds + (self.started and cl.clock() - self.started or 0)
-  local rate = hashes > 0 and hashes / seconds or 0
-  return {
-    hashes = hashes,
-    seconds = seconds,
-    rate = rate,
-    expected_seconds = rate > 0 and jobs.expected_hashes(self.job.work) / rate or nil,
-    bases = bases,
-  }
+  return jobs.progress(self.job, hashes, seconds, bases)
 end
 
 --- Gives each device a turn, and ends the run if none has anything left to do. When time is up, it launches no more.
@@ -166,7 +153,7 @@ function Search:loop(options)
   local function receive(solution)
     last = solution
     if options.on_solution then return options.on_solution(solution) end
-    self.ending = "solved"
+    self.ending, self.unreturned = "solved", solution
   end
   local deadline, progress_due =
     self.started + (options.seconds or math.huge), self.started + PROGRESS_SECONDS
@@ -184,6 +171,16 @@ function Search:loop(options)
     worker:drain()
   end
   return last
+end
+
+--- After an error, goes back to the first counter whose result the caller has not had.
+---@private
+function Search:rewind()
+  local lost = self.unreturned
+  if lost then self.workers[lost.device].range.base = lost.counter end
+  for _, worker in ipairs(self.workers) do
+    worker:rewind()
+  end
 end
 
 --- Searches from where the last run ended, even if that was in an error.
@@ -214,12 +211,10 @@ function Search:run(options)
   local _ <close> = setmetatable({}, {
     __close = function(_, failure)
       self.seconds, self.started = self.seconds + cl.clock() - started, nil
-      for _, worker in ipairs(failure ~= nil and self.workers or {}) do
-        worker:rewind()
-      end
+      if failure ~= nil then self:rewind() end
     end,
   })
-  self.started, self.ending = started, nil
+  self.started, self.ending, self.unreturned = started, nil, nil
   local solution = self:loop(options)
   return solution, self.ending
 end

@@ -1,0 +1,122 @@
+--- One search over every device of every rank, for the command. Without mpirun there is one rank. Devices are
+--- numbered in the order of the ranks, and that number chooses each one's prefix and base.
+local Search = require "clengine.miner.search"
+local cl = require "clengine"
+local cli = require "clengine.cli"
+local jobs = require "clengine.miner.jobs"
+local nonces = require "clengine.miner.nonces"
+local ranks = require "clengine.ranks"
+
+---@class clengine.miner.Team
+---@field search clengine.miner.Search this rank's
+---@field devices string[] the names of all
+---@field private known clengine.miner.Progress[] each rank's, when they last met
+---@field private started number
+local Team = {}
+Team.__index = Team
+
+--- Every rank must call this, and then `run` and `follow`, in the same order.
+---@param selector clengine.Selector?
+---@param job clengine.miner.Job
+---@return clengine.miner.Team
+function Team.new(selector, job)
+  local contexts, own_names = {}, {}
+  for i, device in ipairs(ranks.devices(selector)) do
+    contexts[i], own_names[i] = cl.context(device), device.name
+  end
+  local names, before = {}, 0
+  for position, theirs in ipairs(ranks.gather(own_names)) do
+    if position == ranks.rank + 1 then before = #names end
+    table.move(theirs, 1, #theirs, #names + 1, names)
+  end
+  if #names > nonces.PREFIXES then
+    cli.usage_error("%d devices are more than the %d prefixes", #names, nonces.PREFIXES)
+  end
+
+  local base = job.base
+  if type(base) == "table" then
+    if #base ~= #names then
+      cli.usage_error("--base: expected one number, or one for each device (%d), got %d", #names, #base)
+    end
+    base = table.move(base, before + 1, before + #contexts, 1, {})
+  end
+  local search =
+    Search.new(contexts, jobs.check({ prefix = nonces.prefix_after(job.prefix, before), base = base }, job))
+  local known = ranks.gather(search:progress())
+  return setmetatable({ search = search, devices = names, known = known, started = cl.clock() }, Team)
+end
+
+--- The totals since every device was ready. During a run, those of other ranks are from its start.
+---@return clengine.miner.Progress
+function Team:progress()
+  self.known[ranks.rank + 1] = self.search:progress()
+  local hashes, bases = 0, {}
+  for _, progress in ipairs(self.known) do
+    hashes = hashes + progress.hashes
+    table.move(progress.bases, 1, #progress.bases, #bases + 1, bases)
+  end
+  return jobs.progress(self.search.job, hashes, cl.clock() - self.started, bases)
+end
+
+--- Runs every rank until one of them ends.
+---@private
+---@param options clengine.miner.RunOptions
+---@param is_spent boolean whether this rank has no counters left, and only waits for the others
+---@return { solution: clengine.miner.Solution?, ending: clengine.miner.Ending }[]
+function Team:race(options, is_spent)
+  local search = self.search
+  local hashes_before = search:progress().hashes
+  local results = ranks.race(function(is_over)
+    repeat
+    until not is_spent or is_over()
+    local solution, ending = search:run {
+      seconds = options.seconds and math.max(0, self.started + options.seconds - cl.clock()),
+      on_solution = options.on_solution,
+      on_progress = function()
+        if is_over() then search:stop() end
+        options.on_progress(self:progress())
+      end,
+    }
+    return { solution = solution, ending = ending, progress = search:progress() }
+  end)
+  for position, result in ipairs(results) do
+    self.known[position] = result.progress
+  end
+  ranks.credit(search:progress().hashes - hashes_before)
+  return results
+end
+
+--- As a search's `run`, with the same results on every rank. `seconds` counts from when every device was ready.
+---@param options clengine.miner.RunOptions
+---@return clengine.miner.Solution? solution the lowest rank's, if several found one at once
+---@return clengine.miner.Ending
+function Team:run(options)
+  local is_spent = false
+  while true do
+    local results, count = self:race(options, is_spent), { time = 0, exhausted = 0, stopped = 0 }
+    for _, result in ipairs(results) do
+      if result.ending == "solved" then return result.solution, "solved" end
+      count[result.ending] = count[result.ending] + 1
+    end
+    if count.time > 0 then return nil, "time" end
+    if count.exhausted == #results then return nil, "exhausted" end
+    is_spent = results[ranks.rank + 1].ending == "exhausted"
+  end
+end
+
+--- Turns to the block after a solution.
+---@param solution clengine.miner.Solution
+function Team:follow(solution)
+  self.search:set { block = solution.hash, base = 0 }
+  for _, progress in ipairs(self.known) do
+    for device in ipairs(progress.bases) do
+      progress.bases[device] = 0
+    end
+  end
+end
+
+function Team:__close()
+  self.search:close()
+end
+
+return Team
