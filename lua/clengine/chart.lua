@@ -27,14 +27,16 @@ local MARKS = { 7, 5, 9, 13, 11, 6, 4 }
 local MAX_SIDE, MAX_MARKED_POINTS, MAX_TICS, MAX_LABELLED_SIDE = 16384, 60, 16, 14
 local COMMAND_NOT_FOUND = 127
 
---- Gnuplot substitutes nothing between single quotes. Its SVG would pass "&#x" on as markup, so a
---- zero-width space parts that.
+--- Every byte is an octal escape, since gnuplot's own quoting has gaps. Its SVG would pass "&#x" on as
+--- markup, so a zero-width space parts that.
 ---@param value any
 ---@return string
 local function quote(value)
   local label = csv.label(value):gsub("%c", " "):gsub("&#", "&\u{200B}#")
   if not utf8.len(label) then label = label:gsub("[\128-\255]", "?") end
-  return "'" .. label:gsub("'", "''") .. "'"
+  return '"' .. label:gsub(".", function(byte)
+    return ("\\%03o"):format(byte:byte())
+  end) .. '"'
 end
 
 ---@param names string|string[]|nil
@@ -81,8 +83,8 @@ local function category_axis(axis, values)
   local tics = {}
   for position = 1, #values, (#values - 1) // MAX_TICS + 1 do
     local value = values[position]
-    local label = math.type(value) == "float" and ("%.4g"):format(value) or value
-    tics[#tics + 1] = ("%s %d"):format(quote(label):gsub("%%", "%%%%"), position)
+    local label = math.type(value) == "float" and ("%.4g"):format(value) or csv.label(value)
+    tics[#tics + 1] = ("%s %d"):format(quote(label:gsub("%%", "%%%%")), position)
   end
   return ("set %srange [0.5:%d.5]\nset %stics (%s)"):format(axis, #values, axis, table.concat(tics, ", "))
 end
@@ -303,6 +305,7 @@ local function draw(call, path, rows, options, plot)
   local columns, width, height = check_columns(call, rows, options), check_look(call, options)
   local commands = plot(rows, options)
     or errors.raise("%s: no row has values to draw; they must be finite, and above 0 on a log scale", call)
+  ---@cast commands -nil
 
   local picture = run_gnuplot(
     call,

@@ -13,17 +13,12 @@ local DEFAULT_TOLERANCES = { half = 1e-3, float = 1e-5, double = 1e-12 }
 ---@field absolute number
 ---@field relative number
 ---@field is_unsigned boolean whether a negative integer stands for a ulong's upper half
+---@field fields table<string, clengine.Comparison> a struct's
 
 ---@param value any
 ---@return boolean
 local function is_list(value)
   return type(value) == "table" or cl.kind(value) == "array"
-end
-
----@param value any
----@return string? type of an array's components
-local function scalar_type(value)
-  return cl.kind(value) == "array" and type(value.type) == "string" and value.type:match "^%a+" or nil
 end
 
 --- Nearby integers are subtracted as integers, since a float would round 64 bits.
@@ -76,8 +71,11 @@ local function compare(actual, expected, comparison)
       if path then return ("[%d]%s"):format(position, path), difference end
     end
     for _, name in ipairs(field_names(expected)) do
-      local path, difference =
-        compare(type(actual) == "table" and actual[name] or nil, expected[name], comparison)
+      local path, difference = compare(
+        type(actual) == "table" and actual[name] or nil,
+        expected[name],
+        comparison.fields[name] or comparison
+      )
       if path then return ("." .. name .. path), difference end
     end
     return nil
@@ -108,6 +106,19 @@ function testing.check_tolerance(call, tolerance)
   return parts.absolute or 0, parts.relative or 0
 end
 
+---@param element clengine.Type? nil for plain Lua values
+---@param tolerance clengine.Tolerance?
+---@return clengine.Comparison
+local function comparison_for(element, tolerance)
+  local scalar = type(element) == "string" and element:match "^%a+"
+  local absolute, relative = testing.check_tolerance("tolerance", tolerance or DEFAULT_TOLERANCES[scalar])
+  local fields = {}
+  for _, field in ipairs(element and not scalar and element.fields or {}) do
+    fields[field.name] = comparison_for(field.type, tolerance)
+  end
+  return { absolute = absolute, relative = relative, is_unsigned = scalar == "ulong", fields = fields }
+end
+
 --- Describes the first difference between two buffers, arrays, lists or single values; nil if there is none.
 ---@param actual any
 ---@param expected any
@@ -118,9 +129,8 @@ function testing.difference(actual, expected, tolerance)
   local fetched_actual <close> = cl.kind(actual) == "buffer" and actual:read() or nil
   local fetched_expected <close> = cl.kind(expected) == "buffer" and expected:read() or nil
   actual, expected = fetched_actual or actual, fetched_expected or expected
-  local scalar = scalar_type(actual) or scalar_type(expected)
-  local absolute, relative = testing.check_tolerance("tolerance", tolerance or DEFAULT_TOLERANCES[scalar])
-  local comparison = { absolute = absolute, relative = relative, is_unsigned = scalar == "ulong" }
+  local typed = cl.kind(actual) == "array" and actual or cl.kind(expected) == "array" and expected
+  local comparison = comparison_for(typed and typed.type or nil, tolerance)
 
   local path, difference = compare(actual, expected, comparison)
   if not path or path == "" then return difference end
@@ -132,13 +142,16 @@ function testing.difference(actual, expected, tolerance)
   return ("first difference at %s: %s (%d of %d elements differ)"):format(path, difference, count, #expected)
 end
 
---- Raises, with the first difference, unless the two are close. Busted counts that as a failure.
+--- Raises, with the first difference, unless the two are close. Under busted that is a failure, not an error.
 ---@param actual any
 ---@param expected any
 ---@param tolerance clengine.Tolerance?
 function testing.assert_close(actual, expected, tolerance)
   local difference = testing.difference(actual, expected, tolerance)
-  if difference then errors.raise("%s", difference) end
+  if not difference then return end
+  local busted = package.loaded.busted
+  if type(busted) == "table" and busted.fail then busted.fail(difference, 2) end
+  errors.raise("%s", difference)
 end
 
 return testing

@@ -68,12 +68,16 @@ end
 ---@return string
 local function subject(plan)
   local folders = source.script_folders()
-  for _, folder in
-    ipairs(type(plan.include) == "table" and plan.include or { plan.include } --[[@as any]])
-  do
-    table.insert(folders, 1, folder .. "/")
+  local given = type(plan.include) == "table" and plan.include or { plan.include } ---@type any
+  for position, folder in ipairs(given) do
+    table.insert(folders, position, folder .. "/")
   end
-  local piece = plan.file and source.find(plan.file, folders) or { text = plan.source or "", name = "" }
+  local piece = { text = plan.source or "", name = "source" } ---@type clengine.Source?
+  if plan.file then
+    piece = source.find(plan.file, folders)
+      or errors.raise("tune.sweep: cannot read %s, beside the script or from the current folder", plan.file)
+  end
+  ---@cast piece -nil
   local code = source.expand(piece, folders):gsub("#line [^\n]*", "")
   return table.concat({ code, plan.kernel or "", plan.options or "", plan.label or "" }, "\0")
 end
@@ -91,7 +95,8 @@ end
 ---@param axes string[]
 ---@param rows clengine.Row[] which grows as they finish
 local function run_all(plan, configurations, axes, rows)
-  local kept <close> = plan.journal and journal.open(plan.journal, subject(plan))
+  local swept = subject(plan) -- with or without a journal, a missing file is refused here
+  local kept <close> = plan.journal and journal.open(plan.journal, swept)
   local bench <close> = trial.bench(plan)
   local identity, rejected = { "device", "device_index", table.unpack(axes) }, 0
   for _, configuration in ipairs(configurations) do
@@ -103,7 +108,7 @@ local function run_all(plan, configurations, axes, rows)
         #configurations,
         rejected
       )
-      local row = kept and kept.rows[key] or bench:run(configuration)
+      local row = kept and kept:begin(key) or bench:run(configuration)
       for name, value in pairs(configuration) do
         row[name] = value
       end

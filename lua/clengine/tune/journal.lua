@@ -1,4 +1,5 @@
---- Keeps a sweep's rows as they finish, so that it can resume. The file is JSON lines: a header, then a row a line.
+--- Keeps a sweep's rows as they finish, so that it can resume. The file is JSON lines: a header, then
+--- an entry as each configuration begins and another as it ends.
 local cl = require "clengine"
 local cli = require "clengine.cli"
 local errors = require "clengine.errors"
@@ -7,9 +8,13 @@ local text = require "clengine.text"
 local journal = {}
 
 local FORMAT, VERSION = "clengine.tune journal", 1
+--- One death may have been a kill or a power cut.
+local MAX_CRASHES = 2
 
 ---@class clengine.Journal
 ---@field rows table<string, clengine.Row> those of earlier runs, by key
+---@field crashes table<string, integer> how often each began and never ended
+---@field running string? the key that has begun
 ---@field file file*
 ---@field path string
 local Journal = {}
@@ -31,13 +36,17 @@ end
 ---@param subject string a fingerprint
 ---@return table<string, clengine.Row> rows
 ---@return boolean has_header
+---@return table<string, integer> crashes
 local function read(path, subject)
   local existing <close> = io.open(path)
   local decode, rows, has_header = cli.require("dkjson", "lua-dkjson").decode, {}, false
+  local crashes = {}
   for _, line in text.lines(existing and text.read(path) or "") do
     local entry = decode(line, 1, nil, nil)
     entry = type(entry) == "table" and entry or {}
     if has_header then
+      local key = entry.began or entry.key
+      if type(key) == "string" then crashes[key] = entry.began and (crashes[key] or 0) + 1 or nil end
       if type(entry.key) == "string" and type(entry.row) == "table" then rows[entry.key] = entry.row end
     elseif line:find "%S" then
       if entry.format ~= FORMAT then
@@ -55,7 +64,7 @@ local function read(path, subject)
       has_header = true
     end
   end
-  return rows, has_header
+  return rows, has_header, crashes
 end
 
 --- Opens a journal, or starts one.
@@ -64,26 +73,46 @@ end
 ---@return clengine.Journal
 function journal.open(path, subject)
   subject = fingerprint(subject)
-  local rows, has_header = read(path, subject)
+  local rows, has_header, crashes = read(path, subject)
   if not has_header then
     cl.write_file(path, cli.json { format = FORMAT, version = VERSION, subject = subject })
   end
   local file, reason = io.open(path, "ab")
   if not file then errors.raise("tune.sweep: cannot write %s", reason) end
-  return setmetatable({ rows = rows, file = file, path = path }, Journal)
+  return setmetatable({ rows = rows, crashes = crashes, file = file, path = path }, Journal)
 end
 
 --- Each entry starts its own line, so that one cut short cannot spoil the next.
----@param key string
----@param row clengine.Row
-function Journal:add(key, row)
-  self.file:write("\n", cli.json { key = key, row = row })
+---@private
+---@param entry table
+function Journal:append(entry)
+  self.file:write("\n", cli.json(entry))
   local written, reason = self.file:flush()
   if not written then errors.raise("tune.sweep: cannot write %s: %s", self.path, reason) end
 end
 
+--- The outcome of a configuration that need not run; or nil, after noting that it has begun.
+---@param key string
+---@return table?
+function Journal:begin(key)
+  if self.rows[key] then return self.rows[key] end
+  if (self.crashes[key] or 0) >= MAX_CRASHES then
+    return { status = "failed", reason = "the process died twice while running it; try clengine --check" }
+  end
+  self.running = key
+  self:append { began = key }
+end
+
+---@param key string
+---@param row clengine.Row? nil if it was abandoned
+function Journal:add(key, row)
+  self.running = nil
+  self:append { key = key, row = row }
+end
+
 function Journal:__close()
-  self.file:close()
+  local _ <close> = self.file
+  if self.running then self:add(self.running) end
 end
 
 return journal

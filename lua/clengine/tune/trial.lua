@@ -22,7 +22,7 @@ local TRIAL_FIELDS = { "global", "group", "arguments", "run", "output", "fields"
 ---@class clengine.Bench
 ---@field plan clengine.SweepPlan
 ---@field context clengine.Context?
----@field built { key: string, program: clengine.Program? , failure: string? }? the last build, which the next groups share
+---@field built { key: string, program: clengine.Program? , failure: any }? the last build, which the next groups share
 ---@field known { key: string, answer: any }? the last reference answer
 local Bench = {}
 Bench.__index = Bench
@@ -128,11 +128,12 @@ function Bench:measure(configuration, expected)
     { status = "ok", seconds = time.seconds, min = time.min, max = time.max, spread = time.spread }
   local fields = given.fields
   if type(fields) == "function" then fields = fields(answer, time.seconds) end
-  for _, name in ipairs(space.names(fields)) do
+  for name, value in pairs(fields or {}) do
+    errors.expect(type(name) == "string", "fields", "names as keys", name)
     if results.is_reserved(name) or configuration[name] ~= nil then
       errors.raise("fields: there is already a column named '%s'", name)
     end
-    outcome[name] = fields[name]
+    outcome[name] = value
   end
   return outcome
 end
@@ -143,9 +144,9 @@ end
 function Bench:run(configuration)
   local ran, outcome = pcall(self.measure, self, configuration, self:expected(configuration))
   if ran then return outcome end
-  if cl.is_interruption(outcome) then error(outcome, 0) end
+  if type(outcome) ~= "string" or cl.is_interruption(outcome) then error(outcome, 0) end
   -- The engine's errors all carry the position of the sweep's call, which says nothing.
-  local caller, reason = errors.caller(), tostring(outcome)
+  local caller, reason = errors.caller(), outcome
   local position = caller and ("%s:%d: "):format(caller.short_src, caller.currentline) or ""
   return {
     status = "failed",

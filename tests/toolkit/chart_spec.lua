@@ -1,0 +1,128 @@
+local chart = require "clengine.chart"
+local support = require "support"
+
+local function svg(draw, rows, options)
+  local path = support.folder() .. "/it's a chart.svg"
+  assert.is_true(draw(path, rows, options))
+  return support.read(path), path
+end
+
+-- The places of the first line's marks, without the one in the key.
+local function marks(picture)
+  local found = {}
+  for x, y in picture:gmatch "gpPt6' transform='translate%(([%d.]+),([%d.]+)%)" do
+    found[#found + 1] = { x = tonumber(x), y = tonumber(y) }
+  end
+  return found
+end
+
+local SQUARES =
+  { { n = 100, t = 1e4 }, { n = 1, t = 1 }, { n = 10, t = 100 }, { n = 5 }, { n = 7, t = 0 / 0 } }
+
+describe("clengine.chart", function()
+  it("places points in order on linear and logarithmic axes, and leaves out gaps", function()
+    local function middle(options)
+      local at = marks((svg(chart.line, SQUARES, options)))
+      assert.are.equal(3, #at)
+      return (at[2].x - at[1].x) / (at[3].x - at[1].x), (at[2].y - at[1].y) / (at[3].y - at[1].y)
+    end
+    local x, y = middle { x = "n", y = "t" }
+    assert.is_near(9 / 99, x, 1e-3)
+    assert.is_near(99 / 9999, y, 1e-3)
+    x, y = middle { x = "n", y = "t", log_x = 2, log_y = true }
+    assert.is_near(0.5, x, 1e-3)
+    assert.is_near(0.5, y, 1e-3)
+  end)
+
+  it("writes a PNG of the given size, even of one point", function()
+    local path = support.folder() .. "/c.png"
+    for draw, options in pairs {
+      [chart.line] = { x = "n", y = "t", log_x = true, log_y = true, size = { 400, 300 } },
+      [chart.heatmap] = { x = "n", y = "n", value = "t", log_value = true, size = { 400, 300 } },
+    } do
+      os.remove(path)
+      draw(path, { { n = 1, t = 1 } }, options)
+      assert.are.same({ 400, 300, 25 }, { (">I4I4"):unpack(support.read(path), 17) })
+    end
+  end)
+
+  it("draws a line for each series, and a cell for each pair", function()
+    local rows =
+      { { n = 1, group = { 8, 8 }, t = 123 }, { n = 1, group = 0, t = 456 }, { n = 2, group = 0, t = 789 } }
+    support.assert_contains(
+      svg(chart.line, rows, { x = "n", y = "t", series = "group" }),
+      "group 8x8",
+      "group 0"
+    )
+    support.assert_contains(
+      svg(chart.heatmap, rows, { x = "n", y = "group", value = "t" }),
+      ">123<",
+      ">456<",
+      ">789<",
+      ">8x8<"
+    )
+  end)
+
+  it("draws every label as it was written", function()
+    for _, label in ipairs {
+      "it's `echo 1` @a_b^2",
+      "'50%d' \"{/x}\" # ; \\",
+      "<b> & &amp; µs",
+      "END",
+      "a''b\\n",
+    } do
+      local rows = { { x = label, y = 1, series = label } }
+      local options = { x = "x", y = "y", series = "series", title = label, x_label = label, y_label = label }
+      local _, path = svg(chart.line, rows, options)
+      local code = "import sys, xml.etree.ElementTree as t\n"
+        .. "print(sum(''.join(e.itertext()).strip() == sys.argv[2] for e in t.parse(sys.argv[1]).findall('.//{*}text')))"
+      local result = support.run { "/usr/bin/python3", "-c", code, path, label }
+      assert.are.equal("5\n", result.output, label .. result.errors)
+    end
+    support.assert_contains(
+      svg(chart.line, SQUARES, { x = "n", y = "t", title = "one\ntwo \xE9" }),
+      "one two ?"
+    )
+  end)
+
+  it("writes the data and names the package when gnuplot is missing", function()
+    local folder = support.folder()
+    local code =
+      'print(require("clengine.chart").line("c.png", { { n = 1, t = 2.5 } }, { x = "n", y = "t" }))'
+    local result = support.run(
+      { "env", "PATH=" .. folder, support.executable, "-e", code },
+      { folder = folder }
+    )
+    support.assert_refused(result, 0, "gnuplot-nox", "c.png.csv")
+    assert.are.same({ "false\n", "n,t\n1,2.5\n" }, { result.output, support.read(folder .. "/c.png.csv") })
+  end)
+
+  it("says what is wrong with a request", function()
+    local path = support.folder() .. "/c.png"
+    local function refused(draw, target, rows, options, cause)
+      support.assert_raises(function()
+        draw(target, rows, options)
+      end, cause)
+    end
+    refused(chart.line, "c.jpg", SQUARES, { x = "n", y = "t" }, ".png or .svg")
+    refused(chart.line, path, {}, { x = "n", y = "t" }, "no rows")
+    refused(chart.line, path, SQUARES, { x = "n", y = "seconds" }, "unknown column 'seconds'")
+    refused(chart.line, path, SQUARES, { x = "n", y = "t", logx = true }, "did you mean 'log_x'")
+    refused(chart.line, path, { { n = 1, t = "slow" } }, { x = "n", y = "t" }, 'expected numbers, got "slow"')
+    refused(
+      chart.line,
+      path,
+      { { n = 1, t = 0 } },
+      { x = "n", y = "t", log_y = true },
+      "above 0 on a log scale"
+    )
+    refused(
+      chart.heatmap,
+      path,
+      { SQUARES[1], SQUARES[1] },
+      { x = "n", y = "n", value = "t" },
+      "two rows have n 100"
+    )
+    assert.is_nil(support.read(path))
+  end)
+end)
