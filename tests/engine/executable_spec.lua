@@ -67,7 +67,6 @@ describe("the executable", function()
   end)
 
   it("refuses wrong usage and missing scripts in one line", function()
-    support.assert_refused(support.clengine {}, 2, "expected a script")
     support.assert_refused(support.clengine { "-e" }, 2, "-e needs Lua code")
     support.assert_refused(support.clengine { "--device" }, 2, "did you mean '--devices'?")
     support.assert_refused(support.clengine { "nowhere.lua" }, 1, "cannot open nowhere.lua")

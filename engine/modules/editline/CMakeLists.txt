@@ -1,0 +1,11 @@
+pkg_check_modules(editline QUIET IMPORTED_TARGET libedit)
+set(found FALSE)
+if(editline_FOUND)
+  set(found TRUE)
+endif()
+
+clengine_option(CLENGINE_EDITLINE ${found} libedit-dev)
+if(wanted)
+  clengine_native_module(clengine_editline clengine.editline editline.c)
+  target_link_libraries(clengine_editline PRIVATE PkgConfig::editline)
+endif()
