@@ -234,7 +234,7 @@ describe("bad DICOM", function()
     for _, syntax in ipairs { "explicit", "implicit", "rle" } do
       local folder = folder_of(stack({ 0, 1, 2 }, { syntax = syntax }))
       local whole = support.read(folder .. "/I2")
-      for length = #whole - 1, 132, support.full and -1 or -37 do
+      for length = #whole - 1, 132, support.full and -1 or -53 do
         support.write(folder .. "/I2", whole:sub(1, length))
         assert_refused(folder, "/I2: ", "truncated")
       end
@@ -250,11 +250,20 @@ describe("bad DICOM", function()
       "promises 7200000000 bytes"
     )
     assert_refused(folder_of { slice(0, { syntax = "jpeg" }) }, "I1", "cannot be decoded")
+    assert_refused(folder_of { slice(0, { syntax = "big", bits = 32 }) }, "I1", "32-bit and big-endian")
     assert_refused(support.folder(), "no DICOM images")
     assert_refused(
       dicom.write(support.folder() .. "/sr", { class = "1.2.840.10008.5.1.4.1.1.88.11" }),
       "no DICOM image"
     )
+  end)
+
+  it("is refused without gigabytes of memory when an element claims them", function()
+    local path = dicom.write(support.folder() .. "/boastful", slice(0, { syntax = "implicit" }))
+    support.write(path, (support.read(path):gsub("(\x10\0\x10\0...)\0", "%1\xF0")))
+    local result = support.run { "/usr/bin/time", "-f", "%M", support.executable, "raycast", path }
+    support.assert_contains(result.errors, "boastful", "damaged")
+    assert.is_true(tonumber(result.errors:match "(%d+)\n$") < 1 << 20)
   end)
 
   it("with altered bytes gives a volume or a message that names it, and leaves no process", function()

@@ -107,6 +107,20 @@ describe("one scan", function()
       "b c.raw",
       "abc" .. little
     ),
+    ["detached NRRD as typed"] = files(
+      "a.nhdr",
+      nrrd(NRRD_PLACE .. " \n\ncontent: \n" .. RAW .. "data file: b"):gsub("\n", " \n"),
+      "b",
+      little
+    ),
+    ["numbered NRRD"] = files(
+      "a.nhdr",
+      nrrd(NRRD_PLACE .. RAW .. "data file: s%d 1 2 1 3\n"),
+      "s1",
+      little:sub(1, 120),
+      "s2",
+      little:sub(121)
+    ),
     ["MetaImage"] = files("a.mha", meta(META_PLACE .. "ElementDataFile = LOCAL\n") .. little),
     ["compressed MetaImage"] = files(
       "a.mha",
@@ -347,6 +361,15 @@ describe("downsampling", function()
         volume.load(path, { downsample = 2 }).affine
       )
     end
+  end)
+
+  it("finds voxels past 2^31 bytes", function()
+    if not support.full then return pending "takes 2 GiB, so only with --full" end
+    local path, raw = support.folder() .. "/long.raw", { dims = { 1024, 1024, 1026 }, type = "int16" }
+    local file <close> = assert(io.open(path, "wb"))
+    assert(file:seek("set", (1026 << 21) - 2) and file:write(pack("<", { 800 })) and file:flush())
+    local voxels <close> = volume.load(path, { raw = raw, downsample = 2 }).voxels
+    assert.are.same({ 0, 100 }, { voxels[#voxels - 1], voxels[#voxels] })
   end)
 
   it("is offered, before anything is read, for a volume that the device cannot hold", function()

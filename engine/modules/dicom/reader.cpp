@@ -16,6 +16,9 @@ namespace
 
 using Tags = std::set<gdcm::Tag>;
 
+constexpr size_t base_memory = 64 << 20;
+constexpr size_t memory_per_byte = 128; /* of a header, which may be deflated */
+
 void require(bool condition)
 {
     if (!condition)
@@ -27,6 +30,19 @@ size_t size_of(const char *path)
     struct stat status = {};
     require(stat(path, &status) == 0);
     return static_cast<size_t>(status.st_size);
+}
+
+/* GDCM sets aside and clears whatever length an element claims, up to 4 GiB. */
+void limit_memory(rlim_t bytes)
+{
+#ifndef __SANITIZE_ADDRESS__
+    struct rlimit limit = {};
+    getrlimit(RLIMIT_DATA, &limit);
+    limit.rlim_cur = std::min(bytes, limit.rlim_max);
+    setrlimit(RLIMIT_DATA, &limit);
+#else
+    static_cast<void>(bytes);
+#endif
 }
 
 bool is_sequence(const gdcm::DataElement &element)
@@ -61,7 +77,9 @@ void put_elements(FILE *replies, const gdcm::DataSet &elements, const Tags &want
 void put_header(FILE *replies, const char *path, const Tags &wanted)
 {
     const gdcm::Tag pixel_data(0x7fe0, 0x0010);
-    channel_limit_time(size_of(path));
+    const size_t size = size_of(path);
+    channel_limit_time(size);
+    limit_memory(base_memory + memory_per_byte * size);
     gdcm::Reader reader;
     reader.SetFileName(path);
     require(reader.ReadUpToTag(pixel_data, {pixel_data}));
@@ -87,6 +105,7 @@ struct Decoded {
 void decode(Decoded &decoded, const char *path, size_t bytes)
 {
     channel_limit_time(bytes);
+    limit_memory(RLIM_INFINITY);
     gdcm::PixmapReader reader;
     reader.SetFileName(path);
     require(reader.Read());

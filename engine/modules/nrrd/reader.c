@@ -5,6 +5,7 @@
  * FIRST The very first message is empty, or else teem's account of why it failed. Numbers count from 0. */
 #include "../voxels/channel.h"
 
+#include <ctype.h>
 #include <libgen.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -67,15 +68,46 @@ static void put_header(const Nrrd *nrrd, const NrrdIoState *state)
     channel_put_text(replies, "");
 }
 
-static NrrdIoState *load(Nrrd *nrrd, const char *path, bool skips_data)
+/* Detached headers are typed by hand. teem would stop at a blank line, keep trailing spaces, and miss a last
+ * line that has no end. */
+static FILE *tidy(FILE *header)
+{
+    char *text = NULL;
+    char *line = NULL;
+    size_t length = 0;
+    size_t room = 0;
+    FILE *tidied = open_memstream(&text, &length);
+    require(tidied);
+    for (ssize_t end = 0; (end = getline(&line, &room, header)) > 0;) {
+        while (end > 0 && isspace((unsigned char)line[end - 1]))
+            end--;
+        /* An empty value still needs the space after its colon. */
+        if (end > 0)
+            fprintf(tidied, "%.*s%s\n", (int)end, line, line[end - 1] == ':' ? " " : "");
+    }
+    free(line);
+    fclose(header);
+    fclose(tidied);
+    return fmemopen(text, length, "r");
+}
+
+static FILE *open_header(const char *path)
 {
     FILE *file = fopen(path, "rb");
-    NrrdIoState *state = nrrdIoStateNew();
-    char *folder = strdup(path);
-    require(file && state && folder);
+    require(file);
     char mark[3] = {0};
     if (fread(mark, 1, sizeof mark, file) != sizeof mark || memcmp(mark, "\xEF\xBB\xBF", sizeof mark) != 0)
         require(fseek(file, 0, SEEK_SET) == 0);
+    const char *extension = strrchr(path, '.');
+    return extension && strcasecmp(extension, ".nhdr") == 0 ? tidy(file) : file;
+}
+
+static NrrdIoState *load(Nrrd *nrrd, const char *path, bool skips_data)
+{
+    FILE *file = open_header(path);
+    NrrdIoState *state = nrrdIoStateNew();
+    char *folder = strdup(path);
+    require(file && state && folder);
     state->path = strdup(dirname(folder));
     free(folder);
     state->skipData = skips_data;

@@ -37,6 +37,14 @@ local function list_files(folder, paths, root)
   end
 end
 
+--- Such a file cannot tell its series, so any of them may lack a slice.
+---@param path string
+---@param root string
+local function refuse_as_damaged(path, root)
+  local advice = path ~= root and "; move it out of the folder to read the rest" or ""
+  file.refuse(path, "the file is truncated or damaged within its DICOM header%s", advice)
+end
+
 --- The images among some files. Only the mark of DICOM makes an unreadable file a fault.
 ---@param root string
 ---@param paths string[]
@@ -56,11 +64,11 @@ local function read_images(root, paths)
     if (is_marked or header.may_lack_preamble(head)) and not head:find(DIRECTORY_CLASS, 1, true) then
       running.reader = running.reader or header.start_reader(root)
       local image, is_damaged = header.read(running.reader, source)
-      if is_damaged and is_marked then header.refuse_as_damaged(path) end
+      if is_damaged and is_marked then refuse_as_damaged(path, root) end
       if is_damaged then running.reader = running.reader:close() end
       images[#images + 1] = image
     elseif #head < 132 and path:lower():find "%.dcm$" then
-      header.refuse_as_damaged(path)
+      refuse_as_damaged(path, root)
     end
   end
   cli.end_progress()

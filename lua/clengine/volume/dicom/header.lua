@@ -1,6 +1,5 @@
 --- What one DICOM file says about its frames. GDCM parses it, in engine/modules/dicom/reader.cpp.
 local affine = require "clengine.volume.affine"
-local file = require "clengine.volume.file"
 local grid = require "clengine.volume.grid"
 local series = require "clengine.volume.series"
 local text = require "clengine.text"
@@ -183,6 +182,9 @@ local function check_format(values)
   if not ELEMENTS[values.bits] then
     return ("its pixels have %d bits, which is not supported"):format(values.bits)
   end
+  if values.bits == 32 and values.syntax == BIG_ENDIAN then
+    return "its pixels are 32-bit and big-endian, on whose byte order writers disagree"
+  end
   if values.rows * values.columns == 0 or values.frame_count > MOST_FRAMES then
     local sizes = ("%dx%dx%.0f"):format(values.columns, values.rows, values.frame_count)
     return "its header gives the impossible size " .. sizes
@@ -272,11 +274,6 @@ function header.read(reader, source)
     image.frames[frame_number] = describe_frame(image, frame_number)
   end
   return image
-end
-
----@param path string
-function header.refuse_as_damaged(path)
-  file.refuse(path, "the file is truncated or damaged within its DICOM header")
 end
 
 return header
