@@ -67,6 +67,7 @@ local function as_dicom()
   local folder = support.folder()
   for z = 0, 3 do
     dicom.write(("%s/%d"):format(folder, 9 - z), {
+      modality = "MR", -- "CT" would choose a preset that these values alone do not
       columns = 6,
       rows = 5,
       values = { table.unpack(VALUES, 30 * z + 1, 30 * z + 30) },
