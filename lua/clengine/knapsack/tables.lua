@@ -1,0 +1,216 @@
+--- Carries out a plan: fills its two tables side by side, and finds how best to share the capacity between them.
+local cl = require "clengine"
+local row = require "clengine.knapsack.row"
+
+local CELL_TYPES = { { "ushort", 2.0 ^ 16 }, { "uint", 2.0 ^ 32 }, { "ulong", math.huge } }
+-- A byte is written for each cell whose choice is recorded. Past this many, halving the problem again is quicker.
+local MOST_CHOICES = 8 << 20
+local JOIN_GROUP, JOIN_GROUPS = 64, 32 -- where a work-item is one lane
+
+local tables = {}
+
+---@class clengine.knapsack.Tables
+---@field context clengine.Context
+---@field options clengine.knapsack.Options
+---@field queues clengine.Queue[]
+---@field built table<string, clengine.knapsack.TableKernels>
+---@field build_seconds number
+local Tables = {}
+Tables.__index = Tables
+
+---@param context clengine.Context
+---@param options clengine.knapsack.Options complete
+---@return clengine.knapsack.Tables
+function tables.new(context, options)
+  local queues = { context:queue(), context:queue() }
+  return setmetatable(
+    { context = context, options = options, queues = queues, built = {}, build_seconds = 0 },
+    Tables
+  )
+end
+
+--- The narrowest type that holds a profit.
+---@param ceiling number
+---@return string
+function tables.cell_type(ceiling)
+  local index = 1
+  while ceiling >= CELL_TYPES[index][2] do
+    index = index + 1
+  end
+  return CELL_TYPES[index][1]
+end
+
+--- Builds the kernels for a type of cell, and launches none.
+---@param context clengine.Context
+---@param cell string
+---@param width integer
+---@param is_blocked boolean
+---@return clengine.knapsack.TableKernels
+function tables.build(context, cell, width, is_blocked)
+  local program <close> =
+    context:program_file("clengine/knapsack/table.cl", { defines = { CELL = cell, WIDTH = width } })
+  return {
+    context = context,
+    cell = cell,
+    width = width,
+    is_blocked = is_blocked,
+    advance = program:kernel(is_blocked and "advance_blocked" or "advance_split"),
+    join = program:kernel "join",
+    trace = program:kernel "trace",
+  }
+end
+
+--- Cells for one of the four buffers, with a share of the budget left for choices and steps.
+---@param cell string
+---@return integer
+function Tables:allowance(cell)
+  return math.min(self.options.memory // 5, self.context.device.max_allocation) // cl.sizeof(cell)
+end
+
+--- Why the device cannot hold a plan's rows, or nil if it can.
+---@param plan clengine.knapsack.Plan
+---@return string?
+function Tables:obstacle(plan)
+  local cell, device = tables.cell_type(plan.ceiling), self.context.device
+  local longest, total = 0, 0.0
+  for _, half in ipairs(plan.halves) do
+    local size, buffers = row.size(half, self.options.schedule == "blocked", self:allowance(cell))
+    longest, total = math.max(longest, size), total + (size + 0.0) * buffers
+  end
+  local bytes, gib = cl.sizeof(cell) + 0.0, 1 << 30
+  if longest * bytes <= device.max_allocation and total * bytes <= device.global_memory then return nil end
+  return ("the table needs rows of %d cells, %.3g GiB each and %.3g GiB in all, and the device allows %.3g and %.3g GiB"):format(
+    longest,
+    longest * bytes / gib,
+    total * bytes / gib,
+    device.max_allocation / gib,
+    device.global_memory / gib
+  )
+end
+
+---@param rows clengine.knapsack.Row[]
+---@param progress fun(fraction: number)?
+local function fill(rows, progress)
+  local done, previous = { 0, 0 }, {}
+  local counts = { #rows[1].half.items, #rows[2].half.items }
+  while done[1] < counts[1] or done[2] < counts[2] do
+    local i = done[1] < counts[1] and (done[1] <= done[2] or done[2] == counts[2]) and 1 or 2
+    local after, event = rows[i]:advance(done[i])
+    -- Waiting for the launch before this one keeps the device busy. It is worth it only after much work.
+    if progress and previous[i] then
+      previous[i]:wait()
+      progress(done[i] / counts[i])
+    end
+    done[i], previous[i] = after, event
+  end
+  for _, each in ipairs(rows) do
+    each.queue:flush()
+  end
+  for _, each in ipairs(rows) do
+    each.queue:finish()
+  end
+end
+
+---@class clengine.knapsack.Share
+---@field capacity integer
+---@field profit integer
+
+--- The best way to share a capacity between two finished rows.
+---@param rising clengine.knapsack.Row
+---@param falling clengine.knapsack.Row
+---@param capacity integer
+---@return clengine.knapsack.Share[]
+local function join(rising, falling, capacity)
+  local kernels, a, b = rising.kernels, rising.half, falling.half
+  local low = math.max(a.lows[#a.items], capacity - b.highs[#b.items])
+  local high = math.min(a.highs[#a.items], capacity - b.lows[#b.items])
+  local group = kernels.width == 1 and math.min(JOIN_GROUP, kernels.join.max_group) or 1
+  local work_items = group * math.min(JOIN_GROUPS, (high - low) // 4096 + 1)
+  local buffer <close> = kernels.context:buffer("long", 3 * work_items)
+  kernels.join:enqueue(
+    { global = { work_items }, group = { group } },
+    rising.cells,
+    cl.value("long", low - rising.origin),
+    falling.cells,
+    cl.value("long", capacity - low - falling.origin),
+    cl.value("long", high - low + 1),
+    buffer
+  )
+  local reports, best = buffer:read():totable(), 1
+  for at = 4, #reports, 3 do
+    if reports[at] > reports[best] then best = at end
+  end
+  local sum, place, part = table.unpack(reports, best, best + 2)
+  return {
+    { capacity = low + place, profit = part },
+    { capacity = capacity - low - place, profit = sum - part },
+  }
+end
+
+---@param kernels clengine.knapsack.TableKernels
+---@param plan clengine.knapsack.Plan
+---@param target integer
+---@param progress fun(fraction: number)?
+---@return clengine.knapsack.Share[]?
+---@return clengine.knapsack.Item[]?
+function Tables:run_with(kernels, plan, target, progress)
+  local records = plan.cells <= math.min(MOST_CHOICES, self.options.memory // 8)
+  local function new_row(index)
+    local options =
+      { allowance = self:allowance(kernels.cell), records = records, queue = self.queues[index] }
+    return row.new(kernels, plan.halves[index], options)
+  end
+  local first <close> = new_row(1)
+  local second <close> = new_row(2)
+  self.context:finish() -- the buffers are cleared on another queue
+  fill({ first, second }, progress)
+  local shares = join(first, second, plan.capacity)
+  if shares[1].profit + shares[2].profit < target then return nil end
+  if not records then return shares end
+  local chosen = {}
+  first:trace(shares[1].capacity, chosen)
+  second:trace(shares[2].capacity, chosen)
+  return shares, chosen
+end
+
+--- A driver may finish compiling at a kernel's first launch, so building includes a table of two cells.
+---@param cell string
+---@return clengine.knapsack.TableKernels
+function Tables:kernels(cell)
+  if not self.built[cell] then
+    local start, options = cl.clock(), self.options
+    local kernels = tables.build(self.context, cell, options.width, options.schedule == "blocked")
+    local half = { items = { { weight = 1, profit = 1 } }, lows = { [0] = 0, 0 }, highs = { [0] = 1, 1 } }
+    self:run_with(kernels, { fixed = {}, capacity = 1, ceiling = 1, halves = { half, half }, cells = 0 }, 0)
+    self.built[cell], self.build_seconds = kernels, self.build_seconds + cl.clock() - start
+  end
+  return self.built[cell]
+end
+
+--- Finds the best profit of the plan's two halves together.
+---@param plan clengine.knapsack.Plan
+---@param target integer the least profit of interest
+---@param progress fun(fraction: number)?
+---@return clengine.knapsack.Share[]? shares nil if the target is out of reach
+---@return clengine.knapsack.Item[]? chosen if the tables were small enough to record their choices
+function Tables:run(plan, target, progress)
+  local cell = tables.cell_type(plan.ceiling)
+  -- A small table gains less from narrower cells than another build costs.
+  if plan.cells <= MOST_CHOICES and not self.built[cell] then
+    cell = cell == "ushort" and self.built.uint and "uint" or self.built.ulong and "ulong" or cell
+  end
+  return self:run_with(self:kernels(cell), plan, target, progress)
+end
+
+function Tables:close()
+  for _, kernels in pairs(self.built) do
+    kernels.advance:close()
+    kernels.join:close()
+    kernels.trace:close()
+  end
+  for _, queue in ipairs(self.queues) do
+    queue:close()
+  end
+end
+
+return tables

@@ -1,0 +1,171 @@
+local json = require "dkjson"
+local knapsack = require "clengine.knapsack"
+local mpi = require "support.mpi"
+local support = require "support"
+
+local SMALL = "4 11\n6 2\n10 4\n12 6\n13 7\n"
+
+local function run(words, options)
+  return support.clengine({ "knapsack", table.unpack(words) }, options)
+end
+
+local function decoded(result)
+  assert.are.same({ 0, "" }, { result.status, result.errors })
+  local object, after = json.decode(result.output)
+  assert.are.equal(#result.output, after)
+  return object
+end
+
+local function file_of(problem)
+  local lines = { #problem.weights .. " " .. problem.capacity }
+  for i, weight in ipairs(problem.weights) do
+    lines[i + 1] = problem.profits[i] .. " " .. weight
+  end
+  return support.write(support.folder() .. "/instance", table.concat(lines, "\n"))
+end
+
+describe("knapsack.lua with files", function()
+  it("prints a result for each, standard input included", function()
+    local path = support.write(support.folder() .. "/empty", "0 5\n")
+    local result = run({ "-", path, "--json" }, { input = SMALL })
+    local first = decoded(result).results[1]
+    assert.are.same({ 23, 11, { 2, 4 } }, { first.value, first.weight, first.items })
+    assert.is_true(first.seconds > 0)
+    support.assert_contains(result.output, '"items":[]')
+    support.assert_contains(run({ "-" }, { input = SMALL }).output, "value 23, weight 11 of 11", "items 2 4")
+  end)
+
+  it("names a spreadsheet's items, and keeps every digit in JSON", function()
+    local options = { input = 'name,value,weight\n"100% ""wool""",1234567890123456.78,1.5\nrope,1,1\n' }
+    support.assert_contains(run({ "-", "--capacity", "2" }, options).output, '1  100% "wool"')
+    local result = run({ "-", "--capacity", "2", "--json" }, options)
+    assert.are.same({ '100% "wool"' }, decoded(result).results[1].names)
+    support.assert_contains(result.output, '"value":1234567890123456.78,', '"weight":1.5')
+  end)
+
+  it("refuses an instance that is too large, after solving the others", function()
+    local problem = { profits = {}, weights = {}, capacity = 1 << 50 }
+    math.randomseed(1)
+    for i = 1, 80 do
+      problem.weights[i] = math.random(1 << 46)
+      problem.profits[i] = problem.weights[i]
+    end
+    local result = run({ file_of(problem), "-", "--memory", "1", "--json" }, { input = SMALL })
+    support.assert_refused(result, 1, "instance: too large", "GiB")
+    local results = json.decode(result.output).results
+    assert.are.same({ nil, 23 }, { results[1].value, results[2].value })
+  end)
+
+  it("gives the same optimum on a GPU's path, and without argument information", function()
+    local path = file_of(knapsack.generate(200, "strongly-correlated"))
+    local optimum = decoded(run { path, "--json", "--method", "sparse" }).results[1].value
+    for _, method in ipairs { "auto", "whole" } do
+      local result = run(
+        { path, "--json", "--method", method },
+        { env = support.acting_driver "gpu no-arg-info" }
+      )
+      assert.are.equal(optimum, decoded(result).results[1].value)
+    end
+  end)
+
+  it("answers a mistake with one line", function()
+    support.assert_refused(run({ "-" }, { input = "2 9\n6 2\n10 x\n" }), 1, "line 3", '"x"')
+    support.assert_refused(run { "missing.kp" }, 1, "missing.kp")
+    for message, words in pairs {
+      ["is negative"] = { "-", "--capacity", "-3" },
+      ["--capacity needs a file"] = { "--capacity", "3" },
+      ["--seed is for the sweep"] = { "-", "--seed", "3" },
+      ["--memory"] = { "-", "--memory", "0" },
+      ["FIRST:LAST:STEP"] = { "--sizes", "1:5:0" },
+      ["expected whole numbers"] = { "--sizes", "99999999999999999999999" },
+      ["from 1 to 100000"] = { "--sizes", "0" },
+      ["64 is there twice"] = { "--groups", "64,64" },
+      spanner = { "--class", "spaner" },
+      ["text report"] = { "-o", "out.csv" },
+    } do
+      support.assert_refused(run(words), 2, message)
+    end
+    support.assert_refused(run { "-o", "missing/out.txt" }, 1, "missing")
+  end)
+end)
+
+describe("knapsack.lua's sweep", function()
+  it("has the documented defaults", function()
+    local options = knapsack.sweep_options()
+    assert.are.same(
+      { 10, 100, 1000, "*" },
+      { #options.sizes, options.sizes[1], options.sizes[10], options.devices }
+    )
+    assert.are.same({ 0, 64, 128, 256, 512, 1024 }, options.groups)
+  end)
+
+  it("writes a report, a table and a chart, and gives the reason for a group that cannot run", function()
+    local folder = support.folder()
+    local result = run({ "--sizes", "20:40:20", "--groups", "0,64,65536" }, { folder = folder })
+    assert.are.same({ 0, "" }, { result.status, result.errors })
+    assert.are.equal(2, select(2, result.output:gsub("%d%*", "")))
+    support.assert_contains(result.output, "Group 65536: the device allows at most")
+    local report = support.read(folder .. "/results_knapsack.txt")
+    support.assert_contains(
+      report,
+      "Platform",
+      "Compute units",
+      "failed: the device allows",
+      "Total wall time"
+    )
+    assert.are.equal(4, select(2, report:gsub("  ok\n", "")))
+    assert.are.equal(7, select(2, support.read(folder .. "/results_knapsack.csv"):gsub("\n", "")))
+    assert.are.equal("\x89PNG", support.read(folder .. "/results_knapsack.png"):sub(1, 4))
+  end)
+
+  it("solves the instance of the class and seed, on a GPU's path too", function()
+    local words = { "--sizes", "30", "--groups", "256", "--class", "circle", "--seed", "5", "--json" }
+    local row = decoded(run(words, { env = support.acting_driver "gpu" })).rows[1]
+    local solved = decoded(run { file_of(knapsack.generate(30, "circle", 5)), "--json" }).results[1]
+    assert.are.same({ "ok", solved.value, solved.capacity }, { row.status, row.value, row.capacity })
+    assert.are_not.same(knapsack.generate(30, "circle", 5), knapsack.generate(30, "circle", 6))
+  end)
+
+  it("fails when a kernel is wrong", function()
+    local folder = support.folder()
+    support.run {
+      "cp",
+      "-r",
+      support.root .. "/lua",
+      support.root .. "/kernels",
+      support.root .. "/scripts",
+      folder,
+    }
+    local path = folder .. "/kernels/knapsack/table.cl"
+    support.write(path, (support.read(path):gsub("taken > left %? taken : left", "taken")))
+    local result = run({ "--sizes", "30", "--groups", "64" }, { env = { CLENGINE_SOURCE_DIR = folder } })
+    support.assert_refused(result, 1, "wrong answer")
+  end)
+end)
+
+describe("knapsack.lua under mpirun", function()
+  it("shares the instances, and keeps their order", function()
+    if not mpi.available then return pending(mpi.MISSING) end
+    local words =
+      { "knapsack", "--json", file_of(knapsack.generate(30)), "-", file_of(knapsack.generate(40)) }
+    local alone = decoded(support.clengine(words, { input = SMALL }))
+    local shared = decoded(mpi.clengine(2, words, { input = SMALL }))
+    assert.are.same({ nil, { 2, 1 } }, { alone.shares, shared.shares })
+    for i = 1, 3 do
+      alone.results[i].seconds, shared.results[i].seconds = nil, nil
+    end
+    assert.are.same(alone.results, shared.results)
+  end)
+
+  it("shares the sweep's rows, which rank 0 writes", function()
+    if not mpi.available then return pending(mpi.MISSING) end
+    local folder = support.folder()
+    local words = { "knapsack", "--json", "--sizes", "10,20,30", "--groups", "64" }
+    local report = decoded(mpi.clengine(2, words, { folder = folder }))
+    assert.are.same({ 2, 1 }, report.shares)
+    for i, row in ipairs(report.rows) do
+      assert.are.same({ 10 * i, "ok" }, { row.size, row.status })
+    end
+    assert.are.equal(3, select(2, support.read(folder .. "/results_knapsack.txt"):gsub("  ok\n", "")))
+  end)
+end)

@@ -1,0 +1,120 @@
+local knapsack = require "clengine.knapsack"
+local support = require "support"
+
+local function figures(contents, options)
+  local instance = knapsack.parse(contents, "file", options)[1]
+  return {
+    instance.profits,
+    instance.weights,
+    instance.capacity,
+    instance.profit_places,
+    instance.weight_places,
+  }
+end
+
+local function assert_refuses(cases, options)
+  for contents, message in pairs(cases) do
+    support.assert_raises(function()
+      knapsack.parse(contents, "file", options)
+    end, "file", message)
+  end
+end
+
+describe("the published knapsack layouts", function()
+  local expected = { { 6, 10, 12 }, { 2, 4, 6 }, 9, 0, 0 }
+  local block = "first\nn 3\nc 9\nz 18\ntime 0.00\n1,6,2,1\n2,10,4,0\n3,12,6,1\n-----\n\n"
+  for name, contents in pairs {
+    ["Pisinger's plain one"] = "3 9\n6 2\n10 4\n12 6",
+    ["the same with a solution"] = "3 9\n6 2\n10 4\n12 6\n1 0 1\n",
+    ["the same with tabs, comments and gaps"] = "# mine\n3\t9\n\n 6\t2 # light\n10  4\n1.2e1 6.0\n\n",
+    ["the same with commas"] = "3,9\n6,2\n10, 4\n12,6\n",
+    ["Pisinger's CSV"] = block,
+    ["the same saved by a spreadsheet"] = "My title;;;\n" .. block:gsub(",", ";"):gsub("(n 3)", '"%1";;;'),
+    kplib = "\n3\n9\n\n6 2\n10 4\n12 6\n",
+    ["Jooken's"] = "3\n0 6 2\n1 10 4\n2 12 6\n9\n",
+  } do
+    it("include " .. name, function()
+      assert.are.same(expected, figures(contents))
+      assert.are.same(expected, figures("\xEF\xBB\xBF" .. contents:gsub("\n", "\r\n")))
+    end)
+  end
+
+  it("give every block of a CSV, by name", function()
+    local list = knapsack.parse(block .. block:gsub("first", "second"):gsub("c 9", "c 5"), "file")
+    assert.are.same({ 2, "file (second)", 5 }, { #list, list[2].name, list[2].capacity })
+  end)
+
+  it("keep decimals exact, and round only the capacity down to the weights' unit", function()
+    assert.are.same({ { 125126, 19000000 }, { 15, 20 }, 37, 6, 1 }, figures "2 3.79\n0.125126 1,5\n19 2\n")
+    assert.are.same({ { 9007199254740993 }, { 1 }, 10000000000, 0, 0 }, figures "1 1e10\n9007199254740993 1")
+  end)
+
+  it("take another capacity, and no items", function()
+    assert.are.equal(4, figures(block, { capacity = "4.5" })[3])
+    assert.are.same({ {}, {}, 7, 0, 0 }, figures "0 7")
+  end)
+
+  it("name a fault with its line", function()
+    assert_refuses {
+      [""] = "is empty",
+      ["3 9\n6 2\n10 4\n"] = "line 3: the file ends here, before the profit and weight of item 3 of 3",
+      ["2 9\n6 2\n10\n"] = "line 3: expected the profit and weight of item 2 of 2",
+      ["2 9\n6 2\n\n10 -4\n"] = 'line 4: the weight "-4" is negative',
+      ["2 9\nsix 2\n10 4\n"] = 'line 2: the profit "six" is not a number',
+      ["1 9\n6 2\n10 4\n"] = "line 3: there is more than the 1 items",
+      ["1.5 9\n6 2\n"] = "line 1: the number of items, 1.5, is not whole",
+      ["99999999999999 9\n6 2\n"] = "item 2 of 99999999999999",
+      ["1 9\n1,234 2\n"] = "line 2: the profit 1,234 may have decimals or thousands",
+      ["1 9\n1e30 2\n"] = "more digits",
+      ["2 9\n1 1e17\n1 0.001\n"] = "the weights add up to more than the limit",
+      ["1\n0 6 2\n"] = "before the capacity",
+      ["Cost,Value\n1,2\n"] = "line 1: expected the number of items and the capacity, or a header",
+      [block:gsub("1,6,", "1,,")] = "line 6: a cell is empty",
+      [block:gsub("2,10,", "2,")] = "line 7: 3 numbers, where line 6 has 4",
+      [block:gsub("3,12,6,1\n", "")] = "line 8: expected the number, profit and weight of item 3",
+    }
+  end)
+end)
+
+describe("a spreadsheet of items", function()
+  local options = { capacity = 6 }
+  for name, contents in pairs {
+    commas = 'Item,Value,Weight\ntent,1250.5,3.25\n"stove, gas",60,1.5\n',
+    ["semicolons and decimal commas"] = "WEIGHT (kg);Name;Profit\n3,25;tent;1.250,50 €\n1,5;stove, gas;60 €\n",
+    ["tabs and other columns"] = "id\tname\tnet weight\tvalue per kg\tvalue\n7\ttent\t3.25\t1\t1 250.5\n8\tstove, gas\t1.5\t1\t60\n",
+    ["a title, gaps and totals"] = 'Value and weight of my kit,,\n,,\nThing,Value,Weight\ntent,"$1,250.50",3.25\n,,\n"stove,\ngas",$60,1.5\nTotal,1310.5,4.75\n',
+    spaces = 'name profit weight\ntent  1250.5 3.25\n"stove, gas" 60 1.5\n',
+  } do
+    it("may have " .. name, function()
+      assert.are.same({ { 12505, 600 }, { 325, 150 }, 600, 1, 2 }, figures(contents, options))
+      assert.are.same({ "tent", "stove, gas" }, knapsack.parse(contents, "file", options)[1].names)
+    end)
+  end
+
+  it("needs no names, and reads 1,234 once the decimal mark is known", function()
+    local contents = "profit;weight\n1,234;2\n"
+    assert.is_nil(knapsack.parse("profit,weight\n1.234,2\n", "file", options)[1].names)
+    assert.are.equal(0, figures(contents, { capacity = 6, decimal_mark = "." })[4])
+    assert.are.equal(3, figures(contents, { capacity = 6, decimal_mark = "," })[4])
+    assert.are.equal(3, figures(contents .. "1;0,5\n", options)[4])
+  end)
+
+  it("keeps a nameless item that only happens to be a sum", function()
+    assert.are.same({ 1, 2, 3 }, figures("name,value,weight\n,1,1\n,2,2\n,3,3\n", options)[1])
+  end)
+
+  it("has its faults named", function()
+    assert_refuses { ["value,weight\n1,2\n"] = "--capacity" }
+    assert_refuses({
+      ["value;weight\n1.234;2\n"] = "--decimal-mark",
+      ["value;weight\n1.5;2\n2,5;1\n"] = "line 3: the profit \"2,5\" is not a number with the decimal mark '.'",
+      ["value,weight\n1,2\n3\n"] = "line 3: the weight is missing",
+      ["value,weight\n1,-2\n"] = 'line 2: the weight "-2" is negative',
+      ["value,weight\nn/a,2\n"] = 'line 2: the profit "n/a" is not a number',
+      ["value,weight\n1,5,2\n"] = "line 2: 3 cells under 2 headings",
+      ["value,weight (kg),weight (lb)\n1,1,2\n"] = "columns 2 and 3 could both be the weight",
+      ['name,value,weight\n"tent,1,2\nrope,1,1\n'] = "line 2: a quote is never closed",
+      ["name,value,weight\na,1,2\nb,1,2\nTotal,2,5\n"] = "line 4: 'Total' is not a last row with the sums",
+    }, options)
+  end)
+end)
