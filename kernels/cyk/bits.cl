@@ -41,9 +41,12 @@ SIMD_INLINE uintv join_pair(const cyk_chart *chart, uint pair, uint span, uint s
     const uint longest = chart->grammar.is_wide[head] ? span - 1 : 1;
     uintv found = 0;
     for (uint split = shortest + team_member(); split <= longest; split += TEAM) {
+        const uintv heads = simd_load(bits_at(chart, head, split, start));
+        if (!simd_any(heads != 0))
+            continue;
         global const uint *tails = bits_at(chart, tail, span - split, start + split);
         const uintv shifted = simd_load(tails) >> split % 32 | simd_load(tails + 1) << 1 << (31 - split % 32);
-        found |= simd_load(bits_at(chart, head, split, start)) & shifted;
+        found |= heads & shifted;
     }
     return found;
 }

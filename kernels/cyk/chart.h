@@ -49,6 +49,11 @@ SIMD_INLINE global cyk_entry *entries_of(const cyk_chart *chart)
     return (global cyk_entry *)(chart->memory + chart->plan.entries);
 }
 
+SIMD_INLINE uint2 pairs_headed_by(const cyk_chart *chart, uint symbol)
+{
+    return vload2(symbol - chart->plan.first_symbol, chart->grammar.pairs_of);
+}
+
 SIMD_INLINE uint set_words(const cyk_chart *chart)
 {
     return (chart->plan.nodes + 63) / 64;

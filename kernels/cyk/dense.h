@@ -26,6 +26,12 @@ SIMD_INLINE global cyk_value *tail_costs(const cyk_chart *chart, uint pair, uint
            (size_t)(pair - pair % BLOCK) * end + pair % BLOCK;
 }
 
+/* Every vector here is aligned, and a draft's values are padded to a whole one. */
+SIMD_INLINE global costv *lanes(global cyk_value *first)
+{
+    return (global costv *)first;
+}
+
 SIMD_INLINE costv gather_costs(global const cyk_value *costs, global const uint *nodes)
 {
 #if DOUBLE_COSTS
@@ -53,28 +59,34 @@ SIMD_INLINE costv cheapest_split(global const cyk_value *heads, global const cyk
     return cheaper(even, odd);
 }
 
-SIMD_INLINE void join_pairs(const cyk_chart *chart, cyk_draft draft, uint start, uint end)
+SIMD_INLINE void join_wide_pairs(const cyk_chart *chart, cyk_draft draft, uint start, uint end)
 {
-    const uint splits = end - start - 1;
-    uint pair = team_member() * WIDTH;
-    for (; pair < chart->plan.wide_pairs; pair += TEAM * WIDTH)
-        simd_store(cheapest_split(head_costs(chart, chart->grammar.head[pair], start),
-                                  tail_costs(chart, pair, end) + (start + 1) * BLOCK, splits),
-                   draft.value + pair);
+    for (uint pair = team_member() * WIDTH; pair < chart->plan.wide_pairs; pair += TEAM * WIDTH)
+        *lanes(draft.value + pair) =
+            cheapest_split(head_costs(chart, chart->grammar.head[pair], start),
+                           tail_costs(chart, pair, end) + (start + 1) * BLOCK, end - start - 1);
+}
 
-    /* The other heads cover one token, so they have one split, and most do not fit that token. */
-    global const cyk_value *rest = draft_at(chart, start + 1, end).value;
-    for (; pair < chart->plan.pairs; pair += TEAM * WIDTH) {
-        const cyk_value head = splits ? *head_costs(chart, chart->grammar.head[pair], start) : NO_DERIVATION;
-        costv cost = NO_DERIVATION;
-        if (head < NO_DERIVATION)
-            cost = head + gather_costs(rest, chart->grammar.tail + pair);
-        simd_store(cost, draft.value + pair);
+/* The pairs whose head is the i-th symbol of a cell, if that symbol never covers more than one token. */
+SIMD_INLINE uint2 narrow_pairs(const cyk_chart *chart, uint2 cell, uint i)
+{
+    const uint2 pairs = pairs_headed_by(chart, entries_of(chart)[cell.x + i].symbol);
+    return pairs.x < chart->plan.wide_pairs ? (uint2)0 : pairs;
+}
+
+/* A narrow head has one split, and few such heads fit any one token. */
+SIMD_INLINE void join_narrow_pairs(const cyk_chart *chart, cyk_draft draft, uint2 first_token, cyk_draft rest)
+{
+    for (uint i = 0; i < first_token.y; ++i) {
+        const uint2 pairs = narrow_pairs(chart, first_token, i);
+        const cyk_value head = entries_of(chart)[first_token.x + i].value;
+        for (uint pair = pairs.x + team_member() * WIDTH; pair < pairs.y; pair += TEAM * WIDTH)
+            *lanes(draft.value + pair) = head + gather_costs(rest.value, chart->grammar.tail + pair);
     }
 }
 
-/* The edges from pairs are cut into strips with one target each, and a lane finds the cheapest of a strip.
- * The draft gets all the strips' costs, and then their places. */
+/* The edges from wide heads' pairs are cut into strips with one target each, and a lane finds the cheapest of
+ * a strip. The draft gets all the strips' costs, and then their places. */
 SIMD_INLINE void search_strips(const cyk_chart *chart, cyk_draft draft)
 {
     const uint strips = chart->plan.strips;
@@ -86,8 +98,8 @@ SIMD_INLINE void search_strips(const cyk_chart *chart, cyk_draft draft)
             place = cost < least ? (costv)depth : place;
             least = cheaper(cost, least);
         }
-        simd_store(least, draft.strips + strip);
-        simd_store(place, draft.strips + strips + strip);
+        *lanes(draft.strips + strip) = least;
+        *lanes(draft.strips + strips + strip) = place;
     }
 }
 
@@ -103,18 +115,35 @@ SIMD_INLINE void offer_strips(const cyk_chart *chart, cyk_draft draft)
     }
 }
 
+SIMD_INLINE void offer_narrow_pairs(const cyk_chart *chart, cyk_draft draft, uint2 first_token)
+{
+    for (uint i = 0; i < first_token.y; ++i) {
+        const uint2 pairs = narrow_pairs(chart, first_token, i);
+        const uint end = chart->grammar.edges_from[pairs.y];
+        for (uint edge = chart->grammar.edges_from[pairs.x]; edge < end; ++edge) {
+            const cyk_value cost = draft.value[chart->grammar.source[edge]] + chart->weight[edge];
+            if (cost < draft.value[chart->grammar.target[edge]])
+                offer_by_edge(chart, draft, edge, cost);
+        }
+    }
+}
+
 /* Starts a draft with all that shorter spans give. Returns the first node that may be pending. */
 SIMD_INLINE uint combine_spans(const cyk_chart *chart, cyk_draft draft, uint start, uint end)
 {
-    for (uint symbol = chart->plan.first_symbol + team_member(); symbol < chart->plan.nodes; symbol += TEAM)
-        draft.value[symbol] = NO_DERIVATION;
-    join_pairs(chart, draft, start, end);
+    const uint2 first_token = end - start > 1 ? *cell_at(chart, start, start + 1) : (uint2)0;
+    const uint nodes = chart->plan.nodes;
+    for (uint node = chart->plan.wide_pairs + team_member() * WIDTH; node < nodes; node += TEAM * WIDTH)
+        *lanes(draft.value + node) = NO_DERIVATION;
+    join_wide_pairs(chart, draft, start, end);
     team_barrier();
+    join_narrow_pairs(chart, draft, first_token, draft_at(chart, start + 1, end));
     search_strips(chart, draft);
     team_barrier();
     if (team_member() == 0) {
         clear_draft(chart, draft);
         offer_strips(chart, draft);
+        offer_narrow_pairs(chart, draft, first_token);
     }
     return chart->plan.first_symbol;
 }
@@ -126,6 +155,6 @@ SIMD_INLINE void share_cell(const cyk_chart *chart, cyk_draft draft, uint start,
     for (uint symbol = chart->plan.first_symbol + team_member(); symbol < chart->plan.nodes; symbol += TEAM)
         head_costs(chart, symbol, start)[end - start - 1] = draft.value[symbol];
     for (uint pair = team_member() * WIDTH; pair < chart->plan.wide_pairs; pair += TEAM * WIDTH)
-        simd_store(gather_costs(draft.value, chart->grammar.tail + pair),
-                   tail_costs(chart, pair, end) + start * BLOCK);
+        *lanes(tail_costs(chart, pair, end) + start * BLOCK) =
+            gather_costs(draft.value, chart->grammar.tail + pair);
 }

@@ -20,7 +20,7 @@ typedef struct {
     global const uint *is_wide;         /* by node: whether it can cover more than one token */
     global const uint *edges_from;      /* by node and then by word: its first edge */
     global const uint *source, *target; /* by edge */
-    global const uint *pairs_from;      /* by symbol, from the first: the first pair that it heads */
+    global const uint *pairs_of; /* by symbol, from the first: where the pairs that it heads begin and end */
     global const uint *strip_source, *strip_edge;
 } cyk_grammar;
 
@@ -29,7 +29,7 @@ SIMD_INLINE cyk_grammar grammar_in(const cyk_plan *plan, global const uint *tabl
     const cyk_grammar grammar = {
         tables + plan->head,       tables + plan->tail,         tables + plan->is_wide,
         tables + plan->edges_from, tables + plan->source,       tables + plan->target,
-        tables + plan->pairs_from, tables + plan->strip_source, tables + plan->strip_edge,
+        tables + plan->pairs_of,   tables + plan->strip_source, tables + plan->strip_edge,
     };
     return grammar;
 }

@@ -8,11 +8,10 @@ SIMD_INLINE cyk_draft draft_at(const cyk_chart *chart, uint start, uint end)
 
 SIMD_INLINE void join_at_split(const cyk_chart *chart, cyk_draft draft, uint2 left, cyk_draft right)
 {
-    global const uint *pairs_from = chart->grammar.pairs_from;
     global const cyk_entry *head = entries_of(chart) + left.x;
     for (uint i = 0; i < left.y; ++i, ++head) {
-        const uint symbol = head->symbol - chart->plan.first_symbol, end = pairs_from[symbol + 1];
-        for (uint pair = pairs_from[symbol]; pair < end; ++pair) {
+        const uint2 pairs = pairs_headed_by(chart, head->symbol);
+        for (uint pair = pairs.x; pair < pairs.y; ++pair) {
             const uint tail = chart->grammar.tail[pair];
             if (is_in(right.live, tail))
                 offer(draft, pair, times(head->value, right.value[tail]));

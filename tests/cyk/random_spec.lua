@@ -137,6 +137,39 @@ describe("random grammars", function()
     end
   end
 
+  it("with many rules to a symbol give the same chart and weight in every layout", function()
+    math.randomseed(1)
+    local rules, sentences = {}, {}
+    for i = 1, 900 do
+      rules[i] = { math.random(6), weight = math.random(1000) }
+      for position = 2, math.random(3, 5) do
+        rules[i][position] = math.random(14)
+      end
+    end
+    for word = 1, 20 do
+      rules[#rules + 1] = { 7 + word % 8, { word }, weight = word }
+      sentences[word % 3 + 1] = sentences[word % 3 + 1] or {}
+      table.insert(sentences[word % 3 + 1], word)
+      table.insert(sentences[word % 3 + 1], math.random(20))
+    end
+    local function answers(layout, width, schedule)
+      local options = { best = true, chart = true, layout = layout, width = width, schedule = schedule }
+      options.precision = layout == "dense" and "single" or nil
+      local parser <close> = cyk.parser(context, cyk.grammar(rules, { weights = "costs" }), options)
+      local list = {}
+      for i, result in ipairs(parser:parse_all(sentences)) do
+        assert.is_true(result.accepted)
+        list[i] = { result.weight, result.chart }
+      end
+      return list
+    end
+    local expected = answers "sparse"
+    for _, width in ipairs(support.widths) do
+      assert.are.same(expected, answers("dense", width))
+    end
+    assert.are.same(expected, answers("dense", 16, "rows"))
+  end)
+
   it("give the same answers and trees in any order of their rules", function()
     for _, case in ipairs(cases) do
       local shuffled = {}

@@ -34,7 +34,7 @@ Grammar.__index = Grammar
 
 local WEIGHT_CHECKS = {
   probabilities = function(weight)
-    return not (weight >= 0 and weight <= 1) and "a probability from 0 to 1" or nil
+    return not (weight >= 0 and weight <= 1) and "a probability from 0 to 1 (unless read as a cost)" or nil
   end,
   costs = function(weight)
     return not (weight >= -MAX_WEIGHT and weight <= MAX_WEIGHT) and "a cost from -1e15 to 1e15" or nil

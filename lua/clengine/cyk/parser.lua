@@ -146,9 +146,9 @@ function Parser:refusal(length)
       too_long = middle
     end
   end
-  return ("%d tokens need %.6g MiB; the limit is %d tokens within %s of %.6g MiB"):format(
+  return ("%d tokens need %s MiB; the limit is %d tokens within %s of %.6g MiB"):format(
     length,
-    need(length) / MIB,
+    (need(length) < 1000 * MIB and "%.4g" or "%.0f"):format(need(length) / MIB),
     fits,
     self.budget == self.context.device.max_allocation and "the device's largest buffer" or "the memory budget",
     self.budget / MIB

@@ -4,7 +4,7 @@ local tables = require "clengine.cyk.tables"
 
 local plan = {}
 
-local ALIGNMENT = 128
+local ALIGNMENT = 128 -- that of the widest vector, double16
 local USUAL_ENTRIES_PER_CELL = 64
 
 ---@param names string

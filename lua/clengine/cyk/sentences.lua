@@ -39,7 +39,10 @@ end
 ---@return nil
 ---@return file*? file for a `for` loop to close
 function sentences.parts(path)
-  local file, failure = io.open(path == "-" and "/dev/stdin" or path, "rb")
+  local file, failure = io.stdin, nil ---@type file*?, string?
+  if path ~= "-" then
+    file, failure = io.open(path, "rb")
+  end
   if not file then errors.raise("cannot read %s", failure) end ---@cast file -nil
   local name, amount = path == "-" and "standard input" or path, cl.is_terminal(file) and "L" or BLOCK_BYTES
   local rest, line_count, has_ended = "", 0, false
@@ -81,7 +84,7 @@ function sentences.parts(path)
     end
     if #lines > 0 then return lines, numbers end
   end
-  return next_part, nil, nil, file
+  return next_part, nil, nil, path ~= "-" and file or nil
 end
 
 return sentences

@@ -25,13 +25,13 @@ end
 ---@param sizes table<string, integer>
 ---@param void clengine.cyk.Node a symbol that derives nothing
 ---@return (clengine.cyk.Node|false)[] nodes
----@return integer[] pairs_from
+---@return integer[] pairs_of
 local function number_nodes(form, layout, block, sizes, void)
-  local nodes, pairs_from = {}, {}
+  local nodes, pairs_of = {}, {}
   local function add_pairs(is_wanted)
     for i, head in ipairs(form.symbols) do
       if is_wanted(head) then
-        pairs_from[i] = #nodes
+        pairs_of[2 * i - 1], pairs_of[2 * i] = #nodes, #nodes + #(head.pairs or {})
         if head.pairs then table.move(head.pairs, 1, #head.pairs, #nodes + 1, nodes) end
         for padding = #nodes + 1, tables.round_up(#nodes, block) do
           nodes[padding] = { head = head, tail = void }
@@ -46,7 +46,6 @@ local function number_nodes(form, layout, block, sizes, void)
   sizes.pairs = add_pairs(function(head)
     return layout == "dense" and not head.is_wide
   end)
-  pairs_from[#form.symbols + 1] = #nodes
 
   sizes.first_symbol = tables.round_up(#nodes, layout == "bits" and 1 or SET_BITS)
   for gap = #nodes + 1, sizes.first_symbol do
@@ -58,17 +57,18 @@ local function number_nodes(form, layout, block, sizes, void)
     if node then node.number = i - 1 end
   end
   sizes.nodes, sizes.start = #nodes, form.start.number
-  return nodes, pairs_from
+  return nodes, pairs_of
 end
 
---- Cuts the edges from pairs into strips with one target each, stored place by place so that lanes read neighbours.
+--- Cuts the edges from wide heads' pairs into strips with one target each. They are stored place by place, so that
+--- lanes read neighbours.
 ---@param result clengine.cyk.Tables
 ---@param parts table<string, integer[]>
 ---@param block integer
 ---@param void clengine.cyk.Node
 local function cut_strips(result, parts, block, void)
   local strips, open, depth = {}, {}, 0
-  for i = 1, parts.edges_from[result.sizes.pairs + 1] do
+  for i = 1, parts.edges_from[result.sizes.wide_pairs + 1] do
     local target = result.edges[i].target
     if not open[target] or #open[target] == STRIP_DEPTH then
       open[target] = {}
@@ -89,7 +89,7 @@ local function cut_strips(result, parts, block, void)
 end
 
 tables.NAMES =
-  { "head", "tail", "is_wide", "edges_from", "source", "target", "pairs_from", "strip_source", "strip_edge" }
+  { "head", "tail", "is_wide", "edges_from", "source", "target", "pairs_of", "strip_source", "strip_edge" }
 
 ---@param form clengine.cyk.Form
 ---@param layout "bits"|"dense"|"sparse"
@@ -101,7 +101,7 @@ function tables.build(form, layout, block)
     parts[name] = {}
   end
   local nodes
-  nodes, parts.pairs_from = number_nodes(form, layout, block, sizes, void)
+  nodes, parts.pairs_of = number_nodes(form, layout, block, sizes, void)
   for i = 1, sizes.pairs do
     parts.head[i], parts.tail[i] = nodes[i].head.number, nodes[i].tail.number
   end
