@@ -3,7 +3,7 @@
  * The message is one SHA-256 block. Words 0 to 5 are the header: address, last block and prefix. The
  * counter's ten digits follow, most significant first, so only word 8 changes within an aligned run of 4,096
  * counters. A work-item takes one run, and computes once all that does not depend on that word: eight rounds,
- * seven words of the schedule, and terms of seventeen more.
+ * seven words of the schedule, and terms of sixteen more.
  *
  * The host defines:
  *   DIGITS    the codes of the counter's 64 characters
@@ -14,11 +14,18 @@
 
 #define MESSAGE_BITS (34 * 8)
 #define LOW_WORD 8
-#define REACH \
-    15 /* the low word enters the schedule this many words on, and every later word depends on it \
-        */
+/* The low word enters the schedule this many words on, and every later word depends on it. */
+#define REACH 15
 #define STEP (STREAMS * WIDTH)
 #define UNROLLED _Pragma("unroll")
+
+/* A CPU runs faster from its cache of decoded instructions, which a hyperthread halves; after four rounds the
+ * state is back in the same registers. A GPU needs constant indices to keep the schedule in registers. */
+#if WIDTH == 1
+#define COMPACT UNROLLED
+#else
+#define COMPACT _Pragma("unroll 4")
+#endif
 
 constant uint DIGIT_CODES[64] = {DIGITS};
 
@@ -28,7 +35,7 @@ typedef struct {
     uintv words[64]; /* of the schedule; where a word varies, the sum of its terms that do not */
 } Shared;
 
-/* The first two words of a hash. No other is needed, so the compiler drops what leads only to them. */
+/* The first two words of a hash, which hold its score. */
 typedef struct {
     uintv first, second;
 } Head;
@@ -96,7 +103,20 @@ SIMD_INLINE void prepare_run(Shared *shared, uint8 header, ulong counter)
         shared->state = after_round(shared->state, shared->words[i] + ROUND_CONSTANTS[i]);
 }
 
-/* Hashes STEP counters of a run, from one that is a multiple of STEP. */
+/* A word of the schedule whose terms all vary. */
+SIMD_INLINE uintv schedule_word(const uintv *words, int i)
+{
+    return words[i - 16] + small_sigma0(words[i - 15]) + words[i - 7] + small_sigma1(words[i - 2]);
+}
+
+SIMD_INLINE void do_round(State *state, int i, uintv word)
+{
+    *state = after_round(*state, word + ROUND_CONSTANTS[i]);
+    state->a = in_order(state->a);
+}
+
+/* Hashes STEP counters of a run, from one that is a multiple of STEP. Each round is paired with the word of
+ * the schedule that is REACH ahead. */
 SIMD_INLINE void hash_step(const Shared *shared, uint counter, Head heads[STREAMS])
 {
     State states[STREAMS];
@@ -106,17 +126,32 @@ SIMD_INLINE void hash_step(const Shared *shared, uint counter, Head heads[STREAM
         states[s] = shared->state;
         words[s][LOW_WORD] = low_word(counter + s * WIDTH);
     }
+    /* The sixteen words that still have a fixed term. */
     UNROLLED
-    for (int i = LOW_WORD; i < 64; i++) {
-        const int ahead = i + REACH;
+    for (int i = LOW_WORD; i < LOW_WORD + 16; i++) {
         UNROLLED
         for (int s = 0; s < STREAMS; s++) {
-            if (ahead < 64)
-                words[s][ahead] = in_order(shared->words[ahead] + schedule_terms(words[s], ahead, true));
-            const uintv word = varies(i) ? words[s][i] : shared->words[i];
-            states[s] = after_round(states[s], word + ROUND_CONSTANTS[i]);
-            states[s].a = in_order(states[s].a);
+            words[s][i + REACH] =
+                in_order(shared->words[i + REACH] + schedule_terms(words[s], i + REACH, true));
+            do_round(&states[s], i, varies(i) ? words[s][i] : shared->words[i]);
         }
+    }
+    COMPACT
+    for (int i = LOW_WORD + 16; i < 63 - REACH; i++) {
+        UNROLLED
+        for (int s = 0; s < STREAMS; s++) {
+            words[s][i + REACH] = in_order(schedule_word(words[s], i + REACH));
+            do_round(&states[s], i, words[s][i]);
+        }
+    }
+    UNROLLED
+    for (int s = 0; s < STREAMS; s++)
+        words[s][63] = schedule_word(words[s], 63);
+    COMPACT
+    for (int i = 63 - REACH; i < 64; i++) {
+        UNROLLED
+        for (int s = 0; s < STREAMS; s++)
+            do_round(&states[s], i, words[s][i]);
     }
     UNROLLED
     for (int s = 0; s < STREAMS; s++)
@@ -128,8 +163,8 @@ SIMD_INLINE void hash_step(const Shared *shared, uint counter, Head heads[STREAM
 SIMD_INLINE void list_candidates(Head head, uint offset, uint count, ulong work, global uint *found)
 {
     const simd_words first = {head.first}, second = {head.second};
-    _Pragma("unroll 1") for (uint lane = 0; lane < WIDTH; lane++)
-    {
+#pragma unroll 1
+    for (uint lane = 0; lane < WIDTH; lane++) {
         const ulong score = (ulong)first.lanes[lane] << 16 | second.lanes[lane] >> 16;
         if (score > work || offset + lane >= count)
             continue;

@@ -39,8 +39,7 @@ Launcher.__index = Launcher
 --- How many batches may be under way at once.
 Launcher.DEPTH = 2
 
---- One vector keeps Intel's AVX-512 units full, and two overflow its cache of decoded instructions. AMD's are more,
---- and slower to answer.
+--- One vector keeps Intel's AVX-512 units full. AMD has more of them, and they can take longer to answer.
 ---@param device clengine.Device
 ---@param width integer
 ---@return 1|2

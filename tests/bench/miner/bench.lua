@@ -58,6 +58,9 @@ harness.main {
   method = [[
 Our rate is hashes over wall time in `clengine miner --benchmark 2`, launches and reads included. hashcat's is what
 `hashcat -b -m 1400` reports for its optimised kernel on the same driver. Neither includes building the kernel.
+With AVX-512 both are bound by the vector units: the disassembled loops have about 1,290 and 1,460 vector operations
+for 16 hashes, so any lead beyond 1.13 comes from keeping those units busier.
+
 The growth is of peak resident memory, at a work so easy that batches are at their smallest and every fourth has a
 solution.]],
   cases = { { name = "rate", run = rate }, { name = "growth", run = growth } },
