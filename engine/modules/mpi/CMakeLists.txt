@@ -10,6 +10,9 @@ if(wanted)
   clengine_native_module(clengine_mpi clengine.mpi.native arguments.c buffer.c collectives.c communicators.c cores.c
                          friendly.c handles.c messages.c module.c operation.c requests.c session.c values.c)
   target_link_libraries(clengine_mpi PRIVATE PkgConfig::mpi)
+  # A short message costs little but calls.
+  target_compile_options(clengine_mpi PRIVATE -flto -fno-plt)
+  target_link_options(clengine_mpi PRIVATE -flto)
   # MPI is finalised at exit, after lua_close would have unloaded it.
   target_link_options(clengine_mpi PRIVATE LINKER:-z,nodelete)
   clengine_native_module(clengine_lua_mpi MPI loader.c)

@@ -86,12 +86,17 @@ int module_check_count(lua_State *L, int index)
     return (int)module_check_integer(L, index, "count", 0, INT_MAX);
 }
 
-module_comm *module_check_comm(lua_State *L, int index)
+void module_check_usable(lua_State *L, const module_comm *comm)
 {
     module_check_running(L);
-    module_comm *comm = module_check(L, index, MODULE_COMM, "comm");
     if (comm->handle == MPI_COMM_NULL)
         module_fail(L, "the communicator is null: it was freed or never made, or this rank is not in it");
+}
+
+module_comm *module_check_comm(lua_State *L, int index)
+{
+    module_comm *comm = module_check(L, index, MODULE_COMM, "comm");
+    module_check_usable(L, comm);
     if (comm->size == 0) {
         MPI_Comm_rank(comm->handle, &comm->rank);
         MPI_Comm_size(comm->handle, &comm->size);
@@ -116,21 +121,31 @@ MPI_Status *module_check_status(lua_State *L, int index)
                                      : ((module_row *)module_check(L, index, MODULE_STATUS, "status"))->items;
 }
 
+/* Every message passes here, so what is right takes one call of Lua's API for each argument. */
 module_peer module_check_destination(lua_State *L, int index, const module_comm *comm)
 {
-    const bool is_nobody = lua_tointeger(L, index) == MPI_PROC_NULL;
-    const int rank = is_nobody ? MPI_PROC_NULL : module_check_rank(L, index, comm, "destination");
-    return (module_peer){rank, (int)module_check_integer(L, index + 1, "tag", 0, INT_MAX), comm->handle};
+    lua_Integer rank = 0;
+    lua_Integer tag = 0;
+    if (!to_integer(L, index, &rank) || ((rank < 0 || rank >= comm->size) && rank != MPI_PROC_NULL))
+        module_check_rank(L, index, comm, "destination");
+    if (to_integer(L, index + 1, &tag) ? tag < 0 || tag > INT_MAX : !lua_isnoneornil(L, index + 1))
+        module_check_integer(L, index + 1, "tag", 0, INT_MAX);
+    return (module_peer){(int)rank, (int)tag, comm->handle};
 }
 
 module_peer module_check_source(lua_State *L, int index, const module_comm *comm)
 {
-    lua_Integer rank = lua_tointeger(L, index);
-    if (rank != MPI_PROC_NULL && rank != MPI_ANY_SOURCE)
-        rank = module_check_rank(L, index, comm, "source");
-    lua_Integer tag = lua_tointeger(L, index + 1);
-    if (tag != MPI_ANY_TAG)
-        tag = module_check_integer(L, index + 1, "tag", 0, INT_MAX);
+    lua_Integer rank = 0;
+    lua_Integer tag = 0;
+    if (!to_integer(L, index, &rank))
+        rank = lua_isnoneornil(L, index) ? MPI_ANY_SOURCE : module_check_rank(L, index, comm, "source");
+    else if ((rank < 0 || rank >= comm->size) && rank != MPI_PROC_NULL && rank != MPI_ANY_SOURCE)
+        module_check_rank(L, index, comm, "source");
+    if (!to_integer(L, index + 1, &tag))
+        tag = lua_isnoneornil(L, index + 1) ? MPI_ANY_TAG
+                                            : module_check_integer(L, index + 1, "tag", 0, INT_MAX);
+    else if ((tag < 0 || tag > INT_MAX) && tag != MPI_ANY_TAG)
+        module_check_integer(L, index + 1, "tag", 0, INT_MAX);
     return (module_peer){(int)rank, (int)tag, comm->handle};
 }
 
@@ -183,5 +198,6 @@ module_message module_check_message(lua_State *L, int index, clengine_access acc
     const module_datatype *type = module_check(L, index + 2, MODULE_DATATYPE, "datatype");
     const char *what = access == CLENGINE_READ ? "send buffer" : "receive buffer";
     void *data = module_check_room(L, index, access, what, (size_t)count, type);
-    return (module_message){data, count, type->handle, (size_t)count * type->size, index};
+    return (module_message){
+        data, count, type->handle, (size_t)count * type->size, index, type->extent > type->size};
 }

@@ -29,8 +29,8 @@ static MPI_Datatype long_run(size_t bytes)
 
 static module_message as_message(void *data, size_t bytes, int index)
 {
-    return bytes <= INT_MAX ? (module_message){data, (int)bytes, MPI_BYTE, bytes, index}
-                            : (module_message){data, 1, long_run(bytes), bytes, index};
+    return bytes <= INT_MAX ? (module_message){data, (int)bytes, MPI_BYTE, bytes, index, false}
+                            : (module_message){data, 1, long_run(bytes), bytes, index, false};
 }
 
 static module_message whole(clengine_array array)
@@ -134,10 +134,17 @@ static int receive_value(lua_State *L)
     return return_envelope(L, &status);
 }
 
-/* (comm, array, destination, tag) */
+static const module_comm *bound_comm(lua_State *L)
+{
+    const module_comm *comm = lua_touserdata(L, lua_upvalueindex(2));
+    module_check_usable(L, comm);
+    return comm;
+}
+
+/* (self, array, destination, tag) */
 static int send_array(lua_State *L)
 {
-    const module_peer to = check_destination(L);
+    const module_peer to = module_check_destination(L, DESTINATION, bound_comm(L));
     const module_message message = whole(clengine_check_array(L, CONTENTS, CLENGINE_READ));
     module_send(L, MPI_Isend, &message, to);
     return 0;
@@ -146,6 +153,7 @@ static int send_array(lua_State *L)
 /* (comm, array, destination, tag) -> request */
 static int isend_array(lua_State *L)
 {
+    lua_settop(L, 4);
     module_operation **slot = module_new_row(L, MODULE_REQUEST, 1)->items;
     const module_peer to = check_destination(L);
     const module_message message = whole(clengine_check_array(L, CONTENTS, CLENGINE_READ));
@@ -153,22 +161,35 @@ static int isend_array(lua_State *L)
     return 1;
 }
 
-/* (comm, array, source, tag) -> count, source, tag */
+/* (self, array, source, tag) -> count, source, tag */
 static int receive_array(lua_State *L)
 {
-    const module_peer from = module_check_source(L, 3, module_check_comm(L, COMM));
+    const module_peer from = module_check_source(L, 3, bound_comm(L));
     const clengine_array array = clengine_check_array(L, CONTENTS, CLENGINE_READ_WRITE);
     const module_message room = whole(array);
-    MPI_Message matched = MPI_MESSAGE_NULL;
     MPI_Status status;
-    const size_t bytes = module_match(L, from, &matched);
-    module_receive_matched(L, &room, &matched, bytes, &status);
+    const size_t bytes = module_receive(L, &room, from, &status);
     return return_received(L, &status, bytes, array.element_size);
+}
+
+/* (comm) -> its methods send_array and receive_array. Closing over it spares each message a Lua call and a
+ * check of its type. */
+static int bind_array_methods(lua_State *L)
+{
+    module_check_comm(L, COMM);
+    lua_pushliteral(L, "comm:send_array");
+    lua_pushvalue(L, COMM);
+    lua_pushcclosure(L, send_array, 2);
+    lua_pushliteral(L, "comm:receive_array");
+    lua_pushvalue(L, COMM);
+    lua_pushcclosure(L, receive_array, 2);
+    return 2;
 }
 
 /* (comm, array, source, tag) -> request */
 static int ireceive_array(lua_State *L)
 {
+    lua_settop(L, 4);
     module_operation **slot = module_new_row(L, MODULE_REQUEST, 1)->items;
     const module_peer from = module_check_source(L, 3, module_check_comm(L, COMM));
     const module_message room = whole(clengine_check_array(L, CONTENTS, CLENGINE_READ_WRITE));
@@ -198,7 +219,7 @@ static int has_ended(lua_State *L)
     return 1;
 }
 
-/* (comm, source, tag, seconds) -> bytes, source, tag; or nothing after that long */
+/* (comm, source, tag, seconds) -> bytes, source, tag; or nil after that long */
 static int probe(lua_State *L)
 {
     const module_peer from = module_check_source(L, 2, module_check_comm(L, COMM));
@@ -213,20 +234,21 @@ static int probe(lua_State *L)
         if (has_come)
             return return_received(L, &status, module_status_bytes(&status), 1);
         if (patience.polls > 0 && MPI_Wtime() >= deadline)
-            return 0;
+            break;
     }
+    lua_pushnil(L);
+    return 1;
 }
 
 const luaL_Reg module_friendly_functions[] = {
+    {"bind_array_methods", bind_array_methods},
     {"has_ended", has_ended},
     {"ireceive_array", ireceive_array},
     {"isend", isend_value},
     {"isend_array", isend_array},
     {"probe", probe},
     {"receive", receive_value},
-    {"receive_array", receive_array},
     {"send", send_value},
-    {"send_array", send_array},
     {"share_cores", module_share_cores},
     {"wait", wait_for},
     {NULL, NULL},

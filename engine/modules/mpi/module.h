@@ -87,6 +87,7 @@ lua_Integer module_check_integer(lua_State *L, int index, const char *what, lua_
                                  lua_Integer high);
 int module_check_count(lua_State *L, int index);
 module_comm *module_check_comm(lua_State *L, int index);
+void module_check_usable(lua_State *L, const module_comm *comm);
 int module_check_rank(lua_State *L, int index, const module_comm *comm, const char *what);
 
 /* NULL if the script ignores the status. */
@@ -98,7 +99,8 @@ typedef struct {
     MPI_Comm comm;
 } module_peer;
 
-/* The rank is at `index` and the tag after it. Both also take MPI.PROC_NULL, and a source the wildcards. */
+/* The rank is at `index` and the tag after it. Both also take MPI.PROC_NULL, and a source the wildcards,
+ * which are its defaults. A destination's tag defaults to 0. */
 module_peer module_check_destination(lua_State *L, int index, const module_comm *comm);
 module_peer module_check_source(lua_State *L, int index, const module_comm *comm);
 
@@ -121,6 +123,7 @@ typedef struct {
     MPI_Datatype type;
     size_t bytes;
     int index; /* of its array on the stack */
+    bool has_padding;
 } module_message;
 
 /* A buffer, a count and a datatype from `index` on. */
@@ -131,9 +134,9 @@ module_message module_check_message(lua_State *L, int index, clengine_access acc
 typedef struct module_operation module_operation;
 typedef int module_sender(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
 
-/* These block, and Ctrl-C interrupts them. */
+/* These block, and Ctrl-C interrupts them. A receive returns the size. */
 void module_send(lua_State *L, module_sender *sender, const module_message *message, module_peer to);
-void module_receive(lua_State *L, const module_message *room, module_peer from, MPI_Status *status);
+size_t module_receive(lua_State *L, const module_message *room, module_peer from, MPI_Status *status);
 
 /* A receive in two steps, for a caller that makes room in between. The first returns the size. */
 size_t module_match(lua_State *L, module_peer from, MPI_Message *matched);

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { POLLS_PER_ROUND = 64, BULKY_BYTES = 64 << 10, LEAST_SWEEP = 16 };
+enum { POLLS_PER_ROUND = 64, INBOX_BYTES = 2048, BULKY_BYTES = 64 << 10, LEAST_SWEEP = 16 };
 static const double seconds_before_yielding = 100e-6;
 static const double seconds_before_sleeping = 2e-3;
 static const double longest_sleep = 1e-3;
@@ -71,6 +71,10 @@ void module_linger(lua_State *L, module_patience *patience)
 
 size_t module_status_bytes(const MPI_Status *status)
 {
+    int count = 0;
+    MPI_Get_count(status, MPI_BYTE, &count);
+    if (count != MPI_UNDEFINED)
+        return (size_t)count;
     MPI_Count bytes = 0;
     MPI_Get_elements_x(status, MPI_BYTE, &bytes);
     return (size_t)bytes;
@@ -244,11 +248,46 @@ void module_receive_matched(lua_State *L, const module_message *room, MPI_Messag
     module_check_code(L, code);
 }
 
-void module_receive(lua_State *L, const module_message *room, module_peer from, MPI_Status *status)
+/* A receive that is posted early is 0.1 us faster than one that looks first. So a short one goes through this
+ * memory, whose fence is made once. */
+static size_t receive_through_inbox(lua_State *L, const module_message *room, module_peer from,
+                                    MPI_Status *status)
 {
+    static char inbox[INBOX_BYTES + 2];
+    static MPI_Datatype type = MPI_DATATYPE_NULL;
+    if (type == MPI_DATATYPE_NULL) {
+        MPI_Type_indexed(2, (int[]){INBOX_BYTES, 1}, (int[]){0, INBOX_BYTES + 1}, MPI_BYTE, &type);
+        MPI_Type_commit(&type);
+    }
+    MPI_Request request = MPI_REQUEST_NULL;
+    module_check_code(L, MPI_Irecv(inbox, 1, type, from.rank, from.tag, from.comm, &request));
+    int has_ended = 0;
+    int code = MPI_SUCCESS;
+    for (module_patience patience = {0};;) {
+        code = MPI_Test(&request, &has_ended, status);
+        if (has_ended || code != MPI_SUCCESS)
+            break;
+        if (pause_between_polls(&patience, true) && clengine_take_interrupt(L)) {
+            MPI_Cancel(&request);
+            MPI_Wait(&request, MPI_STATUS_IGNORE);
+            raise_interruption(L);
+        }
+    }
+    const size_t bytes = module_status_bytes(status);
+    check_fit(L, bytes, room->bytes, status);
+    module_check_code(L, code);
+    memcpy(room->data, inbox, bytes);
+    return bytes;
+}
+
+size_t module_receive(lua_State *L, const module_message *room, module_peer from, MPI_Status *status)
+{
+    if (room->bytes <= INBOX_BYTES && !room->has_padding)
+        return receive_through_inbox(L, room, from, status);
     MPI_Message matched = MPI_MESSAGE_NULL;
     const size_t bytes = module_match(L, from, &matched);
     module_receive_matched(L, room, &matched, bytes, status);
+    return bytes;
 }
 
 static module_operation *begin(lua_State *L, module_operation **slot, const module_message *message)

@@ -7,9 +7,7 @@ local errors = require "clengine.errors"
 local native = require "clengine.mpi.binding"
 
 local MPI = native.MPI
-local ANY_SOURCE, ANY_TAG = MPI.ANY_SOURCE, MPI.ANY_TAG
 local send, receive = native.send, native.receive
-local send_array, receive_array = native.send_array, native.receive_array
 
 local BROADCAST, GATHER, SCATTER, REDUCE = 1, 2, 3, 4
 local BROADCAST_BYTES = 1 << 30 -- MPI counts in ints
@@ -67,6 +65,8 @@ end
 ---@field rank integer this process, from 0
 ---@field size integer
 ---@field handle userdata for the module MPI
+---@field send_array fun(self, array: clengine.Array, to: integer, tag: integer?) sends the bytes from where they are
+---@field receive_array fun(self, array: clengine.Array, from: integer?, tag: integer?): integer, integer, integer the count of elements, the source and the tag
 ---@field private inner userdata
 local Communicator = {}
 Communicator.__index = Communicator
@@ -93,7 +93,9 @@ end
 ---@return clengine.mpi.Communicator
 local function wrap(handle)
   local rank, size = ask(MPI.Comm_rank, handle), ask(MPI.Comm_size, handle)
-  return setmetatable({ handle = handle, inner = duplicate(handle), rank = rank, size = size }, Communicator)
+  local self = { handle = handle, inner = duplicate(handle), rank = rank, size = size }
+  self.send_array, self.receive_array = native.bind_array_methods(handle)
+  return setmetatable(self, Communicator)
 end
 
 ---@param self clengine.mpi.Communicator
@@ -118,7 +120,7 @@ end
 ---@param to integer
 ---@param tag integer? default 0
 function Communicator:send(value, to, tag)
-  send(self.handle, value, to, tag or 0)
+  send(self.handle, value, to, tag)
 end
 
 ---@param from integer? default any
@@ -127,26 +129,7 @@ end
 ---@return integer source
 ---@return integer tag
 function Communicator:receive(from, tag)
-  return receive(self.handle, from or ANY_SOURCE, tag or ANY_TAG)
-end
-
---- Sends the bytes of an array or a mapped buffer from where they are.
----@param array clengine.Array
----@param to integer
----@param tag integer? default 0
-function Communicator:send_array(array, to, tag)
-  send_array(self.handle, array, to, tag or 0)
-end
-
---- Receives into the start of an array or a mapped buffer.
----@param array clengine.Array
----@param from integer? default any
----@param tag integer? default any
----@return integer count of the array's elements
----@return integer source
----@return integer tag
-function Communicator:receive_array(array, from, tag)
-  return receive_array(self.handle, array, from or ANY_SOURCE, tag or ANY_TAG)
+  return receive(self.handle, from, tag)
 end
 
 ---@param value any copied before the call returns
@@ -154,7 +137,7 @@ end
 ---@param tag integer?
 ---@return clengine.mpi.Request
 function Communicator:isend(value, to, tag)
-  return setmetatable({ handle = native.isend(self.handle, value, to, tag or 0) }, Request)
+  return setmetatable({ handle = native.isend(self.handle, value, to, tag) }, Request)
 end
 
 ---@param array clengine.Array
@@ -162,7 +145,7 @@ end
 ---@param tag integer?
 ---@return clengine.mpi.Request
 function Communicator:isend_array(array, to, tag)
-  return setmetatable({ handle = native.isend_array(self.handle, array, to, tag or 0) }, Request)
+  return setmetatable({ handle = native.isend_array(self.handle, array, to, tag) }, Request)
 end
 
 ---@param array clengine.Array
@@ -170,7 +153,7 @@ end
 ---@param tag integer?
 ---@return clengine.mpi.Request
 function Communicator:ireceive_array(array, from, tag)
-  local handle = native.ireceive_array(self.handle, array, from or ANY_SOURCE, tag or ANY_TAG)
+  local handle = native.ireceive_array(self.handle, array, from, tag)
   return setmetatable({ handle = handle, element_size = cl.sizeof(array.type) }, Request)
 end
 
@@ -182,9 +165,7 @@ end
 ---@return integer? source
 ---@return integer? tag
 function Communicator:probe(from, tag, seconds)
-  local bytes, source, its_tag =
-    native.probe(self.handle, from or ANY_SOURCE, tag or ANY_TAG, seconds or math.huge)
-  return bytes, source, its_tag
+  return native.probe(self.handle, from, tag, seconds or math.huge)
 end
 
 function Communicator:barrier()

@@ -1,7 +1,8 @@
 --- The three ways in which a message of some size travels between two ranks.
 local cl = require "clengine"
 
-local OUT, BACK = 142, 242
+local OUT <const> = 142
+local BACK <const> = 242
 local ALIGNMENT = 16 << 10
 
 ---@class clengine.pingpong.Link
