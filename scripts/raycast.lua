@@ -1,8 +1,10 @@
 --- Renders a volume to a picture, or in a window. Try: clengine scripts/raycast.lua --help
 local cl = require "clengine"
 local cli = require "clengine.cli"
+local ranks = require "clengine.ranks"
 local raycast = require "clengine.raycast"
 local raycast_flags = require "clengine.raycast.flags"
+local team = require "clengine.raycast.team"
 local volume_flags = require "clengine.volume.flags"
 local volumes = require "clengine.volume"
 
@@ -42,6 +44,57 @@ local function show_report(flags, report)
   )
 end
 
+--- A picture as its file's contents, so that each rank compresses its own frames.
+---@param picture clengine.raycast.Picture
+---@param path string
+---@param quality integer?
+---@return string
+local function encode(picture, path, quality)
+  local reserved = os.tmpname()
+  local temporary = reserved .. (raycast.is_jpeg(path) and ".jpg" or ".png")
+  raycast.save(picture, temporary, { quality = quality })
+  local file <close> = assert(io.open(temporary, "rb"))
+  os.remove(temporary)
+  os.remove(reserved)
+  return file:read "a"
+end
+
+--- Ranks take whole frames if there is one for each, and else share the tiles of every frame.
+---@param flags table
+---@param renderer clengine.raycast.Renderer
+---@param paths string[]
+---@param record fun(index: integer, figures: table) called at rank 0, once the file is written
+local function draw_frames(flags, renderer, paths, record)
+  local function turned(index)
+    return { turn = 360 * (index - 1) / #paths }
+  end
+  if #paths >= ranks.count then
+    return ranks.share(#paths, function(index)
+      local picture = renderer:render(turned(index))
+      local frame = { seconds = picture.seconds, samples = picture.samples }
+      if ranks.is_root then
+        raycast.save(picture, paths[index], { quality = flags.quality })
+      else
+        frame.contents = encode(picture, paths[index], flags.quality)
+      end
+      return frame
+    end, function(index, frame)
+      if frame.contents then cl.write_file(paths[index], frame.contents) end
+      record(index, frame)
+    end)
+  end
+  renderer:set {
+    tile = flags.tile or team.tile_side(renderer.options.size, ranks.count, renderer.options.tile),
+  }
+  for index, path in ipairs(paths) do
+    local picture = renderer:render_together(ranks, turned(index))
+    if picture then
+      raycast.save(picture, path, { quality = flags.quality })
+      record(index, picture)
+    end
+  end
+end
+
 --- Draws one picture, or a turn of them.
 ---@param flags table
 ---@param renderer clengine.raycast.Renderer
@@ -55,12 +108,16 @@ local function draw(flags, renderer, paths)
     device = renderer.context.device.name,
   }
   local show_progress = cli.progress_bar(#paths, "frames")
-  for index, path in ipairs(paths) do
-    if #paths > 1 then show_progress(index - 1) end
-    local picture = renderer:render { turn = 360 * (index - 1) / #paths }
-    raycast.save(picture, path, { quality = flags.quality })
-    report.frame_ms[index], report.samples = picture.seconds * 1000, report.samples + picture.samples
-  end
+  if #paths > 1 then show_progress(0) end
+  draw_frames(flags, renderer, paths, function(index, frame)
+    if #paths > 1 then show_progress(index) end
+    report.frame_ms[index], report.samples = frame.seconds * 1000, report.samples + frame.samples
+    if frame.exchange_seconds then
+      report.exchange_ms = (report.exchange_ms or 0) + frame.exchange_seconds * 1000
+    end
+  end)
+  report.shares = ranks.shares()
+  if not ranks.is_root then return end
   report.preset, report.window = renderer.preset, renderer.window
   raycast_flags.warn(flags.labels, renderer.warnings)
   if report.samples == 0 then
@@ -72,9 +129,10 @@ end
 ---@param flags table
 ---@param reading clengine.LoadOptions
 local function render(flags, reading)
-  local paths, options = raycast_flags.paths(flags), raycast_flags.options(flags)
+  local paths, options = ranks.from_root(raycast_flags.paths, flags), raycast_flags.options(flags)
+  if flags.view and not ranks.is_root then return end
   local volume = flags.volume and volumes.load(flags.volume, reading)
-  local context <close> = cl.context(flags.device)
+  local context <close> = cl.context(ranks.device(flags.device))
   volume = volume or raycast.phantom(context)
   raycast_flags.warn(flags.volume, volume.warnings)
   local renderer <close> = raycast.new(context, volume, options)
@@ -89,9 +147,9 @@ end
 cli.run("raycast", function()
   local flags = cli.parse(raycast_flags.parser(), arg)
   local reading = volume_flags.take(flags)
-  if flags.info then
-    show_info(flags, reading)
-  else
+  if not flags.info then
     render(flags, reading)
+  elseif ranks.is_root then
+    show_info(flags, reading)
   end
 end)

@@ -4,6 +4,7 @@ local cli = require "clengine.cli"
 local colours = require "clengine.raycast.colours"
 local import = require "clengine.raycast.import"
 local presets = require "clengine.raycast.presets"
+local ranks = require "clengine.ranks"
 local raycast = require "clengine.raycast"
 local settings = require "clengine.raycast.settings"
 local volume_flags = require "clengine.volume.flags"
@@ -167,9 +168,9 @@ function flags.options(parsed)
   if not parsed.labels and (parsed.label_opacity or options.label_colours) then
     cli.usage_error "there are no labels to colour; give a segmentation with --labels"
   end
-  options.transfer = parsed.transfer and read_knots(parsed.transfer)
+  options.transfer = parsed.transfer and ranks.from_root(read_knots, parsed.transfer)
   if parsed.colour_map and parsed.colour_map:find "[./]" then
-    options.colour_map = read_knots(parsed.colour_map)
+    options.colour_map = ranks.from_root(read_knots, parsed.colour_map)
   end
   options.labels = nil
   options = cli.check_usage(raycast.options, options)

@@ -12,6 +12,7 @@ local look = require "clengine.raycast.look"
 local palette = require "clengine.raycast.palette"
 local presets = require "clengine.raycast.presets"
 local settings = require "clengine.raycast.settings"
+local team = require "clengine.raycast.team"
 local tiles = require "clengine.tiles"
 local volumes = require "clengine.volume"
 
@@ -39,6 +40,7 @@ Renderer.__index = Renderer
 ---@field is_transparent boolean whether alpha varies
 ---@field samples integer how often the volume was sampled
 ---@field seconds number from the first launch until the pixels could be read
+---@field exchange_seconds number? from several ranks: the part of that beyond the slowest one's tracing
 
 local HISTOGRAM_BINS = 1024
 local GPU_GROUP_SIDE = 8
@@ -318,17 +320,22 @@ local function count_samples(counters)
   return samples
 end
 
---- Draws a frame, after setting any options that are given.
+---@param self clengine.raycast.Renderer
+---@param call string
 ---@param options clengine.raycast.Options?
----@return clengine.raycast.Picture
-function Renderer:render(options)
-  check_self("renderer:render", self)
-  if not self.held.frame then errors.raise "renderer:render: the renderer is closed" end
+---@return integer patch pixels across
+local function begin_frame(self, call, options)
+  check_self(call, self)
+  if not self.held.frame then errors.raise("%s: the renderer is closed", call) end
   if options then self:set(options) end
   if self.pixels then self.pixels:close() end
-  local patch = prepare(self)
-  local started = cl.clock()
-  launch_tiles(self, patch)
+  return prepare(self)
+end
+
+---@param self clengine.raycast.Renderer
+---@param started number
+---@return clengine.raycast.Picture
+local function end_frame(self, started)
   local held = self.held
   if held.finished then finish.enqueue(held.finish, self.options, self.grid, held.picture, held.finished) end
   self.pixels = (held.finished or held.picture):map "read"
@@ -342,6 +349,41 @@ function Renderer:render(options)
     samples = count_samples(self.held.counters),
     seconds = seconds,
   }
+end
+
+--- Draws a frame, after setting any options that are given.
+---@param options clengine.raycast.Options?
+---@return clengine.raycast.Picture
+function Renderer:render(options)
+  local patch = begin_frame(self, "renderer:render", options)
+  local started = cl.clock()
+  launch_tiles(self, patch)
+  return end_frame(self, started)
+end
+
+--- The same frame, with its tiles shared among ranks that all call this.
+---@param ranks clengine.raycast.Team
+---@param options clengine.raycast.Options?
+---@return clengine.raycast.Picture? picture only at rank 0
+function Renderer:render_together(ranks, options)
+  local patch = begin_frame(self, "renderer:render_together", options)
+  errors.expect(type(ranks) == "table" and ranks.map, "renderer:render_together", "clengine.ranks", ranks)
+  local outcome = team.trace(ranks, {
+    rays = self.held.picture,
+    size = finish.ray_size(self.options),
+    tile = self.options.tile,
+    unit = patch * group_side(self),
+    launch = function(tile)
+      launch(self, tile)
+    end,
+    count_samples = function()
+      return count_samples(self.held.counters)
+    end,
+  })
+  if not outcome then return nil end
+  local picture = end_frame(self, outcome.started)
+  picture.samples, picture.exchange_seconds = outcome.samples, outcome.exchange_seconds
+  return picture
 end
 
 --- Where the current options put the camera.

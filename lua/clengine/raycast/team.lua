@@ -1,0 +1,103 @@
+--- One picture from several ranks. Each traces some tiles, and rank 0 lays their rays beside its own, so all
+--- that follows the rays is the same as with one rank.
+local cl = require "clengine"
+local tiles = require "clengine.tiles"
+
+local team = {}
+
+local TILES_PER_RANK, LEAST_TILE = 16, 32
+
+---@class clengine.raycast.Team what clengine.ranks has
+---@field is_root boolean
+---@field gather fun(value: any): any[]
+---@field map fun(items: any[], work: fun(own: any[]): any[]): any[]
+
+---@class clengine.raycast.Tracer
+---@field rays clengine.Buffer
+---@field size integer[] of the rays
+---@field tile number the side that is asked for
+---@field unit integer a work-group's side in rays, a power of two
+---@field launch fun(tile: clengine.Tile) in work-groups
+---@field count_samples fun(): integer
+
+--- A tile side that gives every rank enough tiles to even out the empty ones.
+---@param size integer[]
+---@param ranks integer
+---@param largest integer
+---@return integer
+function team.tile_side(size, ranks, largest)
+  local side = largest
+  while side > LEAST_TILE and size[1] * size[2] < TILES_PER_RANK * ranks * side * side do
+    side = side // 2
+  end
+  return side
+end
+
+---@param tracer clengine.raycast.Tracer
+---@param own clengine.Tile[] in rays
+---@param is_root boolean
+---@return table[] results the first also has this rank's figures
+local function trace(tracer, own, is_root)
+  local started, unit, results = cl.clock(), tracer.unit, {}
+  for _, tile in ipairs(own) do
+    tracer.launch {
+      offset = { tile.offset[1] // unit, tile.offset[2] // unit },
+      global = { -(-tile.global[1] // unit), -(-tile.global[2] // unit) },
+    }
+  end
+  local samples = tracer.count_samples() -- it waits for the launches
+  local seconds = cl.clock() - started
+  for index, tile in ipairs(own) do
+    local rays = not is_root and cl.array("uchar4", tile.global[1] * tile.global[2]) or nil
+    if rays then
+      cl.copy_rect {
+        size = tile.global,
+        source = tracer.rays,
+        source_shape = tracer.size,
+        source_offset = tile.offset,
+        target = rays,
+        wait = false,
+      }
+    end
+    results[index] = { rays = rays }
+  end
+  results[1].samples, results[1].seconds = samples, seconds
+  return results
+end
+
+--- Every rank calls this. At rank 0, it leaves the tracer's buffer whole.
+---@param ranks clengine.raycast.Team
+---@param tracer clengine.raycast.Tracer
+---@return { started: number, samples: integer, exchange_seconds: number }? outcome only at rank 0
+function team.trace(ranks, tracer)
+  -- Tiles must be whole work-groups on every rank's device. Asking also lines the ranks up.
+  local unit, pieces = math.max(table.unpack(ranks.gather(tracer.unit))), {}
+  local started = cl.clock()
+  local width, height = math.floor(tracer.size[1]), math.floor(tracer.size[2])
+  for tile in tiles.cover(width, height, math.ceil(tracer.tile / unit) * unit) do
+    pieces[#pieces + 1] = tile
+  end
+  local results = ranks.map(pieces, function(own)
+    return trace(tracer, own, ranks.is_root)
+  end)
+  if not ranks.is_root then return nil end
+
+  local samples, longest = 0, 0
+  for index, result in ipairs(results) do
+    samples, longest = samples + (result.samples or 0), math.max(longest, result.seconds or 0)
+    if result.rays then
+      cl.copy_rect {
+        size = pieces[index].global,
+        source = result.rays,
+        target = tracer.rays,
+        target_shape = tracer.size,
+        target_offset = pieces[index].offset,
+        wait = false,
+      }
+    end
+  end
+  tracer.rays.context:finish()
+  return { started = started, samples = samples, exchange_seconds = cl.clock() - started - longest }
+end
+
+return team
