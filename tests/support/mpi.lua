@@ -36,4 +36,18 @@ function mpi.script(count, source, options)
   return mpi.clengine(count, { support.write(support.folder() .. "/job.lua", source) }, options)
 end
 
+local PRELUDE = [[
+package.path = os.getenv "CLENGINE_ROOT" .. "/tests/?/init.lua;" .. package.path
+local cl, same, raises = require "clengine", require("luassert").are.same, require("support").assert_raises
+]]
+
+-- Asserts that every rank runs the source to its end. It has `cl`, `same(expected, actual)` and
+-- `raises(action, parts...)`.
+function mpi.check(count, source, options)
+  local result = mpi.script(count, PRELUDE .. source .. '\nio.write "."', options)
+  assert.are.equal(0, result.status, result.errors)
+  assert.are.equal(("."):rep(count), result.output)
+  assert.are.equal("", result.errors)
+end
+
 return mpi

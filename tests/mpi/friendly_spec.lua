@@ -1,0 +1,285 @@
+local mpi = require "support.mpi"
+local support = require "support"
+
+if not mpi.available then return pending(mpi.MISSING) end
+
+local START = 'local mpi = require "clengine.mpi" local world, rank, size = mpi.world, mpi.rank, mpi.size\n'
+
+local function check(count, source)
+  mpi.check(count, START .. source)
+end
+
+describe("clengine.mpi", function()
+  it("is one rank without mpirun", function()
+    local result =
+      support.clengine { "-e", START .. 'print(rank, size, world:allreduce(5, "sum"), mpi.local_size)' }
+    assert.are.same({ status = 0, output = "0\t1\t5\t1\n", errors = "" }, result)
+  end)
+
+  it("sends plain values exactly", function()
+    check(
+      2,
+      [[
+      math.randomseed(3)
+      local function random_value(depth)
+        local leaves = { true, false, math.mininteger, math.random(0), math.random(), -math.huge, "", ("\0\255"):rep(math.random(3000)) }
+        if depth == 0 or math.random(3) == 1 then return leaves[math.random(#leaves)] end
+        local made = {}
+        for index = 1, math.random(0, 5) do made[index] = math.random(8) > 1 and random_value(depth - 1) or nil end
+        for _ = 1, math.random(0, 3) do made[random_value(0)] = random_value(depth - 1) end
+        return made
+      end
+      for tag = 1, 100 do
+        local value = random_value(4)
+        if rank == 0 then world:send(value, 1, tag) else same({ value, 0, tag }, { world:receive() }) end
+      end
+      local Body = cl.struct("Body", { { "mass", "float" } })
+      local request = world:isend({ 1, 1.0, 0 / 0, cl.array("float2", { 1, 2 }), cl.array(Body, { { mass = 3 } }), ("y"):rep(5e6) }, 1 - rank)
+      local got = world:receive(1 - rank, 0)
+      same({ "integer", "float", true }, { math.type(got[1]), math.type(got[2]), got[3] ~= got[3] })
+      same({ "float2", { 1, 2 }, 3, 5e6 }, { got[4].type, got[4][1], got[5][1].mass, #got[6] })
+      request:wait()
+      world:send(nil, 1 - rank, 4)
+      same({ nil, 1 - rank, 4 }, { world:receive() })
+      same(nil, world:probe(nil, nil, 0.01))]]
+    )
+  end)
+
+  it("sends arrays, slices and mapped buffers", function()
+    check(
+      2,
+      [[
+      local ctx <close> = cl.context(mpi.device())
+      local device, other = ctx:buffer("float", { rank, 2, 3 }), 1 - rank
+      if rank == 0 then
+        local mapping <close> = device:map "read"
+        world:send_array(mapping:slice(1, 2), 1, 5)
+        raises(function() world:receive_array(mapping) end, "read-only")
+      else
+        same({ 8, 0, 5 }, { world:probe() })
+        local mapping <close> = device:map "write"
+        same({ 2, 0, 5 }, { world:receive_array(mapping:slice(2)) })
+      end
+      same(rank == 0 and { 0, 2, 3 } or { 1, 0, 2 }, device:read():totable())
+
+      local room = cl.array("int", 100000)
+      local receiving = world:ireceive_array(room, other)
+      same(false, receiving:test())
+      world:barrier()
+      world:isend_array(cl.array("int", 99999):fill(rank + 1), other, 3):wait()
+      same({ 99999, other, 3 }, { receiving:wait() })
+      same({ true, 99999, other + 1, 0 }, { receiving:test(), receiving:wait(), room[99999], room[100000] })]]
+    )
+  end)
+
+  for count = 1, 4 do
+    it(("has collectives for %d ranks and every root"):format(count), function()
+      check(
+        count,
+        [[
+        local all, sum = {}, size * (size + 1) // 2
+        for index = 1, size do all[index] = index end
+        for root = 0, size - 1 do
+          local function at_root(value) return rank == root and value or nil end
+          same({ from = root }, world:broadcast({ from = rank }, root))
+          same(at_root(all), world:gather(rank + 1, root))
+          same(rank + 1, world:scatter(at_root(all), root))
+          same(at_root(table.concat(all)), world:reduce(tostring(rank + 1), function(a, b) return a .. b end, root))
+
+          local array, whole = cl.array("short2", { rank + 1, -rank }), cl.array("int", size)
+          world:reduce_array(array, "sum", root)
+          world:broadcast_array(array, root)
+          same({ sum, size - sum }, array[1])
+          local part = cl.array("int", { rank + 1 })
+          world:gather_array(part, at_root(whole), root)
+          world:scatter_array(at_root(whole), part:fill(0), root)
+          world:allgather_array(part, whole:fill(0))
+          same(all, whole:totable())
+        end
+        same({ all, sum, size }, { world:allgather(rank + 1), world:allreduce(rank + 1, "sum"), world:allreduce(rank + 1, "max") })
+        local least = cl.array("double", { rank + 0.5 })
+        world:allreduce_array(least, "min")
+        world:broadcast_array(cl.array("int", 0))
+        same({ 0.5, rank, size }, { least[1], mpi.local_rank, mpi.local_size })
+
+        local even <close> = world:split(rank % 2 == 0 and 1 or nil, -rank)
+        same(rank % 2 == 0 and (size - 1) // 2 * 2 or nil, even and even:broadcast(rank))
+        local copy = world:duplicate()
+        copy:isend("apart", rank)
+        same({ nil, "apart" }, { world:probe(nil, nil, 0), (copy:receive()) })
+        copy:close()
+        copy:close()
+        raises(function() copy:send_array(least, 0) end, "freed")]]
+      )
+    end)
+  end
+
+  it("names what cannot be sent or received", function()
+    check(
+      1,
+      [[
+      local loop = {}
+      loop[1], loop[2] = loop, loop
+      raises(function() world:send({ a = { 1, print } }, 0) end, "job.lua:", "comm:send: value.a[2] is a function")
+      raises(function() world:send(cl.context(), 0) end, "value is a clengine.context")
+      raises(function() world:send(loop, 0) end, "contains itself")
+      raises(function() world:send(1, 1) end, "rank 1 is out of range")
+      raises(function() world:send_array({ 1 }, 0) end, "expected an array")
+      raises(function() world:broadcast(1, 3) end, "a root rank from 0 to 0")
+      raises(function() world:allreduce(1, "summ") end, "sum")
+      raises(function() world:scatter {} end, "0 values, and there are 1 ranks")
+      raises(function() world:gather_array(cl.array("int", 2), cl.array("int", 3)) end, "do not make the whole")
+      raises(function() world:allreduce_array(cl.array("half", 2), "sum") end, "no arithmetic for half")
+      world:isend_array(cl.array("uchar", 6), 0)
+      raises(function() world:receive_array(cl.array("int", 2)) end, "not a whole number")
+      world:isend_array(cl.array("int", 6), 0)
+      raises(function() world:receive_array(cl.array("int", 2)) end, "too short")
+      mpi.finalize()
+      raises(function() world:send(1, 0) end, "finalised")
+      raises(function() world:barrier() end, "finalised")]]
+    )
+  end)
+
+  it("never runs what it receives, and survives a damaged value", function()
+    check(
+      1,
+      [[
+      local function receive(bytes)
+        world:isend_array(cl.array("uchar", bytes), 0)
+        return world:receive()
+      end
+      for _, code in ipairs { "", "os.exit(3)", string.dump(function() os.exit(3) end) } do
+        raises(function() receive(code) end, "not a Lua value")
+      end
+      world:isend({ 1, 2.5, { key = "text", [true] = cl.array("int", 2) } }, 0)
+      local encoded = cl.array("uchar", world:probe() + 0)
+      world:receive_array(encoded)
+      same("text", receive(encoded)[3].key)
+      for position = 1, #encoded do
+        raises(function() receive(encoded:slice(1, position - 1)) end, "not a Lua value")
+        for _, byte in ipairs { 0, 4, 6, 7, 127, 255 } do
+          local damaged = encoded:copy()
+          damaged[position] = byte
+          pcall(receive, damaged)
+        end
+      end
+      raises(function() receive("\xc1" .. ("\6\1\0\0\0"):rep(100000)) end, "not a Lua value")]]
+    )
+  end)
+
+  it("delivers an array over 2 GiB whole, and refuses such a value", function()
+    if not support.full then return pending "needs 3 GiB of memory: tests/run.sh --full" end
+    check(
+      2,
+      [[
+      local array = cl.array("uchar", (1 << 31) + 5)
+      for mark, move in ipairs {
+        function() if rank == 0 then world:send_array(array, 1) else same(#array, (world:receive_array(array))) end end,
+        function() world:broadcast_array(array) end,
+      } do
+        if rank == 0 then array[1], array[1 << 30], array[#array] = mark, mark, mark end
+        move()
+        same({ mark, mark, mark }, { array[1], array[1 << 30], array[#array] })
+      end
+      raises(function() world:send(array, 0) end, "more than 2 GiB")]]
+    )
+  end)
+
+  it("spreads a host's ranks over its devices", function()
+    mpi.check(
+      3,
+      START
+        .. [[
+      same(rank % 2 + 1, mpi.device().index)
+      same({ 1, rank % 2 + 1 }, { #mpi.devices "*", mpi.device("*").index })
+      same(2, mpi.device(2).index)]],
+      { env = { POCL_DEVICES = "pthread pthread", CLENGINE_DEVICE = "" } }
+    )
+  end)
+
+  it("frees a rank from the one core that mpirun binds it to, unless that was asked for", function()
+    local source = START .. 'print(mpi.cores, io.popen("nproc"):read "n")'
+    local function cores(...)
+      local words = { "mpirun", "--allow-run-as-root", "-np", "1", ... }
+      table.move({ support.executable, "-e", source }, 1, 3, #words + 1, words)
+      return support.run(words, { timeout = 60 }).output
+    end
+    assert.are.equal(cores("--bind-to", "none"), cores())
+    assert.are.equal("1\t1\n", cores("--bind-to", "hwthread"))
+  end)
+end)
+
+describe("the end of a job", function()
+  it("is clean after os.exit, and after sends that were never waited for", function()
+    local result = mpi.script(
+      2,
+      START
+        .. [[
+      if rank == 0 then world:isend(("x"):rep(1e6), 1) else assert(#world:receive() == 1e6) os.exit(0) end]]
+    )
+    assert.are.same({ status = 0, output = "", errors = "" }, result)
+  end)
+
+  it("comes with the message of the rank that failed, while the others wait", function()
+    local result = mpi.script(
+      3,
+      START
+        .. [[
+      local array <close> = require("clengine").array("int", 1e5)
+      world:ireceive_array(array)
+      if rank == 2 then error "out of cheese" elseif rank == 1 then world:barrier() else world:receive() end]]
+    )
+    assert.are.equal(1, result.status)
+    assert.is_truthy(result.errors:find "^clengine: rank 2: [^\n]*job.lua:4: out of cheese", result.errors)
+  end)
+
+  it("comes under the stock interpreter too", function()
+    local source = 'require "clengine" ' .. START .. 'assert(rank == 0, "out of cheese") world:barrier()'
+    local result = mpi.run(
+      2,
+      { "lua5.4", "-e", source },
+      { env = { LUA_CPATH = support.build .. "/lib/lua/5.4/?.so" } }
+    )
+    assert.are.equal(1, result.status)
+    support.assert_contains(result.errors, "out of cheese")
+  end)
+
+  local INTERRUPT = [[
+    local function interrupt_soon() os.execute "(sleep 0.2; kill -INT $PPID) >/dev/null 2>&1 &" end
+  ]]
+
+  it("comes after Ctrl-C on one rank", function()
+    local result =
+      mpi.script(2, START .. INTERRUPT .. "if rank == 1 then interrupt_soon() end world:receive()")
+    support.assert_refused(result, 130, "rank 1: interrupted")
+  end)
+
+  it("does not come if the script catches Ctrl-C, in any wait", function()
+    check(2, INTERRUPT .. [[
+      local small, large = cl.array("int", 1), cl.array("uchar", 40 << 20):fill(7)
+      local copy = world:duplicate()
+      if rank == 0 then
+        for _, wait in ipairs {
+          function() world:receive_array(small) end,
+          function() world:probe() end,
+          function() copy:barrier() end,
+          function() world:send_array(large, 1, 1) end,
+        } do
+          interrupt_soon()
+          assert(cl.is_interruption(select(2, pcall(wait))))
+        end
+        raises(function() copy:barrier() end, "out of step")
+        large:close()
+      end
+      world:barrier()
+      if rank == 1 then
+        world:receive_array(large:fill(0))
+        world:send_array(small:fill(large[#large]), 0)
+      else
+        world:receive_array(small)
+      end
+      same(7, small[1])
+      io.write "."
+      os.exit(0)]])
+  end)
+end)
