@@ -34,19 +34,44 @@ SIMD_INLINE global uint *bits_at(const cyk_chart *chart, uint node, uint span, u
     return chart->bits + ((size_t)node * chart->length + span - 1) * chart->stride + start / 32;
 }
 
+/* A bit for each span length: whether a symbol is in any of the STARTS cells from `start` on. */
+SIMD_INLINE global uint *spans_of(const cyk_chart *chart, uint symbol, uint start)
+{
+    const size_t rows = (size_t)chart->plan.nodes * chart->length, blocks = chart->length / STARTS + 1;
+    return chart->bits + rows * chart->stride + (symbol * blocks + start / STARTS) * (chart->length / 32 + 1);
+}
+
+SIMD_INLINE void note_spans(const cyk_chart *chart, uint span, uint start)
+{
+    for (uint symbol = chart->plan.first_symbol; symbol < chart->plan.nodes; ++symbol) {
+        global uint *word = spans_of(chart, symbol, start) + span / 32;
+        const uint is_present = simd_any(simd_load(bits_at(chart, symbol, span, start)) != 0);
+        *word = (span == 1 || span % 32 == 0 ? 0 : *word) | is_present << span % 32;
+    }
+}
+
+SIMD_INLINE uintv join_at_split(const cyk_chart *chart, uint head, uint tail, uint span, uint start,
+                                uint split)
+{
+    global const uint *tails = bits_at(chart, tail, span - split, start + split);
+    const uintv shifted = simd_load(tails) >> split % 32 | simd_load(tails + 1) << 1 << (31 - split % 32);
+    return simd_load(bits_at(chart, head, split, start)) & shifted;
+}
+
+/* Tries only the splits at which the head is present. */
 SIMD_INLINE uintv join_pair(const cyk_chart *chart, uint pair, uint span, uint start)
 {
     const uint head = chart->grammar.head[pair], tail = chart->grammar.tail[pair];
     const uint shortest = chart->grammar.is_wide[tail] ? 1 : span - 1;
     const uint longest = chart->grammar.is_wide[head] ? span - 1 : 1;
+    global const uint *present = spans_of(chart, head, start);
     uintv found = 0;
-    for (uint split = shortest + team_member(); split <= longest; split += TEAM) {
-        const uintv heads = simd_load(bits_at(chart, head, split, start));
-        if (!simd_any(heads != 0))
-            continue;
-        global const uint *tails = bits_at(chart, tail, span - split, start + split);
-        const uintv shifted = simd_load(tails) >> split % 32 | simd_load(tails + 1) << 1 << (31 - split % 32);
-        found |= heads & shifted;
+    for (uint word = shortest / 32 + team_member(); word <= longest / 32; word += TEAM) {
+        uint splits = present[word];
+        splits &= word == shortest / 32 ? ~0u << shortest % 32 : ~0u;
+        splits &= word == longest / 32 ? ~0u >> (31 - longest % 32) : ~0u;
+        for (; splits; splits &= splits - 1)
+            found |= join_at_split(chart, head, tail, span, start, 32 * word + 31 - clz(splits & -splits));
     }
     return found;
 }
@@ -96,6 +121,7 @@ SIMD_INLINE void fill_cells(const cyk_chart *chart, uint span, uint start)
         if (span == 1)
             mark_words(chart, start);
         follow_edges(chart, span, start);
+        note_spans(chart, span, start);
     }
 }
 

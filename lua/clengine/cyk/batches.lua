@@ -5,8 +5,10 @@ local batches = {}
 
 -- Besides its charts, a batch has its tokens and the steps of its derivations.
 local MAX_SENTENCES, MAX_BATCH_NUMBERS = 8192, 1 << 21
--- On a CPU, shorter sentences gain less from more cores than their launches cost.
-local SHORTEST_FOR_ROWS = { bits = 1024, dense = 128, sparse = 128 }
+-- On a CPU, smaller charts gain less from more cores than they lose to launches.
+local SHORTEST_FOR_ROWS, LEAST_WORK_IN_A_ROW = 128, 1 << 21
+-- About how many times more a core takes by rows, which pass over the whole chart instead of staying in its cache.
+local ROW_COST = { bits = 1.5, dense = 5, sparse = 5 }
 
 ---@param engine clengine.cyk.Engine
 ---@param wanted string? the schedule that the user asked for
@@ -33,8 +35,9 @@ end
 local function prefers_rows(engine, sentences, first)
   local length, cores = #sentences[first], engine.context.device.compute_units
   if engine.width == 1 then return true end
-  if length < SHORTEST_FOR_ROWS[engine.layout] then return false end
-  local spare_work = length ^ 3 * (cores - 1) / 2
+  local row_work = length ^ 2 * engine.form.pair_count / (engine.layout == "bits" and 32 * engine.width or 1)
+  if length < SHORTEST_FOR_ROWS or row_work < LEAST_WORK_IN_A_ROW then return false end
+  local spare_work = length ^ 3 * (cores - ROW_COST[engine.layout])
   for i = first + 1, #sentences do
     spare_work = spare_work - (#sentences[i]) ^ 3
     if spare_work <= 0 then break end

@@ -67,7 +67,9 @@ function plan.make(engine, length, by_rows, is_frugal)
   length = length + 0.0
   fields.steps_per_token = engine.mode == "best" and 2 * engine.form.longest_chain or 0
   if engine.layout == "bits" then
-    fields.slot_bytes = sizes.nodes * length * (length // (32 * engine.width) + 2) * engine.width * 4
+    local blocks = length // (32 * engine.width) + 1
+    local words = length * (blocks + 1) * engine.width + blocks * (length // 32 + 1)
+    fields.slot_bytes = place({}, { { "bits", sizes.nodes * words * 4 } }, 0)
     return fields
   end
 

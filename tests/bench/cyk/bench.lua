@@ -145,7 +145,11 @@ local function dyck(length)
       tokens[i], closers[#closers + 1] = ("(["):sub(kind, kind), (")]"):sub(kind, kind)
     end
   end
-  return { grammar = save("dyck.cfg", DYCK), sentences = { table.concat(tokens, " ") }, is_slow = true }
+  return {
+    grammar = save("dyck.cfg", DYCK),
+    sentences = { table.concat(tokens, " ") },
+    is_slow = length > 4096,
+  }
 end
 
 local CASES = {
@@ -216,7 +220,8 @@ harness.main {
 Times are of parsing, without loading or building, unless the row says otherwise. Ours includes splitting the tokens,
 allocating the charts and writing the trees. C is sparse CYK on one thread, built with `-O3 -march=native`; it is given
 numbered tokens and builds no tree. NLTK counts with `LeftCornerChartParser` and finds trees with `ViterbiParser`.
-NLTK, and C on a Dyck word, run once. All contenders must give the same answers. The GUM (13,760 rules) and CommandTalk
+The Dyck words are random and balanced, with two kinds of bracket. NLTK runs once.
+All contenders must give the same answers. The GUM (13,760 rules) and CommandTalk
 (28,851 rules, 162 sentences) cases read `grammars/` under `CLENGINE_TEST_DATA`.]],
   cases = CASES,
 }
