@@ -129,3 +129,27 @@ describe("clengine.text", function()
     end
   end)
 end)
+
+describe("cl.write_jpeg", function()
+  it("writes what libjpeg reads back, and less at a lower quality", function()
+    local path, levels = support.folder() .. "/out.jpg", {}
+    for pixel = 0, 19 * 11 - 1 do
+      table.move({ 10 * (pixel % 19), 20 * (pixel // 19), 90, 0 }, 1, 4, #levels + 1, levels)
+    end
+    cl.write_jpeg(path, cl.array("uchar4", levels), 19, 11)
+    local decoded, size =
+      support.run({ "djpeg", path }).output:match "^P6\n19 11\n255\n(.*)", #support.read(path)
+    for index = 0, 19 * 11 * 3 - 1 do
+      assert.near(levels[index // 3 * 4 + index % 3 + 1], decoded:byte(index + 1), 6)
+    end
+    cl.write_jpeg(path, cl.array("uchar4", levels), 19, 11, 20)
+    assert.is_true(#support.read(path) < size)
+  end)
+
+  it("refuses a quality or a size that JPEG lacks, and keeps an earlier file", function()
+    local path = support.write(support.folder() .. "/out.jpg", "earlier")
+    raises("quality: expected 1 to 100, got 101", cl.write_jpeg, path, cl.array("uchar", 1), 1, 1, 101)
+    raises("65500 pixels a side", cl.write_jpeg, path, cl.array("uchar", 65501), 65501, 1)
+    assert.are.equal("earlier", support.read(path))
+  end)
+end)

@@ -61,6 +61,16 @@ describe("scripts/raycast.lua", function()
       up = { 1, 0, 1 },
       projection = "parallel",
     },
+    ["--preset translucent --colormap magma --from left --background 1,0.5,0 --supersample 2 --marker"] = {
+      preset = "translucent",
+      colour_map = "magma",
+      from = "left",
+      background = { 1, 0.5, 0 },
+      supersample = 2,
+      marker = true,
+    },
+    ["--iso 120 --background transparent"] = { iso = 120, background = "transparent" },
+    ["--mode average"] = { mode = "average" },
     ["--no-shading --window 90,40 --step 2 --no-skipping"] = {
       shading = false,
       window = { 90, 40 },
@@ -125,6 +135,37 @@ describe("scripts/raycast.lua", function()
     )
   end)
 
+  it("shows a segmentation from a file", function()
+    local values, labels, path = {}, folder .. "/labels.nii", support.folder() .. "/out.png"
+    for position, value in ipairs(source.voxels) do
+      values[position] = value > 60 and 3 or 0
+    end
+    nifti.write(labels, { dims = source.dims, type = "float", values = values, affine = source.affine })
+    local flags = { "--labels", labels, "--label-opacity", "1", "--label-colour", "3,0,0,1" }
+    local result = command { scan, "--size", "24x18", "-o", path, table.unpack(flags) }
+    assert.are.same({ 0, "" }, { result.status, result.errors })
+    local options = { labels = labels, label_opacity = 1, label_colours = { { 3, 0, 0, 1 } } }
+    assert.are.equal(library_png(options), support.read(path))
+    assert.are_not.equal(library_png { labels = labels }, support.read(path))
+  end)
+
+  it("writes JPEG, and shows a turn's progress on a terminal", function()
+    local here = support.folder()
+    local line = ("%s raycast %s --size 24x18 --frames 2 --quality 50 -o turn.JPG"):format(
+      support.quote(support.executable),
+      support.quote(scan)
+    )
+    local result = support.run({ "script", "-qec", line, "/dev/null" }, { folder = here })
+    support.assert_contains(result.output, "] 0 of 2 frames", "turn_001.JPG")
+    raycast.save(
+      raycast.render(ctx, volumes.load(scan), { size = { 24, 18 } }),
+      here .. "/own.jpeg",
+      { quality = 50 }
+    )
+    assert.are.equal("\xFF\xD8", support.read(here .. "/turn_000.JPG"):sub(1, 2))
+    assert.are.equal(support.read(here .. "/own.jpeg"), support.read(here .. "/turn_000.JPG"))
+  end)
+
   it("describes a volume or the phantom, and draws nothing", function()
     local here = support.folder()
     local info = json.decode(command({ scan, "--info", "--json" }, { folder = here }).output)
@@ -153,6 +194,12 @@ describe("scripts/raycast.lua", function()
       "one",
     },
     { 1, { scan, "--device", "no such device" }, "no device matches" },
+    { 1, { scan, "--labels", folder .. "/no labels.nii" }, "no labels.nii" },
+    { 2, { scan, "--label-opacity", "1" }, "--labels" },
+    { 2, { scan, "--quality", "80" }, "--quality is for JPEG" },
+    { 2, { scan, "--iso", "9", "--mode", "maximum" }, "--iso" },
+    { 2, { scan, "--view", "--frames", "3" }, "--frames" },
+    { 2, { scan, "--preset", "bone" }, "ct-bone" },
     { 2, { scan, "--step", "0" }, "step", "got 0" },
     { 2, { scan, "--size", "100000x100000" }, "size", "65536" },
     { 2, { scan, "--size", "big" }, "--size", "WxH" },

@@ -1,0 +1,53 @@
+--- The viewer's frame rate while the mouse drags, in a real window.
+local Desktop = require "support.desktop"
+local cl = require "clengine"
+local harness = require "bench.harness"
+local json = require "dkjson"
+
+local HEAD = "/usr/share/mricron/templates/ch2.nii.gz"
+local MOVES, SECONDS_PER_MOVE = 300, 0.008
+
+--- The mouse goes back and forth faster than frames are drawn, so the viewer is never idle.
+local function drag(button, reach)
+  local commands = { ("mousemove 380 380 mousedown %d"):format(button) }
+  for move = 1, MOVES do
+    local x, y = 380 + reach * math.sin(move / 25), 380 + reach / 3 * math.sin(move / 40)
+    commands[move + 1] = ("mousemove %.0f %.0f sleep %g"):format(x, y, SECONDS_PER_MOVE)
+  end
+  return ("%s mouseup %d"):format(table.concat(commands, " "), button)
+end
+
+local function case(name, label, commands, ...)
+  local words = { harness.clengine, "raycast", HEAD, "--view", "--json", ... }
+  local function run()
+    local desktop <close> = Desktop.start(harness.build)
+    desktop:open(words, "samples")
+    local started = cl.clock()
+    desktop:input(commands)
+    local seconds = cl.clock() - started
+    desktop:input "key q"
+    local report = assert(json.decode((select(2, desktop:result()))))
+    local side = 768 * harness.median(report.moving_share)
+    harness.limit {
+      label = ("%s, at %.0fx%.0f rays"):format(label, side, side),
+      unit = "frames/s",
+      figure = #report.moving_ms / seconds,
+      at_least = 30,
+    }
+  end
+  return { name = name, run = run }
+end
+
+harness.main {
+  name = "viewer",
+  title = "The viewer",
+  method = [[
+`clengine raycast ch2.nii.gz --view` in its 768x768 window under Xvfb, while xdotool drags the mouse for about three
+seconds. The figure is the frames shown over the time of the drag. The X server and xdotool share the same cores.]],
+  cases = {
+    case("orbit", "Orbit", drag(1, 300)),
+    case("translucent", "Orbit, translucent", drag(1, 300), "--preset", "translucent"),
+    case("maximum", "Orbit, maximum intensity", drag(1, 300), "--mode", "maximum"),
+    case("window", "Window and level", drag(3, 120)),
+  },
+}
