@@ -274,7 +274,7 @@ function flags.command_line(parsed)
       words[#words + 1] = (value and "--" or "--no-") .. flag
     else
       for _, item in ipairs(REPEATED[name] and value or { value }) do
-        add(REPEATED[name] or "--" .. flag, item)
+        add(REPEATED[name] or ("--" .. flag), item)
       end
     end
   end

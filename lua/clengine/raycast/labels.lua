@@ -63,7 +63,7 @@ function Labels.upload(grid, caster, volume)
   local program <close> = context:program_file("clengine/raycast/labels.cl", {
     structs = { layout.Grid, layout.Placement },
     defines = {
-      LABEL = volume.voxels.type,
+      LABEL = volume.voxels.type --[[@as string]],
       LABEL_BITS = layout.LABEL_BITS,
       NORMAL_BITS = layout.NORMAL_BITS,
       FARTHEST_LABEL = FARTHEST_LABEL,

@@ -174,12 +174,13 @@ function HANDLERS.redraw(state)
 end
 
 --- Takes every event that is waiting, so that a slow frame never makes the picture lag behind the mouse.
+--- A key gets a frame of its own, since the next control may need the window that the frame chooses.
 ---@param state clengine.viewer.State
 local function take_events(state)
   local event = state.window:poll(math.max(0, (state.refines_at or math.huge) - cl.clock()))
   while event and not state.is_over do
     HANDLERS[event.type](state, event)
-    event = state.window:poll()
+    event = event.type ~= "key" and state.window:poll() or nil
   end
   if not state.wants and state.refines_at and cl.clock() >= state.refines_at then state.wants = "fine" end
 end
@@ -189,7 +190,7 @@ local function window_module()
   if not (package.loaded["clengine.window"] or pcall(require, "clengine.window")) then
     errors.raise "this build has no window module. On Debian: sudo apt install libsdl2-dev, and build again"
   end
-  return require "clengine.window"
+  return (require "clengine.window")
 end
 
 --- Shows a renderer in a window of its size, until the user closes that. The renderer keeps the user's changes.
