@@ -16,6 +16,7 @@ static size_t index_in(int3 size, int3 voxel)
 kernel void resample(constant Grid *grid, constant Placement *placement, global const LABEL *restrict source,
                      global ushort *restrict labels, global int *restrict findings)
 {
+    bool has_label = false, has_other = false;
     for (int3 voxel = (int3)(0, (int)get_global_id(0), (int)get_global_id(1)); voxel.x < grid->size.x;
          voxel.x++) {
         const float3 place = placement->axes[0] * voxel.x + placement->axes[1] * voxel.y +
@@ -27,12 +28,12 @@ kernel void resample(constant Grid *grid, constant Placement *placement, global 
                                       placement->intercept
                                 : 0;
         const int label = value > 0 && value < 0x1p30f ? (int)(value + 0.5f) : 0;
-        if (label > 0 && !findings[0])
-            atomic_or(findings, 1);
-        if (fabs(value - label) > 0.01f && !findings[1])
-            atomic_or(findings + 1, 1);
+        has_label |= label > 0;
+        has_other |= fabs(value - label) > 0.01f;
         labels[index_in(grid->size, voxel)] = label > LAST_LABEL ? (label - 1) % LAST_LABEL + 1 : label;
     }
+    atomic_or(findings, has_label);
+    atomic_or(findings + 1, has_other);
 }
 
 static int label_at(int3 size, global const ushort *labels, int x, int y, int z)

@@ -108,7 +108,8 @@ describe("raycast --view", function()
   it("saves a transfer function as the user has moved it, from a camera that was placed by hand", function()
     local folder = support.folder()
     support.write(folder .. "/knots.txt", "60 1 0.5 0 0\n140 0.5 1 1 0.4\n")
-    local desktop <close> = open(folder, "--transfer", "knots.txt", "--eye", "50,0,0", "-o", "my view.jpg")
+    local desktop <close> =
+      open(folder, "--transfer", "knots.txt", "--downsample", "2", "--eye", "50,0,0", "-o", "my view.jpg")
     desktop:input(drag(3, 0, -27) .. "key s")
     support.assert_contains(quit(desktop).commands[1], "--azimuth 90 ", "--distance 50 ")
     support.assert_contains(

@@ -3,6 +3,7 @@
 
 /* A wait ends this often, since Ctrl-C is noticed only in Lua. */
 #define LONGEST_WAIT 0.1
+#define NAP_MS 4
 
 static void set_string(lua_State *L, const char *name, const char *value)
 {
@@ -82,11 +83,16 @@ int window_poll(lua_State *L)
     const lua_Number seconds = luaL_optnumber(L, 2, 0);
     luaL_argcheck(L, seconds >= 0, 2, "expected 0 or more seconds");
     window_check(L);
-    SDL_Event event;
-    for (int wait_ms = (int)(1000 * SDL_min(seconds, LONGEST_WAIT)); SDL_WaitEventTimeout(&event, wait_ms);
-         wait_ms = 0)
-        if (push_translation(L, &event))
-            return 1;
+    /* On X11, SDL's own wait sends the window a message that can arrive after its end, and Xlib then exits.
+     */
+    for (int left_ms = (int)(1000 * SDL_min(seconds, LONGEST_WAIT));; left_ms -= NAP_MS) {
+        for (SDL_Event event; SDL_PollEvent(&event);)
+            if (push_translation(L, &event))
+                return 1;
+        if (left_ms <= 0)
+            break;
+        SDL_Delay(NAP_MS);
+    }
     lua_pushnil(L);
     return 1;
 }

@@ -51,9 +51,7 @@ local function flags_for(parsed, reading, options, path)
   for name, value in pairs(options) do
     given[name] = value
   end
-  for name, value in pairs(reading) do
-    if name ~= "raw" then given[name] = value end
-  end
+  given.series, given.index, given.downsample = reading.series, reading.index, reading.downsample
   for name, value in pairs(reading.raw or {}) do
     given["raw_" .. name] = value
   end
