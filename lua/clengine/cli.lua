@@ -39,7 +39,8 @@ function cli.progress(format, ...)
   local now = cl.clock()
   if is_silent or now - progress_time < 0.1 or not cl.is_terminal(io.stderr) then return end
   progress_shown, progress_time = true, now
-  io.stderr:write("\r", format:format(...), "\27[K")
+  -- Wrapping is off meanwhile: a line wider than the terminal would leave a row behind at every update.
+  io.stderr:write("\27[?7l\r" .. format:format(...) .. "\27[K\27[?7h")
 end
 
 --- Gives a function that shows how many of `total` things are done, as a bar with the time that is left.
@@ -83,7 +84,7 @@ end
 ---@param format string
 ---@param ... any
 function cli.usage_error(format, ...)
-  cli.stop(WRONG_USAGE, format:format(...))
+  cli.stop(WRONG_USAGE, errors.escape(format:format(...)))
 end
 
 --- Drops the position that an error starts with.
@@ -142,7 +143,7 @@ function cli.parse(parser, words)
     end
   end
   local parsed, result = parser:pparse(joined)
-  if not parsed then cli.usage_error("%s (see --help)", result:gsub("\nD", "; d"):gsub("\n", " ")) end
+  if not parsed then cli.usage_error("%s (see --help)", (result:gsub("\nDid you mean", "; did you mean"))) end
   return result
 end
 

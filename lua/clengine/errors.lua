@@ -24,12 +24,38 @@ function errors.raise(format, ...)
   error(position .. format:format(...), 0)
 end
 
---- A value in a few words, for a message.
+--- Text with its control characters spelt out, so that they show and a message stays one line.
+---@param text string
+---@return string
+function errors.escape(text)
+  return (text:gsub("%c", function(character)
+    return ("\\x%02x"):format(character:byte())
+  end))
+end
+
+local SHOWN_HEAD, SHOWN_TAIL = 28, 12
+
+--- Long text keeps its end and its length, since a pasted line end or a missing digit is often the mistake.
+---@param text string
+---@return string
+local function quote(text)
+  if #text <= SHOWN_HEAD + SHOWN_TAIL then return ('"%s"'):format(errors.escape(text)) end
+  local head_end, tail_start = SHOWN_HEAD, #text - SHOWN_TAIL + 1
+  if utf8.len(text) then
+    head_end, tail_start = utf8.offset(text, 0, head_end + 1) - 1, utf8.offset(text, 0, tail_start)
+  end
+  return ('"%s" (%d bytes)'):format(
+    errors.escape(text:sub(1, head_end) .. "..." .. text:sub(tail_start)),
+    #text
+  )
+end
+
+--- A value in a few words and on one line, for a message.
 ---@param value any
 ---@return string
 function errors.describe(value)
   local kind = native.kind(value) or type(value)
-  if kind == "string" then return ('"%s"'):format(#value > 40 and value:sub(1, 40) .. "..." or value) end
+  if kind == "string" then return quote(value) end
   if kind == "number" or kind == "boolean" or kind == "nil" then return tostring(value) end
   return (kind:find "^[aeio]" and "an " or "a ") .. kind
 end
@@ -52,7 +78,7 @@ function errors.check_choice(what, noun, name, choices)
   for _, choice in ipairs(choices) do
     if name == choice then return end
   end
-  errors.raise("%s: %s", what, (native.unknown(noun, (tostring(name):gsub("%z", "")), choices)))
+  errors.raise("%s: %s", what, (native.unknown(noun, errors.escape(tostring(name)), choices)))
 end
 
 --- Checks that a table of options, if given, has no other keys than `names`.

@@ -49,6 +49,18 @@ describe("clengine.cli", function()
     )
   end)
 
+  it("spells out control characters in wrong usage", function()
+    support.assert_refused(demo("", "--angle", "1\nD"), 2, [[got '1\x0aD']])
+    support.assert_refused(demo("", "--json\r"), 2, [['--json\x0d']], "; did you mean")
+    support.assert_refused(demo 'require("clengine").context "a\\nb"', 1, [[no device matches "a\x0ab"]])
+  end)
+
+  it("keeps progress from wrapping on a narrow terminal, and restores wrapping", function()
+    local code = 'require("clengine.cli").progress "wide"'
+    local line = support.quote(support.executable) .. " -e " .. support.quote(code)
+    assert.are.equal("\27[?7l\rwide\27[K\27[?7h", support.run({ "script", "-qc", line, "/dev/null" }).output)
+  end)
+
   it("gives a failure one line, and a bug its traceback", function()
     assert.are.same({ status = 1, output = "", errors = "demo: no luck\n" }, demo 'error "no luck"')
     support.assert_refused(demo 'require("clengine").array("int", -1)', 1, "demo: cl.array: count")

@@ -56,16 +56,6 @@ local function counter(value)
   return whole(value, nonces.LAST_COUNTER)
 end
 
---- A line end that was pasted with a value would be invisible, and would break the message's one line.
----@param value any
----@return any
-local function visible(value)
-  if type(value) ~= "string" then return value end
-  return (value:gsub("%c", function(character)
-    return ("\\x%02x"):format(character:byte())
-  end))
-end
-
 --- For each field, what is expected, and a function that gives its normal form or nil.
 ---@type table<string, { [1]: string, [2]: fun(value: any): any }>
 local FIELDS = {
@@ -123,7 +113,7 @@ function jobs.check(given, previous)
     local value = given[name]
     if value == nil then value = (previous or DEFAULTS)[name] end
     job[name] = normalise(value)
-    errors.expect(job[name], name, expected, visible(value))
+    errors.expect(job[name], name, expected, value)
   end
   return job
 end
@@ -171,7 +161,7 @@ end
 function jobs.verify(job, nonce)
   job = jobs.check(job)
   local length = type(nonce) == "string" and (utf8.len(nonce) or #nonce) or 0
-  errors.expect(length >= 1 and length <= MAX_NONCE_LENGTH, "nonce", "1 to 24 characters", visible(nonce))
+  errors.expect(length >= 1 and length <= MAX_NONCE_LENGTH, "nonce", "1 to 24 characters", nonce)
   local attempt = jobs.attempt(job, nonce)
   return attempt.score <= job.work, attempt
 end
