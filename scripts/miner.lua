@@ -94,19 +94,17 @@ local function make_parser()
       :argname("N")
       :convert(number_or_text)
   )
-  parser:group(
-    "The search",
-    blocks,
-    parser:option("--prefix", "The nonce's first two characters (default 00)."):argname "XY",
-    parser
-      :option("--base", "The first counter, or one for each device (default 0).")
-      :argname("N[,N...]")
-      :convert(bases),
-    time_limit
-  )
+  local prefix = parser:option("--prefix", "The nonce's first two characters (default 00)."):argname "XY"
+  local base = parser
+    :option("--base", "The first counter, or one for each device (default 0).")
+    :argname("N[,N...]")
+    :convert(bases)
+  parser:group("The search", blocks, prefix, base, time_limit)
   parser:group("Instead of mining", benchmark, verify, verify_hex)
   parser:mutex(blocks, benchmark, verify, verify_hex)
   parser:mutex(time_limit, benchmark, verify, verify_hex)
+  parser:mutex(prefix, verify, verify_hex)
+  parser:mutex(base, verify, verify_hex)
   return parser
 end
 
@@ -275,9 +273,10 @@ local function mine(flags)
     report.nonce, report.hash, report.score = chain[length].nonce, chain[length].hash, chain[length].score
     return show_report(flags, team, report)
   end
-  local base = table.concat(team:progress().bases, ",")
-  report.resume =
-    { block = team.search.job.block, prefix = job.prefix, base = base, blocks = length - #chain }
+  local block, base = team.search.job.block, table.concat(team:progress().bases, ",")
+  if ending ~= "exhausted" then
+    report.resume = { block = block, prefix = job.prefix, base = base, blocks = length - #chain }
+  end
   show_report(flags, team, report)
   if not has_ended then
     cli.stop(INTERRUPTED, "interrupted; resume with " .. resume_flags(report, flags.device))
@@ -286,10 +285,7 @@ local function mine(flags)
   if ending == "time" then
     cli.stop(FAILED, "out of time; resume with " .. resume_flags(report, flags.device))
   end
-  cli.stop(
-    FAILED,
-    ("no counter is left for block %s; try another --prefix or a lower --base"):format(report.resume.block)
-  )
+  cli.stop(FAILED, ("no counter is left for block %s; try another --prefix or a lower --base"):format(block))
 end
 
 cli.run("miner", function()

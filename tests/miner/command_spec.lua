@@ -126,6 +126,7 @@ describe("clengine miner", function()
 
   it("says when the counters run out", function()
     support.assert_refused(run { "--work", 0, "--base", (1 << 60) - 9 }, 1, "no counter is left", "--prefix")
+    assert.is_nil(report_of({ "--work", 0, "--base", (1 << 60) - 9 }, nil, 1).resume)
   end)
 
   it("searches for as long as --benchmark says, past any solution", function()
@@ -163,6 +164,10 @@ describe("clengine miner", function()
       { "seconds above 0", "--time-limit", "soon" },
       { "seconds above 0", "--benchmark", 0 },
       { "two hex digits", "--verify-hex", "abc" },
+      { "together", "--verify", "x", "--prefix", "ab" },
+      { "together", "--verify-hex", "00", "--base", 1 },
+      { [[\x0d" (65 bytes)]], "--block", ("a"):rep(64) .. "\r" },
+      { [[got '1\x0a2']], "--time-limit", "1\n2" },
       { "together", "--benchmark", 1, "--blocks", 2 },
     } do
       support.assert_refused(run { table.unpack(case, 2) }, 2, case[1])

@@ -102,6 +102,18 @@ for _, tuning in ipairs { { 1, 1 }, { 4, 1 }, { 8, 1 }, { 16, 1 }, { 16, 2 } } d
   end)
 end
 
+describe("a search's method", function()
+  it("asks for the colon when it is called with a dot", function()
+    local search <close> = miner.new(ctx, job {})
+    for _, method in ipairs { "run", "set", "stop", "progress", "close" } do
+      support.assert_raises(search[method], "search:" .. method, "colon")
+      support.assert_raises(function()
+        search[method] { seconds = 1 }
+      end, "search:" .. method, "colon")
+    end
+  end)
+end)
+
 describe("a search", function()
   local EASY = job { work = 1 << 42, last = 9999 }
   local expected = oracle.solutions(EASY)

@@ -63,6 +63,14 @@ local function check_bases(job, devices)
   end
 end
 
+---@param self any
+---@param method string
+local function check_self(self, method)
+  if getmetatable(self) ~= Search then
+    errors.raise("search:%s: call it with a colon, as in search:%s(...)", method, method)
+  end
+end
+
 --- Builds the kernel on each context, and tests it there.
 ---@param contexts clengine.Context|clengine.Context[]
 ---@param job clengine.miner.Job
@@ -96,6 +104,7 @@ end
 --- counters again from `base`, or from 0.
 ---@param changes clengine.miner.Job
 function Search:set(changes)
+  check_self(self, "set")
   local old, job = self.job, jobs.check(changes, self.job)
   check_bases(job, #self.workers)
   local restarts = changes.base
@@ -109,11 +118,13 @@ end
 
 --- From a callback, ends the run.
 function Search:stop()
+  check_self(self, "stop")
   self.ending = self.ending or "stopped"
 end
 
 ---@return clengine.miner.Progress
 function Search:progress()
+  check_self(self, "progress")
   local hashes, bases = 0, {}
   for i, worker in ipairs(self.workers) do
     hashes, bases[i] = hashes + worker.hashes, worker.range.base
@@ -188,6 +199,7 @@ end
 ---@return clengine.miner.Solution? solution the last of this run
 ---@return clengine.miner.Ending ending
 function Search:run(options)
+  check_self(self, "run")
   options = errors.check_options("search:run", options, { "seconds", "on_solution", "on_progress" })
   local seconds = options.seconds
   errors.expect(
@@ -221,6 +233,7 @@ end
 
 --- Releases its device objects. The contexts stay open.
 function Search:close()
+  check_self(self, "close")
   if self.started then errors.raise "search:close: the search is running; stop it first" end
   self.closed = true
   for _, worker in ipairs(self.workers) do
