@@ -3,8 +3,11 @@
  *
  * ELEMENT, STORAGE        the input's type, and its storage as in spans.h
  * TARGET, TARGET_STORAGE  the same for a scan's output; TARGET_VALUE is its type, or float for half
- * IN_ORDER                whether the operator may not be commutative */
+ * IN_ORDER                whether the operator may not be commutative: 0 or 1 */
 #include "operators.h"
+
+/* In bytes. A processor's own prefetching stops at each page. */
+#define READ_AHEAD 4096
 
 /* Lanes from `end` on get the identity. */
 SIMD_INLINE totalv load_totals(global const ELEMENT *input, ulong at, ulong end, TOTAL identity)
@@ -60,27 +63,34 @@ SIMD_INLINE tally join_spans(global const tally *totals, uint spans, TOTAL ident
     return total;
 }
 
-/* A compensated sum's terms are multiplied by `scale`, with which the host avoids an overflow. */
-GROUP_KERNEL void total_spans(global const ELEMENT *input, ulong count, ulong span, TOTAL identity,
-                              float scale, global tally *totals)
+/* The total of the lanes at every `stride`. A compensated sum's terms are multiplied by `scale`, with which
+ * the host avoids an overflow. */
+SIMD_INLINE tally total_run(global const ELEMENT *input, ulong begin, ulong end, uint stride, TOTAL identity,
+                            float scale)
 {
-    local tally shared[GROUP];
-#if IN_ORDER
-    const ulong begin = span_begin(span) + ITEM * (span / GROUP), end = min(begin + span / GROUP, count);
-    const uint stride = 1;
-#else
-    const ulong begin = span_begin(span) + ITEM * WIDTH, end = span_end(span, count);
-    const uint stride = TILE;
-#endif
     tallyv running = {(totalv)identity, 0};
     for (ulong at = begin; at < end; at += stride) {
+        fetch_ahead(input + at, READ_AHEAD);
         totalv terms = load_totals(input, at, end, identity);
 #if COMPENSATED
         terms *= (TOTAL)scale;
 #endif
         running = extend(running, terms);
     }
-    const tally total = join_items(join_lanes(running), shared);
+    return join_lanes(running);
+}
+
+GROUP_KERNEL void total_spans(global const ELEMENT *input, ulong count, ulong span, TOTAL identity,
+                              float scale, global tally *totals)
+{
+    local tally shared[GROUP];
+#if IN_ORDER
+    const ulong begin = span_begin(span) + ITEM * (span / GROUP), end = min(begin + span / GROUP, count);
+#else
+    const ulong begin = span_begin(span) + ITEM * WIDTH, end = span_end(span, count);
+#endif
+    const tally total =
+        join_items(total_run(input, begin, end, IN_ORDER ? 1 : TILE, identity, scale), shared);
     if (ITEM == 0)
         totals[get_group_id(0)] = total;
 }
@@ -131,21 +141,70 @@ SIMD_INLINE prefixes scan_tile(TOTAL value, TOTAL identity, local TOTAL *shared)
 }
 #endif
 
-/* The output may be the input. */
-GROUP_KERNEL void scan_spans(global const ELEMENT *input, ulong count, ulong span, TOTAL identity,
-                             global const tally *totals, uint exclusive, global TARGET *output)
+/* The output may be the input. Meanwhile a CPU fetches the run that lies `ahead` elements on. */
+SIMD_INLINE void scan_run(global const ELEMENT *input, global TARGET *output, ulong begin, ulong end,
+                          ulong ahead, tally before, TOTAL identity, bool exclusive, local TOTAL *shared)
 {
-    local TOTAL shared[GROUP];
-    const tally before = join_spans(totals, get_group_id(0), identity);
     tallyv carry = {(totalv)before.value, (totalv)before.error};
-    const ulong end = span_end(span, count);
-    for (ulong tile = span_begin(span); tile < end; tile += TILE) {
+    for (ulong tile = begin; tile < end; tile += TILE) {
         const ulong at = tile + ITEM * WIDTH;
+        fetch_ahead(input + at, ahead * sizeof *input);
         const prefixes found = scan_tile(load_totals(input, at, end, identity), identity, shared);
         store_totals(settle(carry, exclusive ? found.exclusive : found.inclusive), output, at, end);
         carry = extend(carry, found.whole);
     }
 }
+
+GROUP_KERNEL void scan_spans(global const ELEMENT *input, ulong count, ulong span, TOTAL identity,
+                             global const tally *totals, uint exclusive, global TARGET *output)
+{
+    local TOTAL shared[GROUP];
+    const tally before = join_spans(totals, get_group_id(0), identity);
+    scan_run(input, output, span_begin(span), span_end(span, count), 0, before, identity, exclusive, shared);
+}
+
+#if GROUP == 1
+/* About as long as totalling a span takes. */
+#define PATIENCE 20000
+
+/* A span's owner publishes its total before it overwrites anything. So if the owner is slow, we total the
+ * span ourselves, and what we read was intact if the total is still unpublished. No thread depends on
+ * another's progress, and both totals have the same bits. */
+SIMD_INLINE tally total_of(uint other, global const ELEMENT *input, ulong span, TOTAL identity,
+                           global const tally *totals, volatile global uint *published)
+{
+    for (uint tries = 0; tries < PATIENCE && !published[other]; tries++) {
+    }
+    tally total = {identity, 0};
+    if (!published[other])
+        total = total_run(input, other * span, (other + 1) * span, WIDTH, identity, 1);
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    const bool is_published = atomic_or(published + other, 0);
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    return is_published ? totals[other] : total;
+}
+
+/* A scan that reads memory once, for a CPU, whose cores see each other's writes. Each group claims spans that
+ * fit its cache, in order, and scans one straight after totalling it. `marks` is zeroed: it counts the
+ * claims, and then has a flag for each span. */
+GROUP_KERNEL void scan_in_one_pass(global const ELEMENT *input, ulong count, ulong span, TOTAL identity,
+                                   global tally *totals, uint exclusive, global TARGET *output,
+                                   volatile global uint *marks)
+{
+    volatile global uint *published = marks + 1;
+    tally before = {identity, 0};
+    for (uint own = atomic_inc(marks), joined = 0; own * span < count;) {
+        const ulong begin = own * span, end = min(begin + span, count);
+        totals[own] = total_run(input, begin, end, WIDTH, identity, 1);
+        mem_fence(CLK_GLOBAL_MEM_FENCE);
+        atomic_xchg(published + own, 1);
+        for (; joined < own; joined++)
+            before = join(before, total_of(joined, input, span, identity, totals, published));
+        own = atomic_inc(marks);
+        scan_run(input, output, begin, end, own * span - begin, before, identity, exclusive, 0);
+    }
+}
+#endif
 
 #if !IN_ORDER
 /* Whether any lane is the wanted value itself: zeros differ by their signs, and all NaNs are alike. */

@@ -39,10 +39,3 @@ SIMD_INLINE uint digit_of(key bits, key flip, uint shift)
 {
     return (rank_of(bits, flip) >> shift) & (DIGITS - 1);
 }
-
-/* A processor foresees a few streams of writes, but not one for each digit. A prefetch cannot fault. */
-#if defined(__x86_64__) || defined(__aarch64__)
-#define fetch_ahead(pointer) __builtin_prefetch((const void *)((ulong)(pointer) + 64), 1)
-#else
-#define fetch_ahead(pointer) ((void)0)
-#endif

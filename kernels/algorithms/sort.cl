@@ -103,9 +103,10 @@ GROUP_KERNEL void move_by_digit(global const key *keys, ulong count, ulong span,
         const ulong place = places[digit_of(bits, flip, shift)]++;
         moved_keys[place] = bits;
         move_cargo(values + at, moved_values + place);
-        fetch_ahead(moved_keys + place);
+        /* A processor foresees a few streams of writes, but not one for each digit. */
+        fetch_ahead(moved_keys + place, 64);
 #ifdef CARGO_WORD
-        fetch_ahead(moved_values + place);
+        fetch_ahead(moved_values + place, 64);
 #endif
     }
 #else

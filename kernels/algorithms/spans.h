@@ -23,6 +23,13 @@
 #define count_one(counter) ((void)atomic_inc(counter))
 #endif
 
+/* Asks a CPU for the memory some bytes past a pointer. It cannot fault, so it may reach beyond a buffer. */
+#if GROUP == 1 && (defined(__x86_64__) || defined(__aarch64__))
+#define fetch_ahead(pointer, bytes) __builtin_prefetch((const void *)((ulong)(pointer) + (bytes)), 0, 2)
+#else
+#define fetch_ahead(pointer, bytes) ((void)0)
+#endif
+
 SIMD_INLINE ulong span_begin(ulong span)
 {
     return get_group_id(0) * span;

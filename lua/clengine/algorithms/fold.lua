@@ -10,6 +10,7 @@ local fold = {}
 
 local ONE_ITEM = { global = { 1 }, group = { 1 } }
 local SAFE_SCALE = 2.0 ^ -64 -- no sum of finite terms overflows under it
+local CACHED_BYTES = 1 << 16 -- two such spans fit any core's second-level cache
 local EMPTY = { sum = 0, product = 1 }
 
 ---@param plan clengine.algorithms.Plan
@@ -111,6 +112,54 @@ function fold.argmax(buffer)
   return find_extreme("max", buffer)
 end
 
+---@param plan clengine.algorithms.Plan
+---@param buffer clengine.Buffer
+---@param exclusive clengine.Value
+---@param target clengine.Buffer
+local function scan_in_two_passes(plan, buffer, exclusive, target)
+  local split = launch.split(buffer)
+  local totals <close> = buffer.context:buffer(plan.total, 2 * split.spans)
+  if split.spans > 1 then total_spans(plan, buffer, split, totals, 1) end
+  launch.run(
+    plan.program,
+    "scan_spans",
+    split.range,
+    buffer,
+    split.count,
+    split.span,
+    plan.identity,
+    totals,
+    exclusive,
+    target
+  )
+end
+
+---@param plan clengine.algorithms.Plan
+---@param buffer clengine.Buffer
+---@param exclusive clengine.Value
+---@param target clengine.Buffer
+local function scan_in_one_pass(plan, buffer, exclusive, target)
+  local context, span = buffer.context, CACHED_BYTES // cl.sizeof(buffer.type)
+  local spans = launch.pieces(#buffer, span)
+  local totals <close> = context:buffer(plan.total, 2 * spans)
+  local marks <close> = context:buffer("uint", 1 + spans)
+  local range = { global = { math.min(context.device.compute_units, spans) }, group = { 1 } }
+  local count, length = cl.value("ulong", #buffer), cl.value("ulong", span)
+  launch.run(
+    plan.program,
+    "scan_in_one_pass",
+    range,
+    buffer,
+    count,
+    length,
+    plan.identity,
+    totals,
+    exclusive,
+    target,
+    marks
+  )
+end
+
 ---@class clengine.algorithms.ScanOptions
 ---@field exclusive boolean? whether each result leaves its own element out
 ---@field into clengine.Buffer? takes the results, in its own type, in place of the input
@@ -137,23 +186,9 @@ function fold.scan(buffer, options)
     exclusive = exclusive,
   })
   if #buffer == 0 then return target end
-
-  local split = launch.split(buffer)
-  local totals <close> = buffer.context:buffer(plan.total, 2 * split.spans)
-  if split.spans > 1 then total_spans(plan, buffer, split, totals, 1) end
-  local is_exclusive = cl.value("uint", exclusive and 1 or 0)
-  launch.run(
-    plan.program,
-    "scan_spans",
-    split.range,
-    buffer,
-    split.count,
-    split.span,
-    plan.identity,
-    totals,
-    is_exclusive,
-    target
-  )
+  local device = buffer.context.device
+  local scan = device.type == "cpu" and launch.group(device) == 1 and scan_in_one_pass or scan_in_two_passes
+  scan(plan, buffer, cl.value("uint", exclusive and 1 or 0), target)
   return target
 end
 

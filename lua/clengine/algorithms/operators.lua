@@ -78,7 +78,7 @@ local function custom(call, buffer, request)
       request.operator
     )
   end
-  return { TOTAL = total, OPERATOR = "operator_custom", IN_ORDER = true, WIDTH = 1 }
+  return { TOTAL = total, OPERATOR = "operator_custom", IN_ORDER = 1, WIDTH = 1 }
 end
 
 ---@param defines table
@@ -116,6 +116,7 @@ function operators.plan(call, buffer, request)
     check.supported(call, context, from.name)
     check.supported(call, context, to.name)
     local defines, identity = built_in(buffer, request)
+    defines.IN_ORDER = 0
     add_buffers(defines, buffer, target)
     return {
       program = launch.program(context, "fold.cl", defines),

@@ -1,0 +1,84 @@
+--- Sum, scan and sort of five million uints, beside PyOpenCL, NumPy and a plain copy.
+local harness = require "bench.harness"
+
+local COUNT = 5000000
+local folder, input = harness.root .. "/tests/bench/algorithms/", harness.work .. "/keys.bin"
+local COMMANDS = {
+  clengine = { harness.clengine, folder .. "ours.lua", input },
+  PyOpenCL = { "/usr/bin/python3", folder .. "peers.py", "pyopencl", input },
+  NumPy = { os.getenv "CLENGINE_BENCH_NUMPY", folder .. "peers.py", "numpy", input },
+}
+
+local function make_input()
+  harness.run { "/usr/bin/python3", folder .. "peers.py", "make", input, COUNT }
+end
+
+--- Milliseconds by contender. All must give the same result.
+local function measure(task)
+  local agreed
+  local function contender(name, own_task)
+    return function()
+      local repeats = task == "sort" and name == "PyOpenCL" and 1 or 15
+      local found = harness.run_json { COMMANDS[name], repeats, own_task }
+      harness.versions[name] = found.version
+      if own_task == task then
+        agreed = agreed or found[task].digest
+        assert(found[task].digest == agreed, name .. " gives another result")
+      end
+      return 1000 * harness.median(found[own_task].seconds)
+    end
+  end
+  make_input()
+  return harness.in_turns {
+    clengine = contender("clengine", task),
+    PyOpenCL = contender("PyOpenCL", task),
+    NumPy = contender("NumPy", task),
+    copy = task ~= "sort" and contender("clengine", "copy") or nil,
+  }
+end
+
+local function case(task, label, aim)
+  local function run()
+    local figures = measure(task)
+    for _, peer in ipairs { "PyOpenCL", "NumPy", figures.copy and "copy" } do
+      harness.compare {
+        label = label,
+        unit = "ms",
+        figures = { clengine = figures.clengine, [peer] = figures[peer] },
+        target = peer == "PyOpenCL" and 1.5 or nil,
+        aim = peer == aim and 1 or nil,
+      }
+    end
+  end
+  return { name = task, run = run }
+end
+
+local function scratch()
+  make_input()
+  local function peak(task)
+    harness.run { COMMANDS.clengine, 0, task } -- compiling the kernels would set the peak
+    return harness.run({ COMMANDS.clengine, 0, task }).peak_mib
+  end
+  harness.limit {
+    label = "Peak memory of a sort beyond a sum's, in copies of the input",
+    figure = (peak "sort" - peak "sum") / (4 * COUNT / 2 ^ 20),
+    at_most = 1.1,
+  }
+end
+
+harness.main {
+  name = "algorithms",
+  title = "Algorithms",
+  method = [[
+Five million random `uint`s, already on the device. Times are wall time until the device has finished, after one call
+that builds the kernels; the input is restored before each call. All contenders must give the same result. The sum has
+64 bits and the scan is in place. PyOpenCL uses `array.sum`, `InclusiveScanKernel` and `RadixSort` with a memory pool, on
+the same driver. NumPy runs on one core. The copy is the driver's, from one buffer to another. The memory limit allows a
+tenth for large pages and the kernels' code.]],
+  cases = {
+    case("sum", "Sum", "copy"),
+    case("scan", "Scan", "copy"),
+    case("sort", "Sort", "NumPy"),
+    { name = "scratch", run = scratch },
+  },
+}
