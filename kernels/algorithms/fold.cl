@@ -6,9 +6,6 @@
  * IN_ORDER                whether the operator may not be commutative: 0 or 1 */
 #include "operators.h"
 
-/* In bytes. A processor's own prefetching stops at each page. */
-#define READ_AHEAD 4096
-
 /* Lanes from `end` on get the identity. */
 SIMD_INLINE totalv load_totals(global const ELEMENT *input, ulong at, ulong end, TOTAL identity)
 {

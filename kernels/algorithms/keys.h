@@ -35,7 +35,56 @@ SIMD_INLINE key rank_of(key bits, key flip)
 #endif
 }
 
-SIMD_INLINE uint digit_of(key bits, key flip, uint shift)
+#define CHART_BITS 16
+#define BY_CHART 64 /* in place of a shift */
+
+/* Gives ranks their buckets, in order, where their highest digit would crowd them into a few, as floats'
+ * does. */
+typedef struct {
+    ulong least, shift;
+    uchar buckets[1 << CHART_BITS];
+} chart;
+
+SIMD_INLINE uint chart_place(key rank, key least, uint shift)
 {
-    return (rank_of(bits, flip) >> shift) & (DIGITS - 1);
+    const ulong place = (ulong)((rank > least ? rank : least) - least) >> shift, last = (1 << CHART_BITS) - 1;
+    return place < last ? place : last;
+}
+
+/* How a pass finds a key's digit. */
+typedef struct {
+    key flip, least;
+    uint shift;
+    global const uchar *buckets; /* a chart's, or none */
+} rule;
+
+SIMD_INLINE rule rule_for(key flip, uint shift, global const chart *drawn)
+{
+    return GROUP == 1 && shift == BY_CHART ? (rule){flip, drawn->least, drawn->shift, drawn->buckets}
+                                           : (rule){flip, 0, shift, 0};
+}
+
+SIMD_INLINE uint digit_of(key bits, rule by)
+{
+    const key rank = rank_of(bits, by.flip);
+    return by.buckets ? by.buckets[chart_place(rank, by.least, by.shift)] : rank >> by.shift & (DIGITS - 1);
+}
+
+#define BATCH 64
+
+/* Finding digits apart from using them lets a CPU's compiler vectorise the finding. */
+SIMD_INLINE void find_digits(global const key *keys, uint size, rule by, uint *digits)
+{
+    for (uint line = 0; line < BATCH * sizeof *keys; line += 64)
+        fetch_ahead(keys, READ_AHEAD + line);
+    if (!by.buckets) {
+        for (uint at = 0; at < size; at++)
+            digits[at] = digit_of(keys[at], by);
+        return;
+    }
+    for (uint at = 0; at < size; at++)
+        digits[at] = chart_place(rank_of(keys[at], by.flip), by.least, by.shift);
+#pragma unroll 4
+    for (uint at = 0; at < size; at++)
+        digits[at] = by.buckets[digits[at]];
 }

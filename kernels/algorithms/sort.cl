@@ -1,6 +1,9 @@
 /* A stable radix sort. A pass counts one digit in each span, and then moves every key to its place in a
  * second buffer. The macros are those of keys.h. */
 #include "keys.h"
+#if GROUP == 1
+#include "buckets.h"
+#endif
 
 /* Gives for each span the bits in which any of its ranks differs from that of the very first key. */
 GROUP_KERNEL void find_varying_bits(global const key *keys, ulong count, ulong span, ulong flip,
@@ -23,16 +26,27 @@ GROUP_KERNEL void find_varying_bits(global const key *keys, ulong count, ulong s
 
 /* `counts` gets a row of DIGITS for each span. */
 GROUP_KERNEL void count_digits(global const key *keys, ulong count, ulong span, ulong flip, uint shift,
-                               global uint *counts)
+                               global const chart *drawn, global uint *counts)
 {
+    const rule by = rule_for(flip, shift, drawn);
     local uint own[DIGITS];
     for (uint digit = ITEM; digit < DIGITS; digit += GROUP)
         own[digit] = 0;
     group_barrier();
     const ulong end = span_end(span, count);
-#pragma unroll 4
+#if GROUP == 1
+    for (ulong batch = span_begin(span); batch < end; batch += BATCH) {
+        const uint size = min(end - batch, (ulong)BATCH);
+        uint digits[BATCH];
+        find_digits(keys + batch, size, by, digits);
+#pragma unroll 8
+        for (uint at = 0; at < size; at++)
+            own[digits[at]]++;
+    }
+#else
     for (ulong at = span_begin(span) + ITEM; at < end; at += GROUP)
-        count_one(own + digit_of(keys[at], flip, shift));
+        atomic_inc(own + digit_of(keys[at], by));
+#endif
     group_barrier();
     for (uint digit = ITEM; digit < DIGITS; digit += GROUP)
         counts[get_group_id(0) * DIGITS + digit] = own[digit];
@@ -90,24 +104,29 @@ SIMD_INLINE ulong take_place(bool active, uint digit, local ulong *places, local
 }
 
 GROUP_KERNEL void move_by_digit(global const key *keys, ulong count, ulong span, ulong flip, uint shift,
-                                global const uint *counts, global key *moved_keys, global const cargo *values,
-                                global cargo *moved_values)
+                                global const chart *drawn, global const uint *counts, global key *moved_keys,
+                                global const cargo *values, global cargo *moved_values)
 {
     local ulong places[DIGITS], sizes[DIGITS];
+    const rule by = rule_for(flip, shift, drawn);
     find_places(counts, places, sizes);
     const ulong end = span_end(span, count);
 #if GROUP == 1
+    for (ulong batch = span_begin(span); batch < end; batch += BATCH) {
+        const uint size = min(end - batch, (ulong)BATCH);
+        uint digits[BATCH];
+        find_digits(keys + batch, size, by, digits);
 #pragma unroll 4
-    for (ulong at = span_begin(span); at < end; at++) {
-        const key bits = keys[at];
-        const ulong place = places[digit_of(bits, flip, shift)]++;
-        moved_keys[place] = bits;
-        move_cargo(values + at, moved_values + place);
-        /* A processor foresees a few streams of writes, but not one for each digit. */
-        fetch_ahead(moved_keys + place, 64);
+        for (uint at = 0; at < size; at++) {
+            const ulong place = places[digits[at]]++;
+            moved_keys[place] = keys[batch + at];
+            move_cargo(values + batch + at, moved_values + place);
+            /* A processor foresees a few streams of writes, but not one for each digit. */
+            fetch_ahead(moved_keys + place, 64);
 #ifdef CARGO_WORD
-        fetch_ahead(moved_values + place, 64);
+            fetch_ahead(moved_values + place, 64);
 #endif
+        }
     }
 #else
     local uint masks[DIGITS * MASK_WORDS];
@@ -117,7 +136,7 @@ GROUP_KERNEL void move_by_digit(global const key *keys, ulong count, ulong span,
     for (ulong tile = span_begin(span); tile < end; tile += GROUP) {
         const ulong at = tile + ITEM;
         const key bits = at < end ? keys[at] : 0;
-        const ulong place = take_place(at < end, digit_of(bits, flip, shift), places, masks);
+        const ulong place = take_place(at < end, digit_of(bits, by), places, masks);
         if (at < end) {
             moved_keys[place] = bits;
             move_cargo(values + at, moved_values + place);
@@ -125,52 +144,3 @@ GROUP_KERNEL void move_by_digit(global const key *keys, ulong count, ulong span,
     }
 #endif
 }
-
-#if GROUP == 1
-/* Sorts a run by the digit at each set bit of `shifts`, moving it back and forth between two buffers. */
-SIMD_INLINE void sort_run(global key *keys, global key *other_keys, global cargo *values,
-                          global cargo *other_values, uint size, key flip, ulong shifts)
-{
-    for (; shifts; shifts &= shifts - 1) {
-        const uint shift = popcount((shifts & -shifts) - 1);
-        uint places[DIGITS] = {0};
-#pragma unroll 4
-        for (uint at = 0; at < size; at++)
-            places[digit_of(keys[at], flip, shift)]++;
-        for (uint digit = 0, lesser = 0; digit < DIGITS; digit++) {
-            const uint own = places[digit];
-            places[digit] = lesser;
-            lesser += own;
-        }
-#pragma unroll 4
-        for (uint at = 0; at < size; at++) {
-            const key bits = keys[at];
-            const uint place = places[digit_of(bits, flip, shift)]++;
-            other_keys[place] = bits;
-            move_cargo(values + at, other_values + place);
-        }
-        global key *const read_keys = keys;
-        global cargo *const read_values = values;
-        keys = other_keys, other_keys = read_keys;
-        values = other_values, other_values = read_values;
-    }
-}
-
-/* After a pass on the highest digit, each group sorts one digit's keys by the lower ones, within its core's
- * cache. `counts` is that pass's. No bucket may hold 2^32 keys. */
-GROUP_KERNEL void sort_buckets(global key *keys, global key *other_keys, global cargo *values,
-                               global cargo *other_values, global const uint *counts, uint spans, ulong flip,
-                               ulong shifts)
-{
-    const uint own = get_group_id(0);
-    ulong begin = 0;
-    uint size = 0;
-    for (uint row = 0; row < spans; row++) {
-        for (uint digit = 0; digit < own; digit++)
-            begin += counts[row * DIGITS + digit];
-        size += counts[row * DIGITS + own];
-    }
-    if (size > 0)
-        sort_run(keys + begin, other_keys + begin, values + begin, other_values + begin, size, flip, shifts);
-}
-#endif

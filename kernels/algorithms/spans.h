@@ -25,10 +25,13 @@
 
 /* Asks a CPU for the memory some bytes past a pointer. It cannot fault, so it may reach beyond a buffer. */
 #if GROUP == 1 && (defined(__x86_64__) || defined(__aarch64__))
-#define fetch_ahead(pointer, bytes) __builtin_prefetch((const void *)((ulong)(pointer) + (bytes)), 0, 2)
+#define fetch_ahead(pointer, bytes) __builtin_prefetch((const void *)((ulong)(pointer) + (bytes)), 0, 3)
 #else
 #define fetch_ahead(pointer, bytes) ((void)0)
 #endif
+
+/* In bytes. A processor's own prefetching stops at each page. */
+#define READ_AHEAD 4096
 
 SIMD_INLINE ulong span_begin(ulong span)
 {

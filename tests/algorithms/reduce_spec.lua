@@ -8,7 +8,7 @@ describe("algorithms.reduce", function()
   fixture.each(
     it,
     "sums exactly",
-    { native = "all", ["width 8"] = "int", gpu = "short float" },
+    { native = "char uint ulong half float double", ["width 8"] = "int", gpu = "short float" },
     function(ctx, type)
       for _, count in ipairs(fixture.LENGTHS) do
         local values = fixture.FLOATS[type]

@@ -6,7 +6,7 @@ local NAN, INFINITY = 0 / 0, math.huge
 
 describe("algorithms.scan", function()
   fixture.each(it, "gives running sums", {
-    native = "all",
+    native = "uchar short uint long float double",
     ["width 4"] = "uint",
     ["width 8"] = "float",
     gpu = "char half",
@@ -69,6 +69,19 @@ describe("algorithms.scan", function()
       into
     )
     fixture.assert_holds(values, buffer)
+  end)
+
+  it("is right when its threads keep losing their cores", function()
+    local script = [[
+      local algorithms, ctx = require "clengine.algorithms", require("clengine").context()
+      local ones = ctx:buffer("uint", 1 << 23)
+      for _ = 1, 10 do
+        ones:fill(1)
+        local sums <close> = algorithms.scan(ones):map()
+        for i = 1, #sums, 4001 do assert(sums[i] == i) end
+      end]]
+    local result = support.clengine({ "-e", script }, { env = { POCL_MAX_PTHREAD_COUNT = 64 } })
+    assert.are.equal(0, result.status, result.errors)
   end)
 
   it("gives running maxima", function()

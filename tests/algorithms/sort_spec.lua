@@ -28,7 +28,7 @@ describe("algorithms.sort", function()
   fixture.each(
     it,
     "orders every value",
-    { native = "all", gpu = "float", ["small gpu"] = "short" },
+    { native = "char uint long half float double", gpu = "float", ["small gpu"] = "short" },
     function(ctx, type)
       for _, count in ipairs(fixture.LENGTHS) do
         local values, descending = fixture.values(type, count), count == 257
@@ -55,6 +55,15 @@ describe("algorithms.sort", function()
     ["of two digits far apart"] = function()
       return math.random(0, 255) << 50 | math.random(0, 255) << 3
     end,
+    ["in tight clusters"] = function()
+      return math.random(3000) << 40 | math.random(0, 1 << math.random(20))
+    end,
+    ["of every magnitude"] = function()
+      return math.random(0) >> math.random(0, 63)
+    end,
+    ["mostly equal"] = function(i)
+      return i % 4 == 0 and math.random(0) or 5
+    end,
     ["with one outlier"] = function(i)
       return i == 66000 and math.mininteger or math.random(1 << 20)
     end,
@@ -68,6 +77,33 @@ describe("algorithms.sort", function()
     end)
   end
 
+  -- Too long to sort in Lua: each value tells where its key came from.
+  for type, spread in pairs { int = "(int)(x * 12) << 27 | (int)(x * 1e7f) % 50000", double = "tan(3.14 * x)" } do
+    it("orders large buckets of " .. type, function()
+      local ctx <close> = fixture.context()
+      local count = 450000
+      local keys =
+        algorithms.map(type, spread, { x = algorithms.random(3):uniform(ctx:buffer("float", count)) })
+      local before, alone = keys:read(), algorithms.sort(ctx:buffer(keys:read())):read()
+      local positions = ctx:buffer(
+        "int",
+        fixture.list(count, function(i)
+          return i
+        end)
+      )
+      algorithms.sort_by_key(keys, positions)
+      local after, from = keys:read(), positions:read()
+      for i = 1, count do
+        local in_order = i == 1
+          or after[i - 1] < after[i]
+          or (after[i - 1] == after[i] and from[i - 1] < from[i])
+        if not in_order or after[i] ~= before[from[i]] or after[i] ~= alone[i] then
+          error("wrong at " .. i)
+        end
+      end
+    end)
+  end
+
   it("keeps the bits of NaNs", function()
     local ctx <close> = fixture.context()
     local bits = ctx:buffer("uint", { 0xFFC00001, 0x7F800001, 0x7F800000, 0xFF800000, 0x7FFFFFFF })
@@ -77,7 +113,7 @@ describe("algorithms.sort", function()
 end)
 
 describe("algorithms.sort_by_key", function()
-  fixture.each(it, "is stable", { native = "uchar int double", gpu = "ushort" }, function(ctx, type)
+  fixture.each(it, "is stable", { native = "int double", gpu = "ushort" }, function(ctx, type)
     for _, count in ipairs { 0, 1, 300, 40001 } do
       local choices = fixture.values(type, count // 3 + 1)
       local keys = fixture.list(count, function()

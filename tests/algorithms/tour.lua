@@ -12,5 +12,7 @@ assert(algorithms.histogram(keys, { bins = 2, low = 0, high = 1 << 32 })[1] == #
 
 algorithms.sort_by_key(keys, positions)
 assert(keys:read()[1] == least and positions:read()[1] == position)
-assert(algorithms.scan(keys):read()[#lower] == algorithms.reduce(lower) & 0xFFFFFFFF)
+local sum = algorithms.reduce(keys)
+local sums = algorithms.scan(keys):read()
+assert(sums[#lower] == algorithms.reduce(lower) & 0xFFFFFFFF and sums[count] == sum & 0xFFFFFFFF)
 print "agreed"

@@ -8,7 +8,6 @@ local types = require "clengine.algorithms.types"
 
 local fold = {}
 
-local ONE_ITEM = { global = { 1 }, group = { 1 } }
 local SAFE_SCALE = 2.0 ^ -64 -- no sum of finite terms overflows under it
 local CACHED_BYTES = 1 << 16 -- two such spans fit any core's second-level cache
 local EMPTY = { sum = 0, product = 1 }
@@ -42,7 +41,14 @@ local function total(plan, buffer, scale)
   local totals <close> = buffer.context:buffer(plan.total, 2 * split.spans)
   total_spans(plan, buffer, split, totals, scale)
   if split.spans > 1 then
-    launch.run(plan.program, "total_all", ONE_ITEM, totals, cl.value("uint", split.spans), plan.identity)
+    launch.run(
+      plan.program,
+      "total_all",
+      launch.ONE_ITEM,
+      totals,
+      cl.value("uint", split.spans),
+      plan.identity
+    )
   end
   local found <close> = totals:read { count = 2 }
   local value, lost = found[1], found[2]

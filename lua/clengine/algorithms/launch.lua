@@ -4,6 +4,8 @@ local cl = require "clengine"
 
 local launch = {}
 
+launch.ONE_ITEM = { global = { 1 }, group = { 1 } }
+
 local MAX_GROUP = 256
 local SPANS_PER_UNIT, MAX_SPANS = 4, 512
 local CPU_LEAST_SPAN, GPU_LEAST_SPAN, MAX_SPAN = 1 << 15, 1 << 11, 1 << 30

@@ -1,7 +1,7 @@
 --- A stable radix sort, with one spare copy of its input.
 ---
---- Only the digits that vary get a pass, lowest first. A CPU does better by starting with the highest digit, if that
---- cuts the keys into buckets that share out evenly: the other passes then stay in each core's cache.
+--- Only the digits that vary get a pass, lowest first. A CPU does better by dealing the keys into buckets that fit
+--- its cache, if they share out evenly among the cores.
 local check = require "clengine.algorithms.check"
 local cl = require "clengine"
 local errors = require "clengine.errors"
@@ -10,7 +10,8 @@ local types = require "clengine.algorithms.types"
 
 local sort = {}
 
-local DIGIT_BITS, DIGITS = 8, 256 -- as in kernels/algorithms/keys.h
+-- As in kernels/algorithms/keys.h.
+local DIGIT_BITS, DIGITS, BY_CHART, CHART_BYTES = 8, 256, 64, 16 + (1 << 16)
 local MAX_BUCKET = (1 << 32) - 1
 
 ---@class clengine.algorithms.Side
@@ -22,6 +23,7 @@ local MAX_BUCKET = (1 << 32) - 1
 ---@field split clengine.algorithms.Split
 ---@field flip clengine.Value
 ---@field counts clengine.Buffer
+---@field chart clengine.Buffer any buffer at all, until one is drawn
 ---@field from clengine.algorithms.Side where the data are now
 ---@field to clengine.algorithms.Side
 
@@ -66,6 +68,7 @@ local function count_digits(job, shift)
     split.span,
     job.flip,
     by,
+    job.chart,
     job.counts
   )
 end
@@ -83,6 +86,7 @@ local function move_by_digit(job, shift)
     split.span,
     job.flip,
     by,
+    job.chart,
     job.counts,
     to.keys,
     from.values,
@@ -101,39 +105,51 @@ local function shares_evenly(job)
     sizes[position % DIGITS + 1] = (sizes[position % DIGITS + 1] or 0) + count
   end
   local share = #job.from.keys / math.min(job.counts.context.device.compute_units, job.split.spans)
-  return math.max(table.unpack(sizes)) <= math.min(share / 8, MAX_BUCKET)
+  return math.max(table.unpack(sizes)) <= math.min(share / 4, MAX_BUCKET)
 end
 
---- Sorts from the highest digit, or returns false and moves nothing.
+--- Deals the keys by a digit and sorts each bucket, or returns false and moves nothing.
 ---@param job clengine.algorithms.Sorting
----@param shifts integer[]
+---@param shift integer
 ---@return boolean
-local function sort_in_buckets(job, shifts)
-  if #shifts < 2 or launch.group(job.counts.context.device) > 1 then return false end
-  count_digits(job, shifts[#shifts])
+local function try_buckets(job, shift)
+  count_digits(job, shift)
   if not shares_evenly(job) then return false end
-  move_by_digit(job, shifts[#shifts])
-  local from, to, lower = job.from, job.to, 0
-  for position = 1, #shifts - 1 do
-    lower = lower | 1 << shifts[position]
-  end
+  move_by_digit(job, shift)
+  local dealt, home, spans = job.from, job.to, cl.value("uint", job.split.spans)
+  local range = { global = { DIGITS }, group = { 1 } }
   launch.run(
     job.program,
     "sort_buckets",
-    { global = { DIGITS }, group = { 1 } },
-    from.keys,
-    to.keys,
-    from.values,
-    to.values,
+    range,
+    dealt.keys,
+    home.keys,
+    dealt.values,
+    home.values,
     job.counts,
-    cl.value("uint", job.split.spans),
-    job.flip,
-    cl.value("ulong", lower)
+    spans,
+    job.flip
   )
-  if #shifts % 2 == 0 then
-    job.from, job.to = to, from
-  end
+  job.from, job.to = home, dealt
   return true
+end
+
+--- The highest digit serves for integers that are spread evenly. Other keys need a chart.
+---@param job clengine.algorithms.Sorting
+---@param shifts integer[]
+---@return boolean sorted
+local function sort_in_buckets(job, shifts)
+  local keys, is_small = job.from.keys, job.split.spans == 1
+  if #shifts <= 2 or launch.group(keys.context.device) > 1 then return false end
+  if (is_small or not types.scalars[keys.type].floating) and try_buckets(job, shifts[#shifts]) then
+    return true
+  end
+  local chart <close> = keys.context:buffer("uchar", CHART_BYTES)
+  launch.run(job.program, "draw_chart", launch.ONE_ITEM, keys, job.split.count, job.flip, chart)
+  job.chart = chart
+  local sorted = try_buckets(job, BY_CHART)
+  job.chart = job.counts
+  return sorted
 end
 
 ---@param scalar clengine.algorithms.Scalar
@@ -165,6 +181,7 @@ local function sort_buffers(call, keys, values, options)
     split = split,
     flip = cl.value("ulong", descending and ~flip or flip),
     counts = counts,
+    chart = counts,
     from = home,
     to = home,
   }
