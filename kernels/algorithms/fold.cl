@@ -222,8 +222,8 @@ GROUP_KERNEL void find_first(global const ELEMENT *input, ulong count, ulong spa
     local ulong found[GROUP];
     const ulong end = span_end(span, count);
     ulong at = span_begin(span) + ITEM * WIDTH;
-    while (at < end && !holds(load_totals(input, at, end, identity), wanted))
-        at += TILE;
+    for (; at < end && !holds(load_totals(input, at, end, identity), wanted); at += TILE)
+        fetch_ahead(input + at, READ_AHEAD);
     while (at < end && !holds((totalv)(TOTAL)load_one(STORAGE, input + at), wanted))
         at++;
     found[ITEM] = at < end ? at : count;

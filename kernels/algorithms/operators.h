@@ -20,9 +20,9 @@ typedef union {
 #define operator_min(a, b, bits) ((a) < (b) ? (a) : (b))
 #define operator_max(a, b, bits) ((a) > (b) ? (a) : (b))
 #define operator_float_min(a, b, bits) \
-    (((a) < (b)) | ((a) != (a)) | (((a) == (b)) & (bits(a) < 0)) ? (a) : (b))
+    ((((a) < (b)) | ((a) != (a)) | (((a) == (b)) & (bits(a) < 0))) ? (a) : (b))
 #define operator_float_max(a, b, bits) \
-    (((a) > (b)) | ((a) != (a)) | (((a) == (b)) & (bits(b) < 0)) ? (a) : (b))
+    ((((a) > (b)) | ((a) != (a)) | (((a) == (b)) & (bits(b) < 0))) ? (a) : (b))
 #define operator_custom(a, b, bits) expression(a, b)
 
 #define AS_BITS SIMD_JOIN(as_, TOTAL_BITS)
@@ -71,7 +71,7 @@ SIMD_INLINE tallyv extend(tallyv earlier, totalv later)
 SIMD_INLINE totalv settle(tallyv earlier, totalv later)
 {
 #if COMPENSATED
-    later = (earlier.error < 0) | (earlier.error > 0) ? later + earlier.error : later;
+    later = ((earlier.error < 0) | (earlier.error > 0)) ? later + earlier.error : later;
 #endif
     return combine_lanes(earlier.value, later);
 }

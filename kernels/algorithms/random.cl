@@ -58,7 +58,7 @@ SIMD_INLINE valuev draw(philox_block block, int which, VALUE low, VALUE high)
 {
     const valuev part = fraction(block, which);
     const valuev value = fma(part, (valuev)high, fma(-part, (valuev)low, (valuev)low));
-    return (value >= low) & (value < high) ? value : (valuev)low;
+    return ((value >= low) & (value < high)) ? value : (valuev)low;
 }
 
 /* Rounding to the nearest half could reach the upper bound. */

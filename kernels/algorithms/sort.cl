@@ -122,9 +122,9 @@ GROUP_KERNEL void move_by_digit(global const key *keys, ulong count, ulong span,
             moved_keys[place] = keys[batch + at];
             move_cargo(values + batch + at, moved_values + place);
             /* A processor foresees a few streams of writes, but not one for each digit. */
-            fetch_ahead(moved_keys + place, 64);
+            fetch_next_line(moved_keys + place);
 #ifdef CARGO_WORD
-            fetch_ahead(moved_values + place, 64);
+            fetch_next_line(moved_values + place);
 #endif
         }
     }

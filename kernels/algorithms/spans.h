@@ -23,11 +23,14 @@
 #define count_one(counter) ((void)atomic_inc(counter))
 #endif
 
-/* Asks a CPU for the memory some bytes past a pointer. It cannot fault, so it may reach beyond a buffer. */
+/* These ask a CPU for memory, which cannot fault, so they may reach beyond a buffer. A stream goes to the
+ * second-level cache, which can have more requests in flight; the line after a write goes to the first. */
 #if GROUP == 1 && (defined(__x86_64__) || defined(__aarch64__))
-#define fetch_ahead(pointer, bytes) __builtin_prefetch((const void *)((ulong)(pointer) + (bytes)), 0, 3)
+#define fetch_ahead(pointer, bytes) __builtin_prefetch((const void *)((ulong)(pointer) + (bytes)), 0, 2)
+#define fetch_next_line(pointer) __builtin_prefetch((const void *)((ulong)(pointer) + 64), 1, 3)
 #else
 #define fetch_ahead(pointer, bytes) ((void)0)
+#define fetch_next_line(pointer) ((void)0)
 #endif
 
 /* In bytes. A processor's own prefetching stops at each page. */

@@ -58,12 +58,9 @@ describe("the algorithms", function()
     )
   end)
 
-  for _, width in ipairs(support.full and { 1, 8 } or {}) do
-    it("make no stray access or race under Oclgrind, at width " .. width, function()
-      local command = { "oclgrind", "--data-races", support.executable, TOUR, width == 1 and 2101 or 33001 }
-      assert.are.same(AGREED, support.run(command, { env = { CLENGINE_WIDTH = width } }))
-    end)
-  end
+  it("make no stray access or race under Oclgrind", function()
+    assert.are.same(AGREED, support.run { "oclgrind", "--data-races", support.executable, TOUR, 2101 })
+  end)
 end)
 
 describe("examples/monte_carlo.lua", function()

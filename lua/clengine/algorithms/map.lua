@@ -9,11 +9,13 @@ local types = require "clengine.algorithms.types"
 
 local CALL = "algorithms.map"
 
----@param element clengine.Type
+--- The buffer that was given, or else a new one of that type.
+---@param target any
 ---@param given clengine.algorithms.Inputs
 ---@return clengine.Buffer target
----@return string name of the input whose length it has
-local function new_target(element, given)
+---@return string name of what decides its length
+local function find_target(target, given)
+  if type(target) ~= "string" and cl.kind(target) ~= "struct" then return target, "the target" end
   local first
   for _, name in ipairs(inputs.names(CALL, given)) do
     first = first or (cl.kind(given[name]) == "buffer" and name)
@@ -23,7 +25,7 @@ local function new_target(element, given)
   end
   local model = given[first] --[[@as clengine.Buffer]]
   check.buffer(CALL .. ": " .. first, model, "read")
-  return model.context:buffer(element, #model), tostring(first)
+  return model.context:buffer(target, #model), tostring(first)
 end
 
 --- Sets each element of the target to the expression's value there. `i` is the element's offset, from 0.
@@ -33,12 +35,7 @@ end
 ---@return clengine.Buffer target
 return function(target, source, given)
   given = given == nil and {} or given --[[@as clengine.algorithms.Inputs]]
-  local output, name =
-    target, --[[@as any]]
-    "the target" ---@type any, string?
-  if type(target) == "string" or cl.kind(target) == "struct" then
-    output, name = new_target(output, given)
-  end
+  local output, name = find_target(target, given)
   check.buffer(CALL .. ": target", output, "write")
   inputs.check_type(CALL .. ": target", output.context, output.type)
   local bound, scalar = inputs.bind(CALL, given, output, name), types.scalars[output.type]

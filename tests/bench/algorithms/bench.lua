@@ -74,7 +74,8 @@ Five million random `uint`s, already on the device. Times are wall time until th
 that builds the kernels; the input is restored before each call. All contenders must give the same result. The sum has
 64 bits and the scan is in place. PyOpenCL uses `array.sum`, `InclusiveScanKernel` and `RadixSort` with a memory pool, on
 the same driver. NumPy runs on one core. The copy is the driver's, from one buffer to another. The memory limit allows a
-tenth for large pages and the kernels' code.]],
+tenth for large pages and the kernels' code. Sum and scan are over in a few milliseconds, for which Linux may leave the
+driver's threads on one core; `POCL_AFFINITY=1` prevents that, and is not set here.]],
   cases = {
     case("sum", "Sum", "copy"),
     case("scan", "Scan", "copy"),
