@@ -8,7 +8,7 @@ local report = require "clengine.knapsack.report"
 local text = require "clengine.text"
 local tune = require "clengine.tune"
 
-local SOLVER_FLAGS = { "capacity", "decimal_mark", "method", "memory" }
+local SOLVER_FLAGS = { "capacity", "decimal_mark", "decimals", "method", "memory" }
 local SWEEP_FLAGS = { "sizes", "groups", "class", "seed", "repeats", "output" }
 local MOST_IN_RANGE = 10000
 
@@ -42,7 +42,7 @@ end
 ---@param word string
 ---@return string?, string?
 local function capacity(word)
-  local amount, fault = decimal.parse(word)
+  local amount, fault = decimal.parse_long(word)
   if amount then return word end
   return nil, ("--capacity: '%s' %s; write it like 2500 or 12.5"):format(word, fault)
 end
@@ -74,6 +74,7 @@ local function make_parser()
       :option("--decimal-mark", ". or , for a spreadsheet in which 1,234 could mean either.")
       :argname("MARK")
       :choices { ".", "," },
+    number("--decimals", "N", "Round profits and weights to N decimal places."),
     parser
       :option(
         "--method",
@@ -160,11 +161,18 @@ local function solve(flags)
   if flags.memory and (flags.memory < 1 or flags.memory > 1 << 30) then
     cli.usage_error("--memory: expected from 1 to %d MiB, got %s", 1 << 30, flags.memory)
   end
+  local decimals = flags.decimals
+  if decimals and (decimals % 1 ~= 0 or decimals < 0 or decimals > decimal.MOST_PLACES) then
+    cli.usage_error("--decimals: expected a whole number from 0 to %d, got %s", decimal.MOST_PLACES, decimals)
+  end
   local instances = {}
   for _, path in ipairs(flags.files) do
     local contents = ranks.from_root(text.read, path, knapsack.MOST_BYTES)
-    local more =
-      knapsack.parse(contents, path, { capacity = flags.capacity, decimal_mark = flags.decimal_mark })
+    local more = knapsack.parse(
+      contents,
+      path,
+      { capacity = flags.capacity, decimal_mark = flags.decimal_mark, decimals = decimals }
+    )
     table.move(more, 1, #more, #instances + 1, instances)
   end
   local context <close> = cl.context(ranks.device(flags.device))
@@ -217,14 +225,16 @@ local function output_paths(flags)
   return paths
 end
 
---- Writes the report and the CSV.
+--- Writes the report, the CSV and the chart. With nothing to draw, an earlier sweep's chart goes, as does its path.
 ---@param paths string[]
 ---@param sweep clengine.Sweep
 ---@param options clengine.knapsack.SweepOptions
 ---@param seconds number
-local function save(paths, sweep, options, seconds)
-  cl.write_file(paths[1], report.text(sweep.rows, cl.devices(), options, seconds))
+---@param is_partial boolean?
+local function save(paths, sweep, options, seconds, is_partial)
+  cl.write_file(paths[1], report.text(sweep.rows, cl.devices(), options, seconds, is_partial))
   tune.write(paths[2], sweep)
+  if not report.chart(paths[3], sweep.rows) then os.remove(table.remove(paths)) end
 end
 
 ---@param flags table
@@ -267,14 +277,13 @@ local function run_sweep(flags)
 
   local done, failure = pcall(knapsack.sweep, options)
   if not done then
-    if ranks.is_root and own.rows[1] then save(paths, own, options, cl.clock() - start) end
+    if ranks.is_root and own.rows[1] then save(paths, own, options, cl.clock() - start, true) end
     error(failure, 0)
   end
   local sweep, shares = tune.merge(ranks.gather(own)), ranks.shares()
   if not ranks.is_root then return end
   local rows, seconds = sweep.rows, cl.clock() - start
   save(paths, sweep, options, seconds)
-  if not report.chart(paths[3], rows) then paths[3] = nil end
 
   if flags.json then
     local best = tune.fastest(rows, { "device_index", "size" })

@@ -43,6 +43,11 @@ describe("knapsack.lua with files", function()
     support.assert_contains(result.output, '"value":1234567890123456.78,', '"weight":1.5')
   end)
 
+  it("rounds to --decimals", function()
+    local result = run({ "-", "--decimals", "1" }, { input = "1 1\n0.66666666666666666666 0.96\n" })
+    support.assert_contains(result.output, "value 0.7, weight 1 of 1")
+  end)
+
   it("refuses an instance that is too large, after solving the others", function()
     local problem = { profits = {}, weights = {}, capacity = 1 << 50 }
     math.randomseed(1)
@@ -75,6 +80,7 @@ describe("knapsack.lua with files", function()
       ["is negative"] = { "-", "--capacity", "-3" },
       ["--capacity needs a file"] = { "--capacity", "3" },
       ["--seed is for the sweep"] = { "-", "--seed", "3" },
+      ["--decimals"] = { "-", "--decimals", "19" },
       ["--memory"] = { "-", "--memory", "0" },
       ["FIRST:LAST:STEP"] = { "--sizes", "1:5:0" },
       ["expected whole numbers"] = { "--sizes", "99999999999999999999999" },
@@ -116,6 +122,29 @@ describe("knapsack.lua's sweep", function()
     assert.are.equal(4, select(2, report:gsub("  ok\n", "")))
     assert.are.equal(7, select(2, support.read(folder .. "/results_knapsack.csv"):gsub("\n", "")))
     assert.are.equal("\x89PNG", support.read(folder .. "/results_knapsack.png"):sub(1, 4))
+  end)
+
+  it("leaves no earlier chart beside a new report", function()
+    local folder = support.folder()
+    local chart = support.write(folder .. "/results_knapsack.png", "earlier")
+    assert.are.equal(1, run({ "--sizes", "10", "--groups", "65536" }, { folder = folder }).status)
+    assert.is_nil((io.open(chart)))
+
+    support.write(chart, "earlier")
+    local stop_after_a_row = [[
+      local knapsack = require "clengine.knapsack"
+      local sweep = knapsack.sweep
+      function knapsack.sweep(options)
+        local on_row = options.on_row
+        function options.on_row(row) on_row(row) error "stopped" end
+        return sweep(options)
+      end
+      arg = { "--sizes", "10,20", "--groups", "64" }
+      dofile(%q)]]
+    local script = stop_after_a_row:format(support.root .. "/scripts/knapsack.lua")
+    support.clengine({ "-e", script }, { folder = folder })
+    support.assert_contains(support.read(folder .. "/results_knapsack.txt"), "stopped early")
+    assert.are.equal("\x89PNG", support.read(chart):sub(1, 4))
   end)
 
   it("solves the instance of the class and seed, on a GPU's path too", function()

@@ -118,3 +118,34 @@ describe("a spreadsheet of items", function()
     }, options)
   end)
 end)
+
+describe("long numbers in knapsack files", function()
+  it("are rounded to the nearest when asked", function()
+    local expected = { { 3, 0, 100 }, { 13, 0, 1 }, 25, 1, 2 }
+    local rows = "0.30000000000000004 0.125\n0.0012345678901234567 5e-9\n9.999 0.005\n"
+    assert.are.same(expected, figures("3 0.259\n" .. rows, { decimals = 2 }))
+    assert.are.same(expected, figures("value weight\n" .. rows, { decimals = 2, capacity = 0.259 }))
+    assert_refuses { ["3 1\n" .. rows] = "round it with --decimals" }
+  end)
+
+  it("leave out a row of totals that rounding would spoil", function()
+    local contents = "name,value,weight\na,1.4,1.4\nb,1.4,1.4\nTotal,2.8,2.8\n"
+    assert.are.same({ { 1, 1 }, { 1, 1 }, 9, 0, 0 }, figures(contents, { decimals = 0, capacity = 9 }))
+  end)
+
+  it("keep every digit of a capacity", function()
+    for word, exact in pairs {
+      ["1e22"] = "1" .. ("0"):rep(22),
+      ["25e-22"] = "0." .. ("0"):rep(20) .. "25",
+      ["0.0"] = "0",
+    } do
+      assert.are.equal(exact, knapsack.parse("0 " .. word, "file")[1].exact_capacity)
+    end
+  end)
+
+  it("refuse a capacity that the file's own marks would read as thousands", function()
+    local contents = "value;weight\n1,5;1.200\n"
+    assert_refuses({ [contents] = "write 1.5000 or 1500" }, { capacity = "1.500" })
+    assert.are.equal(1500, figures(contents, { capacity = "1500" })[3])
+  end)
+end)

@@ -190,6 +190,49 @@ describe("the knapsack solver", function()
     assert.are.same({ 1 }, solver:solve({ profits = { 2, 1 }, weights = { 2, 1 }, capacity = 2.999 }).items)
   end)
 
+  it("takes a capacity of any length", function()
+    local solver <close> = knapsack.new(context)
+    for capacity, optimum in pairs {
+      [math.maxinteger] = 3,
+      [1e30] = 3,
+      [1 / 3000] = 0,
+      ["2.99999999999999999999999"] = 2,
+    } do
+      assert.are.equal(
+        optimum,
+        solver:solve({ profits = { 1, 2 }, weights = { 1, 2 }, capacity = capacity }).value
+      )
+    end
+  end)
+
+  it("rounds computed floats when asked, and takes arrays", function()
+    local solver <close> = knapsack.new(context)
+    local problem = { profits = { 2000 / 3, 1 }, weights = { 0.1 + 0.2, 50 }, capacity = 0.3 }
+    support.assert_raises(function()
+      solver:solve(problem)
+    end, "--decimals 15 or fewer")
+    problem.decimals = 15
+    assert.are.same({ 1 }, solver:solve(problem).items)
+    problem.decimals, problem.weights = 2, cl.array("float", { 0.3, 50 })
+    assert.are.same({ value = "666.67", weight = "0.3" }, solver:solve(problem).exact)
+  end)
+
+  it("checks an instance that a script has changed", function()
+    local solver <close> = knapsack.new(context)
+    for message, change in pairs {
+      ["capacity: expected an integer"] = { "capacity", 4.5 },
+      ["weight 2: expected an integer"] = { "weights", { 1, -3 } },
+      ["3 profits and 2 weights"] = { "profits", { 1, 2, 3 } },
+      ["limit of 2^62"] = { "profits", { 1, math.maxinteger } },
+    } do
+      local instance = knapsack.parse("2 3\n1 2\n3 2\n", "file")[1]
+      instance[change[1]] = change[2]
+      support.assert_raises(function()
+        solver:solve(instance)
+      end, message)
+    end
+  end)
+
   it("refuses a table that the device cannot hold, with its size, and stays usable", function()
     local solver <close> = knapsack.new(context, { memory = 1 << 20 })
     local problem = { profits = {}, weights = {}, capacity = 1 << 50 }
@@ -209,6 +252,10 @@ describe("the knapsack solver", function()
     for message, problem in pairs {
       ["2 profits and 1 weights"] = { profits = { 1, 2 }, weights = { 1 }, capacity = 1 },
       ["weight 2, -1, is negative"] = { profits = { 1, 2 }, weights = { 1, -1 }, capacity = 1 },
+      ['the key "tent"'] = { profits = { tent = 1 }, weights = { tent = 1 }, capacity = 1 },
+      ["the key 0"] = { profits = { [0] = 5, 1 }, weights = { [0] = 1, 1 }, capacity = 1 },
+      ["a list of them"] = knapsack.parse("0 1", "file"),
+      ["from 0 to 18"] = { profits = {}, weights = {}, capacity = 1, decimals = -1 },
       ["the capacity, nil, is not a number"] = { profits = {}, weights = {} },
       ["profit 1, inf, is not a number"] = { profits = { math.huge }, weights = { 1 }, capacity = 1 },
       ["limit of 2^62"] = { profits = { 1 << 61, 1 << 61 }, weights = { 1, 1 }, capacity = 1 },
@@ -220,6 +267,7 @@ describe("the knapsack solver", function()
     for message, options in pairs {
       dense = { method = "dens" },
       ["1, 4, 8 or 16"] = { width = 3 },
+      ["a function"] = { progress = true },
       bytes = { memory = 0 },
     } do
       support.assert_raises(function()

@@ -14,14 +14,16 @@ local layouts = { MOST_BYTES = 64 << 20 }
 ---@field path string
 ---@field rows { line: integer, [integer]: string }[]
 ---@field at integer the next row
+---@field parse fun(word: string): clengine.knapsack.Decimal?, string? for profits and weights
 local Cursor = {}
 Cursor.__index = Cursor
 
 ---@param contents string
 ---@param path string
 ---@param has_commas boolean whether a comma always separates words
+---@param parse function
 ---@return clengine.knapsack.Cursor
-local function cursor_over(contents, path, has_commas)
+local function cursor_over(contents, path, has_commas, parse)
   local rows = {}
   for number, line in text.lines(contents) do
     local row = { line = number }
@@ -31,7 +33,7 @@ local function cursor_over(contents, path, has_commas)
     end
     if row[1] then rows[#rows + 1] = row end
   end
-  return setmetatable({ path = path, rows = rows, at = 1 }, Cursor)
+  return setmetatable({ path = path, rows = rows, at = 1, parse = parse }, Cursor)
 end
 
 ---@param row { line: integer }
@@ -59,8 +61,9 @@ end
 ---@param row { line: integer, [integer]: string }
 ---@param column integer
 ---@param what string
----@return clengine.knapsack.Decimal
-function Cursor:amount(row, column, what)
+---@param parse fun(word: string): table?, string?
+---@return table
+function Cursor:amount(row, column, what, parse)
   local word = row[column]
   if word:find "^[1-9]%d?%d?,%d%d%d$" then
     self:fail(
@@ -70,16 +73,23 @@ function Cursor:amount(row, column, what)
       word
     )
   end
-  local amount, fault = decimal.parse((word:gsub(",", ".")))
+  local amount, fault = parse((word:gsub(",", ".")))
   if not amount then self:fail(row, "the %s %s %s", what, errors.describe(word), fault) end
-  return amount --[[@as clengine.knapsack.Decimal]]
+  return amount --[[@as table]]
+end
+
+---@param row { line: integer, [integer]: string }
+---@param column integer
+---@return clengine.knapsack.Long
+function Cursor:capacity(row, column)
+  return self:amount(row, column, "capacity", decimal.parse_long)
 end
 
 ---@param row { line: integer, [integer]: string }
 ---@param column integer
 ---@return integer
 function Cursor:count(row, column)
-  local count = self:amount(row, column, "number of items")
+  local count = self:amount(row, column, "number of items", decimal.parse)
   if count.places > 0 then self:fail(row, "the number of items, %s, is not whole", row[column]) end
   return count.digits
 end
@@ -95,7 +105,8 @@ function Cursor:items(count, column, most)
   for i = 1, count do
     local row = self:take(("the %s of item %d of %d"):format(form, i, count), column + 1, most)
     if #row ~= #first then self:fail(row, "%d numbers, where line %d has %d", #row, first.line, #first) end
-    profits[i], weights[i] = self:amount(row, column, "profit"), self:amount(row, column + 1, "weight")
+    profits[i] = self:amount(row, column, "profit", self.parse)
+    weights[i] = self:amount(row, column + 1, "weight", self.parse)
   end
   return { profits = profits, weights = weights, name = self.path }
 end
@@ -105,7 +116,7 @@ end
 ---@return table parts
 local function pisinger_plain(cursor)
   local head = cursor:take(FIRST_LINE, 2)
-  local count, capacity = cursor:count(head, 1), cursor:amount(head, 2, "capacity")
+  local count, capacity = cursor:count(head, 1), cursor:capacity(head, 2)
   local parts = cursor:items(count, 1, 2)
   local last = cursor.rows[cursor.at]
   if last and #last == count and table.concat(last, " "):find "^[01 ]+$" and #table.concat(last) == count then
@@ -120,7 +131,7 @@ end
 ---@return table parts
 local function kplib(cursor)
   local count = cursor:count(cursor:take("the number of items", 1), 1)
-  local capacity = cursor:amount(cursor:take("the capacity", 1), 1, "capacity")
+  local capacity = cursor:capacity(cursor:take("the capacity", 1), 1)
   local parts = cursor:items(count, 1, 2)
   parts.capacity = capacity
   return parts
@@ -131,7 +142,7 @@ end
 ---@return table parts
 local function jooken(cursor)
   local parts = cursor:items(cursor:count(cursor:take("the number of items", 1), 1), 2, 3)
-  parts.capacity = cursor:amount(cursor:take("the capacity", 1), 1, "capacity")
+  parts.capacity = cursor:capacity(cursor:take("the capacity", 1), 1)
   return parts
 end
 
@@ -154,7 +165,7 @@ local function pisinger_block(cursor)
     name = table.concat(cursor:take("n and the number of items", 1, math.maxinteger), " ")
   end
   local count = cursor:count(labelled("n", "n and the number of items"), 2)
-  local capacity = cursor:amount(labelled("c", "c and the capacity"), 2, "capacity")
+  local capacity = cursor:capacity(labelled("c", "c and the capacity"), 2)
   while next_word() == "z" or next_word() == "time" do
     cursor.at = cursor.at + 1
   end
@@ -166,11 +177,12 @@ end
 
 ---@param contents string
 ---@param path string
+---@param parse function for profits and weights
 ---@return table[] parts of each instance
-local function read_published(contents, path)
+local function read_published(contents, path, parse)
   local has_blocks = ("\n" .. contents):find '\n[ "]*[nN][ \t]+%S+[^\n]*%s*\n[ "]*[cC][ \t]' ~= nil
   local has_commas = has_blocks or not contents:gsub("#[^\n]*", ""):find '[%d"][ \t;]+[%d"]'
-  local cursor, list = cursor_over(contents, path, has_commas), {}
+  local cursor, list = cursor_over(contents, path, has_commas, parse), {}
   local first, second = cursor.rows[1], cursor.rows[2]
   if not first then errors.raise("%s is empty", path) end
   if not has_blocks and not table.concat(first):find "%d" then
@@ -197,6 +209,7 @@ end
 ---@class clengine.knapsack.ReadOptions
 ---@field capacity number|string|nil needed for a spreadsheet; it replaces that of any other file
 ---@field decimal_mark "."|","|nil a spreadsheet's, where its numbers leave that open
+---@field decimals integer? rounds profits and weights to this many places
 
 --- The instances in a text.
 ---@param contents string
@@ -204,17 +217,30 @@ end
 ---@param options clengine.knapsack.ReadOptions?
 ---@return clengine.knapsack.Instance[]
 function layouts.parse(contents, path, options)
-  options = errors.check_options("knapsack.read", options, { "capacity", "decimal_mark" })
+  errors.expect(type(contents) == "string", "knapsack.parse", "a text", contents)
+  errors.expect(type(path) == "string", "knapsack.parse", "a name for the text", path)
+  options = errors.check_options("knapsack.read", options, { "capacity", "decimal_mark", "decimals" })
+  local parse = instances.parser("knapsack.read", options.decimals)
   if options.decimal_mark then
     errors.check_choice("knapsack.read", "decimal mark", options.decimal_mark, { ".", "," })
   end
-  local capacity = options.capacity and instances.amount(options.capacity, "the capacity")
+  local capacity = options.capacity and instances.amount(options.capacity, decimal.parse_long, "the capacity")
   contents = text.normalise(contents)
-  local parts = sheet.parse(contents, path, options.decimal_mark)
+  local parts, mark = sheet.parse(contents, path, options.decimal_mark, parse)
   if parts and not capacity then
     errors.raise("%s lists items but no capacity: give one with --capacity", path)
   end
-  local list = parts and { parts } or read_published(contents, path)
+  local given = options.capacity
+  if mark == "," and type(given) == "string" and given:find "^[1-9]%d?%d?%.%d%d%d$" then
+    errors.raise(
+      "%s has decimal commas, so the capacity %s may have decimals or thousands; write %s0 or %s",
+      path,
+      given,
+      given,
+      (given:gsub("%.", ""))
+    )
+  end
+  local list = parts and { parts } or read_published(contents, path, parse)
   for i, each in ipairs(list) do
     each.capacity = capacity or each.capacity
     list[i] = instances.new(each)

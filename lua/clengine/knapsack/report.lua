@@ -104,11 +104,13 @@ end
 ---@param devices clengine.Device[] by index
 ---@param options clengine.knapsack.SweepOptions complete
 ---@param seconds number
+---@param is_partial boolean? whether the sweep was stopped
 ---@return string
-function report.text(rows, devices, options, seconds)
+function report.text(rows, devices, options, seconds, is_partial)
   local lines = {
     ("Knapsack sweep: %s instances, seed %d"):format(options.class, options.seed),
     ("A time is for the whole table, and the median of %d runs."):format(options.repeats),
+    is_partial and "The sweep was stopped early: these are the rows that it finished." or nil,
   }
   for _, same_device in ipairs(split_by(rows, "device_index")) do
     lines[#lines + 1] = ""

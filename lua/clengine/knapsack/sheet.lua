@@ -1,5 +1,4 @@
 --- Reads a spreadsheet's export: a header that names the profit and weight columns, then an item a row.
-local decimal = require "clengine.knapsack.decimal"
 local errors = require "clengine.errors"
 local text = require "clengine.text"
 
@@ -123,32 +122,33 @@ end
 
 ---@param word string
 ---@param mark string? the decimal mark, if it is known
----@return clengine.knapsack.Decimal?
+---@return string? plain with a decimal point and no thousands marks
 ---@return string? fault
-local function parse_number(word, mark)
-  if not word:find "[.,]" then return decimal.parse(word) end
+local function plain_number(word, mark)
+  if not word:find "[.,]" then return word end
   if not mark then return nil, "may have decimals or thousands: give the decimal mark with --decimal-mark" end
   local whole, rest = word:match("^([^%" .. mark .. "]*)(.*)$")
   local group = "%" .. OTHER_MARK[mark]
   if whole:find(group) and not whole:gsub(group .. "%d%d%d", "g"):find "^%-?[1-9]%d?%d?g+$" then
     return nil, ("is not a number with the decimal mark '%s'"):format(mark)
   end
-  return decimal.parse(whole:gsub(group, "") .. rest:gsub("^,", "."))
+  return whole:gsub(group, "") .. rest:gsub("^,", ".")
 end
 
 --- Whether the last row is a line of totals: called so or nameless, and the sum of the others in both columns.
 ---@param parts table
+---@param figures number[][] the profits and the weights, before any rounding
 ---@return boolean
-local function ends_in_totals(parts)
+local function ends_in_totals(parts, figures)
   local count = #parts.profits
   if count < 2 or not parts.names then return false end
   local name = parts.names[count]:lower()
   local is_called_so = name:find "%f[%a]totals?%f[%A]" or name:find "^sum%f[%A]"
   if not (is_called_so or (name == "" and count > 2 and parts.names[count - 1] ~= "")) then return false end
-  for _, amounts in ipairs { parts.profits, parts.weights } do
-    local excess, total = 0, amounts[count].digits / 10 ^ amounts[count].places
+  for _, amounts in ipairs(figures) do
+    local excess, total = 0, amounts[count]
     for i = 1, count - 1 do
-      excess = excess + amounts[i].digits / 10 ^ amounts[i].places
+      excess = excess + amounts[i]
     end
     if math.abs(excess - total) > 1e-9 * total then return false end
   end
@@ -176,8 +176,10 @@ end
 ---@param contents string normalised
 ---@param path string
 ---@param mark string? the decimal mark
+---@param parse fun(word: string): clengine.knapsack.Decimal?, string? for profits and weights
 ---@return table? parts all of an instance but its capacity
-function sheet.parse(contents, path, mark)
+---@return string? mark as given, or as the numbers show it
+function sheet.parse(contents, path, mark, parse)
   local header = find_header(contents)
   if not header then return nil end
   local rows, roles = rows_under(contents, header, path), { "profit", "weight" }
@@ -200,6 +202,7 @@ function sheet.parse(contents, path, mark)
 
   local names = name_column(header, rows[1])
   local parts = { profits = {}, weights = {}, names = names and {}, name = path }
+  local figures = { {}, {} }
   for i, row in ipairs(rows) do
     if #row > #header.cells and (header.separator == "," or header.separator == " ") then
       errors.raise(
@@ -210,20 +213,24 @@ function sheet.parse(contents, path, mark)
         #header.cells
       )
     end
-    for _, role in ipairs(roles) do
+    for index, role in ipairs(roles) do
       local cell = row[header.columns[role][1]] or ""
       if cell == "" then errors.raise("%s: line %d: the %s is missing", path, row.line, role) end
       -- Semicolons come from places that write a decimal comma, so only there is 1.234 in doubt.
-      local amount, fault =
-        parse_number(bare(cell), mark or (header.separator ~= ";" and not cell:find "," and "." or nil))
+      local plain, fault =
+        plain_number(bare(cell), mark or (header.separator ~= ";" and not cell:find "," and "." or nil))
+      local amount
+      if plain then
+        amount, fault = parse(plain)
+      end
       if not amount then
         errors.raise("%s: line %d: the %s %s %s", path, row.line, role, errors.describe(cell), fault)
       end
-      parts[role .. "s"][i] = amount
+      parts[role .. "s"][i], figures[index][i] = amount, tonumber(plain) + 0.0
     end
     if names then parts.names[i] = row[names] or "" end
   end
-  if ends_in_totals(parts) then
+  if ends_in_totals(parts, figures) then
     parts.profits[#rows], parts.weights[#rows], parts.names[#rows] = nil, nil, nil
   end
   for i, name in ipairs(parts.names or {}) do
@@ -236,7 +243,7 @@ function sheet.parse(contents, path, mark)
       )
     end
   end
-  return parts
+  return parts, mark
 end
 
 return sheet

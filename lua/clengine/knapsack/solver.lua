@@ -68,6 +68,8 @@ function solver.new(context, options)
   }
   errors.check_choice(call, "method", complete.method, solver.METHODS)
   errors.check_choice(call, "schedule", complete.schedule, { "blocked", "split" })
+  local progress = options.progress
+  errors.expect(progress == nil or type(progress) == "function", call .. ": progress", "a function", progress)
   local width = complete.width
   errors.expect(
     width == 1 or width == 4 or width == 8 or width == 16,
