@@ -38,7 +38,7 @@ end
 ---@return any ...
 function ranks.from_root(produce, ...)
   if not world then return produce(...) end
-  local results = world:broadcast(ranks.is_root and table.pack(produce(...)) or nil)
+  local results = world:broadcast(ranks.is_root and table.pack(produce(...)) or {})
   return table.unpack(results, 1, results.n)
 end
 

@@ -168,7 +168,7 @@ describe("clengine.mpi", function()
   end)
 
   it("delivers an array over 2 GiB whole, and refuses such a value", function()
-    if not support.full then return pending "needs 3 GiB of memory: tests/run.sh --full" end
+    if not support.full then return pending "needs 5 GiB of memory: tests/run.sh --full" end
     check(
       2,
       [[

@@ -268,13 +268,15 @@ static void read_sides(lua_State *L, side *sending, side *receiving, const modul
         are_both_used && !sending->is_split && module_test(L, sending->index, MODULE_IN_PLACE);
     receiving->is_in_place =
         are_both_used && !receiving->is_split && module_test(L, receiving->index, MODULE_IN_PLACE);
-    if (sending->is_used && !sending->is_in_place)
-        read_side(L, sending, CLENGINE_READ, comm->size);
+    if (!sending->is_used || sending->is_in_place) {
+        read_side(L, receiving, CLENGINE_READ_WRITE, comm->size);
+        imitate(sending, receiving, comm->rank);
+        return;
+    }
+    read_side(L, sending, CLENGINE_READ, comm->size);
     if (receiving->is_used && !receiving->is_in_place)
         read_side(L, receiving, CLENGINE_READ_WRITE, comm->size);
-    if (!sending->type)
-        imitate(sending, receiving, comm->rank);
-    if (!receiving->type)
+    else
         imitate(receiving, sending, comm->rank);
     check_apart(L, sending->data, sending->bytes, receiving->data, receiving->bytes);
 }

@@ -110,6 +110,7 @@ static void put_table(writer *out, int index)
 
     lua_Integer length = 0;
     out->keys[level] = 0;
+    out->positions[level] = 0;
     for (; lua_rawgeti(L, index, length + 1) != LUA_TNIL; lua_pop(L, 1)) {
         out->positions[level] = ++length;
         put_value(out, top + 1);

@@ -52,7 +52,7 @@ Request.__index = Request
 ---@return integer? tag
 function Request:wait()
   self.results = self.results or { native.wait(self.handle, self.element_size) }
-  return table.unpack(self.results)
+  return self.results[1], self.results[2], self.results[3]
 end
 
 --- Whether `wait` would return at once.
@@ -213,7 +213,7 @@ end
 ---@param value T
 ---@return T[]
 function Communicator:allgather(value)
-  return self:broadcast(self:gather(value))
+  return self:broadcast(self:gather(value) or {})
 end
 
 --- This rank's item of the root's list.

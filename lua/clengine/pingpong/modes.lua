@@ -4,6 +4,8 @@ local cl = require "clengine"
 local OUT <const> = 142
 local BACK <const> = 242
 local ALIGNMENT = 16 << 10
+-- Arrays this large get huge pages. Shorter messages use the start of one, so all sizes have the same kind.
+local LEAST_BLOCK = 4 << 20
 
 ---@class clengine.pingpong.Link
 ---@field ping fun(repeats: integer) rank 0's timed loop
@@ -27,10 +29,11 @@ local function route(comm)
 end
 
 function modes.direct(comm, bytes)
-  local array = cl.array("uchar", bytes, { alignment = ALIGNMENT }):fill(1)
+  local block = cl.array("uchar", math.max(bytes, LEAST_BLOCK), { alignment = ALIGNMENT })
+  local array = block:slice(1, bytes):fill(1)
   local peer, tag_sent, tag_received = route(comm)
   return {
-    memory = array,
+    memory = block,
     ping = function(repeats)
       for _ = 1, repeats do
         comm:send_array(array, 1, OUT)

@@ -1,0 +1,127 @@
+--- The ping-pong beside NetPIPE and mpi4py, and what communication costs the ray caster.
+local harness = require "bench.harness"
+local text = require "clengine.text"
+
+local MPIRUN = { "mpirun", "--allow-run-as-root", "-np", 2 }
+local DRIVER = harness.root .. "/tests/bench/pingpong/mpi4py_driver.py"
+local OUTPUT = harness.work .. "/np.out"
+local MEBIBYTE = 1 << 20
+
+--- A command with NetPIPE's flags and output file. The rate has more digits than the time.
+local function like_netpipe(command)
+  return function(bytes, repeats)
+    harness.run { MPIRUN, command, "-l", bytes, "-u", bytes, "-p", 0, "-n", repeats, "-o", OUTPUT }
+    return 8 * bytes / MEBIBYTE / tonumber(text.read(OUTPUT):match "%S+%s+(%S+)")
+  end
+end
+
+local function mpi4py(mode)
+  return function(bytes, repeats)
+    return tonumber(harness.run({ MPIRUN, "/usr/bin/python3", DRIVER, mode, bytes, repeats }).output)
+  end
+end
+
+local ONE_WAY_SECONDS = {
+  direct = like_netpipe { harness.clengine, "pingpong", "--no-chart" },
+  objects = like_netpipe { harness.clengine, "pingpong", "--no-chart", "--mode", "objects" },
+  NetPIPE = like_netpipe "NPopenmpi",
+  ["mpi4py buffers"] = mpi4py "buffers",
+  ["mpi4py pickle"] = mpi4py "pickle",
+}
+
+local function in_turns(bytes, repeats, figure)
+  local contenders = {}
+  for name, time in pairs(ONE_WAY_SECONDS) do
+    contenders[name] = function()
+      return figure(time(bytes, repeats))
+    end
+  end
+  harness.versions["Open MPI"] = harness.run({ "mpirun", "--version" }).output:match "[%d.]+"
+  for name, package in pairs { NetPIPE = "netpipe-openmpi", mpi4py = "python3-mpi4py" } do
+    harness.versions[name] = harness.run({ "dpkg-query", "-Wf", "${Version}", package }).output:match "[%d.]+"
+  end
+  return harness.in_turns(contenders)
+end
+
+local function latency()
+  local figures = in_turns(1, 30000, function(seconds)
+    return 1e6 * seconds
+  end)
+  harness.limit {
+    label = ("1 byte, direct, beyond NetPIPE's %.2f µs"):format(figures.NetPIPE),
+    unit = "µs",
+    figure = figures.direct - figures.NetPIPE,
+    at_most = 0.15,
+  }
+  for _, pair in ipairs { { "direct", "mpi4py buffers" }, { "objects", "mpi4py pickle" } } do
+    local mode, peer = table.unpack(pair)
+    harness.compare {
+      label = "1 byte, " .. mode,
+      unit = "µs",
+      figures = { clengine = figures[mode], [peer] = figures[peer] },
+      target = 1,
+    }
+  end
+end
+
+local function bandwidth()
+  local figures = in_turns(MEBIBYTE, 100, function(seconds)
+    return 1 / 1024 / seconds
+  end)
+  for _, row in ipairs {
+    { "direct", "NetPIPE", 0.95 },
+    { "direct", "mpi4py buffers", 1 },
+    { "objects", "mpi4py pickle", 1 },
+  } do
+    local mode, peer, target = table.unpack(row)
+    harness.compare {
+      label = "1 MiB, " .. mode,
+      unit = "GiB/s",
+      figures = { clengine = figures[mode], [peer] = figures[peer] },
+      higher_is_better = true,
+      target = target,
+    }
+  end
+end
+
+local function rendering()
+  local render = { harness.clengine, "raycast", "--json", "-o", harness.work .. "/picture.png" }
+  local function on(ranks)
+    return harness.run_json { "mpirun", "--allow-run-as-root", "--bind-to", "core", "-np", ranks, render }
+  end
+  local exchanges = {}
+  local figures = harness.in_turns({
+    one = function()
+      return on(1).frame_ms[1]
+    end,
+    two = function()
+      local report = on(2)
+      exchanges[#exchanges + 1] = report.exchange_ms
+      return report.frame_ms[1]
+    end,
+  }, { warm_up = true })
+  local exchange = harness.median(table.move(exchanges, 2, #exchanges, 1, {}))
+  harness.limit { label = "A frame on one one-core rank", unit = "ms", figure = figures.one }
+  harness.limit { label = "A frame on two one-core ranks", unit = "ms", figure = figures.two }
+  harness.limit { label = "Of that, communication", unit = "ms", figure = exchange }
+  harness.limit { label = "The same as a share", unit = "%", figure = 100 * exchange / figures.two }
+end
+
+harness.main {
+  name = "pingpong",
+  title = "MPI",
+  method = [[
+Two ranks on one host, each bound to a core, over shared memory. Times are one way: the best of three trials with the
+same repeats for every contender. mpi4py runs without thread support, its fastest setting. What direct mode adds to
+one byte is calls into Lua's library and a guard against long messages; it has ranged from 0.09 to 0.21 µs between runs.
+At 1 MiB, the kernel
+makes the same one copy for direct mode and both its peers; direct mode's array is on huge pages, and theirs are not.
+The frame is the ray
+caster's default picture of its phantom, at 1024 by 1024, shared by tiles. Communication is the frame's time beyond the
+slower rank's tracing: reading tiles, sending them and writing them into rank 0's picture.]],
+  cases = {
+    { name = "latency", run = latency },
+    { name = "bandwidth", run = bandwidth },
+    { name = "rendering", run = rendering },
+  },
+}
