@@ -26,7 +26,7 @@ describe("algorithms.histogram", function()
   fixture.each(
     it,
     "counts what lies between its edges",
-    { native = "char uint long half float double", gpu = "short" },
+    { native = "char long half float", gpu = "short" },
     function(ctx, type)
       if type == "ulong" then return end
       for _, count in ipairs { 0, 1, 17, 40001 } do

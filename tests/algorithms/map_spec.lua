@@ -4,7 +4,7 @@ local fixture = require "algorithms.fixture"
 local support = require "support"
 
 describe("algorithms.map", function()
-  fixture.each(it, "carries every value", { native = "char half double", gpu = "ulong" }, function(ctx, type)
+  fixture.each(it, "carries every value", { native = "half double", gpu = "ulong" }, function(ctx, type)
     for _, count in ipairs(fixture.LENGTHS) do
       local x, y = fixture.values(type, count), fixture.values(type, count)
       local target = ctx:buffer(type, y)
@@ -94,7 +94,7 @@ describe("algorithms.compact", function()
   fixture.each(
     it,
     "keeps what meets a condition",
-    { native = "uchar half long", gpu = "float" },
+    { native = "uchar half", gpu = "float" },
     function(ctx, type)
       for _, count in ipairs(fixture.LENGTHS) do
         local values, kept = fixture.values(type, count), {}

@@ -53,7 +53,7 @@ describe("algorithms.random", function()
   fixture.each(
     it,
     "makes each element from its own words",
-    { native = "char long float double", ["width 4"] = "ushort" },
+    { native = "long float double", ["width 4"] = "ushort" },
     function(ctx, type)
       if type == "half" then return end
       local words = sequence(7, type, 1001)

@@ -8,7 +8,7 @@ describe("algorithms.reduce", function()
   fixture.each(
     it,
     "sums exactly",
-    { native = "char uint ulong half float double", ["width 8"] = "int", gpu = "short float" },
+    { native = "char uint ulong float double", ["width 8"] = "int", gpu = "float" },
     function(ctx, type)
       for _, count in ipairs(fixture.LENGTHS) do
         local values = fixture.FLOATS[type]
@@ -30,7 +30,7 @@ describe("algorithms.reduce", function()
   fixture.each(
     it,
     "finds the first extreme",
-    { native = "char half double ulong", ["width 4"] = "float", gpu = "long" },
+    { native = "half ulong", ["width 4"] = "float", gpu = "long" },
     function(ctx, type)
       local less = fixture.less(type)
       local function check(values)

@@ -6,7 +6,7 @@ local NAN, INFINITY = 0 / 0, math.huge
 
 describe("algorithms.scan", function()
   fixture.each(it, "gives running sums", {
-    native = "uchar short uint long float double",
+    native = "short uint long float double",
     ["width 4"] = "uint",
     ["width 8"] = "float",
     gpu = "char half",

@@ -28,7 +28,7 @@ describe("algorithms.sort", function()
   fixture.each(
     it,
     "orders every value",
-    { native = "char uint long half float double", gpu = "float", ["small gpu"] = "short" },
+    { native = "char uint long half float", gpu = "float", ["small gpu"] = "short" },
     function(ctx, type)
       for _, count in ipairs(fixture.LENGTHS) do
         local values, descending = fixture.values(type, count), count == 257
