@@ -1,0 +1,79 @@
+local native = require "clengine.native"
+local support = require "support"
+
+local pages = { ["README.md"] = support.read(support.root .. "/README.md") }
+for name in support.run({ "ls", support.root .. "/docs" }).output:gmatch "[^\n]+%.md" do
+  pages["docs/" .. name] = support.read(support.root .. "/docs/" .. name)
+end
+
+describe("a Lua sample", function()
+  for page, text in pairs(pages) do
+    for start, code in text:gmatch "()```lua\n(.-)```" do
+      local place = ("%s:%d"):format(page, select(2, text:sub(1, start):gsub("\n", "")) + 1)
+      -- A sample that starts by requiring the engine is a whole program, and "-->" gives what it prints.
+      local is_whole = code:gsub("^%-%-[^\n]*\n", ""):find '^local [%w_]+ = require "clengine' and not code:find "describe%("
+      it((is_whole and "runs at " or "compiles at ") .. place, function()
+        assert(load(code, "=" .. place))
+        if not is_whole then return end
+        local result = support.clengine({ "-" }, { input = code })
+        assert.are.equal(0, result.status, result.errors)
+        for printed in code:gmatch "%-%-> ([^\n]+)" do
+          support.assert_contains(result.output:gsub("%s+", " "), (printed:gsub("%s+", " ")))
+        end
+      end)
+    end
+  end
+end)
+
+describe("the docs", function()
+  local everything = ""
+  for _, text in pairs(pages) do
+    everything = everything .. text
+  end
+
+  local function undocumented(names, pattern)
+    local missing = {}
+    for name, value in pairs(names) do
+      if type(value) == "function" and not everything:find(pattern:format(name)) then missing[#missing + 1] = name end
+    end
+    return missing
+  end
+
+  it("name every function of every module that they name", function()
+    local checked = {}
+    for module in everything:gmatch 'require[ (]"(clengine[%w_.]*)"' do
+      checked[module] = undocumented(require(module), "[.`]%s%%f[^%%w_]")
+      assert.are.same({}, checked[module], module)
+    end
+    assert.is_truthy(checked.clengine and checked["clengine.raycast"])
+  end)
+
+  it("name every method", function()
+    for class, methods in pairs(native.methods) do
+      assert.are.same({}, undocumented(methods, "[:`]%s%%f[^%%w_]"), class)
+    end
+  end)
+
+  it("name every function of the C header", function()
+    for name in support.read(support.root .. "/engine/include/clengine.h"):gmatch "CLENGINE_API [^(\n]-([%w_]+)%(" do
+      support.assert_contains(pages["docs/embedding.md"], name)
+    end
+  end)
+
+  it("link only to files that exist, and the README to every page", function()
+    for page, text in pairs(pages) do
+      for target in text:gsub("```.-```", ""):gmatch "%]%(([^)#:]+)[#)]" do
+        local file <close> = io.open(("%s/%s%s"):format(support.root, page:match "^.*/" or "", target))
+        assert.is_truthy(file, page .. " links to " .. target)
+      end
+      if page ~= "README.md" then support.assert_contains(pages["README.md"], "(" .. page .. ")") end
+    end
+  end)
+
+  it("have a C sample that builds and runs", function()
+    local source = support.write(support.folder() .. "/sample.c", pages["docs/embedding.md"]:match "```c\n(.-)```")
+    local script = [[cc "$1" -I"$2/engine/include" -L"$3/lib" -Wl,-rpath,"$3/lib" -lclengine $(pkg-config --cflags --libs lua5.4) && ./a.out]]
+    local result = support.run { "sh", "-c", script, "sh", source, support.root, support.build }
+    assert.are.same({ status = 0, output = "float[4] {1, 2, 3, 4}\n", errors = "" }, result)
+  end)
+end)
