@@ -14,6 +14,7 @@ static int exit_from_lua(lua_State *L)
 static int run(lua_State *L)
 {
     char **words = lua_touserdata(L, 1);
+    cli_catch_interrupts(L);
     luaL_openlibs(L);
     clengine_preload(L);
     lua_getglobal(L, LUA_OSLIBNAME);
@@ -28,7 +29,6 @@ static int run(lua_State *L)
         lua_pushstring(L, words[i]);
         lua_rawseti(L, -2, i);
     }
-    cli_catch_interrupts(L);
     lua_call(L, 1, 1);
     return 1;
 }
