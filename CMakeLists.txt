@@ -49,7 +49,7 @@ function(clengine_product target module_folder)
   target_link_libraries(${target} PRIVATE clengine_core clengine_bind)
 endfunction()
 
-add_executable(clengine_cli engine/cli/main.c engine/cli/signals.c)
+add_executable(clengine_cli engine/cli/coroutines.c engine/cli/main.c engine/cli/signals.c)
 clengine_product(clengine_cli ../${CLENGINE_LUA_MODULES})
 target_link_libraries(clengine_cli PRIVATE PkgConfig::lua)
 set_target_properties(clengine_cli PROPERTIES OUTPUT_NAME clengine ENABLE_EXPORTS ON)
@@ -69,7 +69,7 @@ set_target_properties(clengine PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION $
 
 # Driver threads call back into the engine, possibly after lua_close has unloaded it.
 target_link_options(clengine_module PRIVATE LINKER:-z,nodelete)
-target_link_options(clengine PRIVATE LINKER:-z,nodelete)
+target_link_options(clengine PRIVATE LINKER:-z,nodelete "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/library.map")
 
 add_subdirectory(engine/modules)
 include(cmake/install.cmake)

@@ -1,11 +1,11 @@
 # The installed tree and its packages. No installed file holds the prefix, so the tree can be moved.
 install(TARGETS clengine_cli RUNTIME DESTINATION bin)
 install(TARGETS clengine_module LIBRARY DESTINATION ${CLENGINE_MODULE_DESTINATION})
-install(DIRECTORY scripts DESTINATION share/clengine FILES_MATCHING PATTERN *.lua)
-# The products hold their own copies of the Lua modules and kernels. These are for editors and for reading.
-install(DIRECTORY lua kernels examples DESTINATION share/clengine)
-install(DIRECTORY docs DESTINATION share/doc/clengine)
-install(FILES README.md DESTINATION share/doc/clengine)
+# The products hold their own scripts, modules and kernels. These copies are for editors and for reading, and keep
+# the checkout's shape so that the docs' links work.
+install(DIRECTORY scripts DESTINATION share/clengine FILES_MATCHING PATTERN *.lua PATTERN *.txt)
+install(DIRECTORY docs examples kernels lua DESTINATION share/clengine)
+install(FILES README.md DESTINATION share/clengine)
 if(CLENGINE_ROCK)
   set_target_properties(clengine PROPERTIES EXCLUDE_FROM_ALL ON)
   return()

@@ -47,8 +47,11 @@ static cle_array *push_from_table(lua_State *L, int index, const cle_type *type,
         bind_fail(L, "expected a list of elements from position 1, got a table with other keys");
     const size_t parts = lua_rawgeti(L, index, 1) == LUA_TNUMBER ? (size_t)type->lanes : 1;
     lua_pop(L, 1);
-    if (length % parts != 0)
-        bind_fail(L, "%zu numbers are not a whole number of %s", length, type->name);
+    if (length % parts != 0) {
+        const char *meant = bind_numpy_meaning(type->name);
+        bind_fail(L, "%zu numbers are not a whole number of %s, a vector of %d%s%s", length, type->name,
+                  type->lanes, meant ? "; NumPy's type of that name is " : "", meant ? meant : "");
+    }
 
     cle_array *array = bind_push_array(L, type, length / parts, alignment);
     const cle_type *part = parts > 1 ? type->scalar : type;
@@ -273,6 +276,25 @@ static int copy_array(lua_State *L)
     return 1;
 }
 
+static int next_element(lua_State *L)
+{
+    cle_array *array = self(L);
+    const size_t position = bind_check_size(L, 2, "position");
+    if (position >= array->count)
+        return 0;
+    lua_pushinteger(L, (lua_Integer)position + 1);
+    push_element(L, array, position);
+    return 2;
+}
+
+static int iterate(lua_State *L)
+{
+    lua_pushcfunction(L, next_element);
+    lua_pushvalue(L, 1);
+    lua_pushinteger(L, 0);
+    return 3;
+}
+
 static int get_length(lua_State *L)
 {
     lua_pushinteger(L, (lua_Integer)self(L)->count);
@@ -312,7 +334,9 @@ const bind_class bind_array_class = {
                                   {"copy", copy_array},
                                   {NULL, NULL}},
     .properties = (const luaL_Reg[]){{"type", get_type}, {"bytes", get_bytes}, {NULL, NULL}},
-    .metamethods =
-        (const luaL_Reg[]){
-            {"__index", index_array}, {"__newindex", assign_element}, {"__len", get_length}, {NULL, NULL}},
+    .metamethods = (const luaL_Reg[]){{"__index", index_array},
+                                      {"__newindex", assign_element},
+                                      {"__len", get_length},
+                                      {"__pairs", iterate},
+                                      {NULL, NULL}},
 };

@@ -140,6 +140,8 @@ const char *bind_access_name(cle_access access);
 
 /* ---- type.c, struct.c and element.c: element types, and their values in Lua ---- */
 
+/* The type that NumPy would mean by a name, or NULL. */
+const char *bind_numpy_meaning(const char *name);
 const cle_type *bind_check_type(lua_State *L, int index);
 void bind_push_type(lua_State *L, const cle_type *type);
 

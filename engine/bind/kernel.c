@@ -281,10 +281,16 @@ static int describe(lua_State *L)
     return 1;
 }
 
+static int refuse_call(lua_State *L)
+{
+    bind_fail(L, "a kernel is not a function; launch it with kernel:enqueue(range, ...)");
+}
+
 const bind_class bind_kernel_class = {
     .name = "kernel",
     .size = sizeof(cle_kernel),
     .describe = describe,
+    .metamethods = (const luaL_Reg[]){{"__call", refuse_call}, {NULL, NULL}},
     .methods = (const luaL_Reg[]){{"set", set}, {"enqueue", enqueue}, {NULL, NULL}},
     .properties = (const luaL_Reg[]){{"name", get_name},
                                      {"parameters", get_parameters},

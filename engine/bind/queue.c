@@ -10,6 +10,9 @@ static cle_queue *self(lua_State *L)
 int bind_new_queue(lua_State *L)
 {
     cle_context *context = bind_open_self(L, &bind_context_class);
+    if (!lua_isnoneornil(L, 2))
+        bind_fail(L, "expected no argument, got %s; every queue is in order and records times",
+                  bind_describe(L, 2).text);
     cle_queue *queue = bind_new_beside(L, &bind_queue_class, 1);
     cle_error error;
     if (!BIND_WITH_RETRY(L, &error, cle_queue_open(queue, context, &error)))

@@ -14,10 +14,14 @@ typedef struct {
     size_t paced_weight; /* no more than there was at the last step */
 } state;
 
-static bool has_signal_hook(const cle_engine *engine)
+static bool has_signal_hook(lua_State *L)
 {
-    lua_State *L = ((const state *)engine)->main_thread;
     return lua_gethookmask(L) == BIND_SIGNAL_HOOK && lua_gethookcount(L) == 1;
+}
+
+static bool is_signalled(const cle_engine *engine)
+{
+    return has_signal_hook(((const state *)engine)->main_thread);
 }
 
 static int close_state(lua_State *L)
@@ -32,7 +36,7 @@ static state *open_state(lua_State *L)
     state *made = lua_newuserdatauv(L, sizeof *made, 0);
     memset(made, 0, sizeof *made);
     cle_engine_open(&made->engine);
-    made->engine.host_signalled = has_signal_hook;
+    made->engine.host_signalled = is_signalled;
     lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
     made->main_thread = lua_tothread(L, -1);
     lua_pop(L, 1);
@@ -90,7 +94,9 @@ void bind_deliver_interrupt(lua_State *L, lua_Debug *event)
 {
     (void)event;
     cle_engine *engine = bind_engine(L);
-    if (has_signal_hook(engine))
+    if (has_signal_hook(L))
+        lua_sethook(L, NULL, 0, 0);
+    if (is_signalled(engine))
         lua_sethook(((state *)engine)->main_thread, NULL, 0, 0);
     if (cle_engine_take_interrupt(engine)) {
         lua_pushliteral(L, "interrupted");

@@ -1,6 +1,21 @@
 /* Types as scripts name them: built-in ones by name, and structs. */
 #include "bind.h"
 
+#include <string.h>
+
+/* NumPy counts bits where OpenCL counts lanes. */
+const char *bind_numpy_meaning(const char *name)
+{
+    static const char *const names[][2] = {{"int8", "char"},     {"uint8", "uchar"},   {"int16", "short"},
+                                           {"uint16", "ushort"}, {"int32", "int"},     {"uint32", "uint"},
+                                           {"int64", "long"},    {"uint64", "ulong"},  {"float16", "half"},
+                                           {"float32", "float"}, {"float64", "double"}};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(names[i][0], name) == 0)
+            return names[i][1];
+    return NULL;
+}
+
 const cle_type *bind_check_type(lua_State *L, int index)
 {
     const cle_type *type = bind_test(L, index, &bind_struct_class);
@@ -13,7 +28,7 @@ const cle_type *bind_check_type(lua_State *L, int index)
     type = type ? type : bind_find_struct(L, name);
     if (type)
         return type;
-    bind_guess guess = {.wrong = name};
+    bind_guess guess = {.wrong = name, .nearest = bind_numpy_meaning(name)};
     for (size_t i = 0; cle_type_at(i); i++)
         bind_offer(&guess, cle_type_at(i)->name);
     bind_raise_unknown(L, &guess, "type");

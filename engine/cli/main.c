@@ -16,6 +16,7 @@ static int run(lua_State *L)
     char **words = lua_touserdata(L, 1);
     cli_catch_interrupts(L);
     luaL_openlibs(L);
+    cli_follow_coroutines(L);
     clengine_preload(L);
     lua_getglobal(L, LUA_OSLIBNAME);
     lua_pushcfunction(L, exit_from_lua);

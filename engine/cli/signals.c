@@ -13,6 +13,7 @@ enum { NOT_LEAVING = -1, NANOSECONDS_TO_RAISE = 600000000, NANOSECONDS_TO_CLOSE 
 
 static struct {
     lua_State *L;
+    lua_State *volatile running; /* L or one of its coroutines */
     cle_engine *engine;
     pthread_t main_thread;
     timer_t deadline;
@@ -38,10 +39,18 @@ static void on_interrupt(int number)
     if (!atomic_exchange(&watch.engine->interrupt_requested, true))
         set_deadline(NANOSECONDS_TO_RAISE);
     lua_sethook(watch.L, bind_deliver_interrupt, BIND_SIGNAL_HOOK, 1);
+    lua_sethook(watch.running, bind_deliver_interrupt, BIND_SIGNAL_HOOK, 1);
 }
 /* NOLINTEND(bugprone-signal-handler) */
 
-/* A hook cannot reach into a long C call or a coroutine. */
+void cli_note_running(lua_State *L)
+{
+    watch.running = L;
+    if (watch.leaving_with == NOT_LEAVING && watch.engine->interrupt_requested)
+        lua_sethook(L, bind_deliver_interrupt, BIND_SIGNAL_HOOK, 1);
+}
+
+/* A hook cannot reach into a long C call. */
 static void on_deadline(int number)
 {
     (void)number;
@@ -53,7 +62,7 @@ static void on_deadline(int number)
 
 void cli_catch_interrupts(lua_State *L)
 {
-    watch.L = L;
+    watch.L = watch.running = L;
     watch.engine = bind_engine(L);
     watch.main_thread = pthread_self();
     sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = on_deadline, .sa_flags = SA_RESTART}, NULL);
@@ -77,8 +86,7 @@ void cli_exit(lua_State *L, int status)
     }
     if (L && is_clean && !cle_driver_lost())
         exit(status);
-    /* A driver's exit handlers can crash while its threads still compile or run, and hang in a forked child.
-     */
+    /* A driver's exit handlers can crash while its threads work, and hang in a forked child. */
     fflush(NULL);
     _exit(status);
 }

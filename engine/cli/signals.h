@@ -8,6 +8,10 @@
 enum { CLI_INTERRUPTED = 130 };
 
 void cli_catch_interrupts(lua_State *L);
+void cli_note_running(lua_State *L);
+
+/* Has the coroutine library call cli_note_running. */
+void cli_follow_coroutines(lua_State *L);
 
 /* Ends the process, after closing the state unless it is NULL. Only a clean end waits for the device. */
 _Noreturn void cli_exit(lua_State *L, int status);

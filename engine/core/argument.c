@@ -1,7 +1,6 @@
 /* Sets a kernel's arguments. Drivers check little more than sizes, and crash on the rest. */
-#include "kernel.h"
+#include "proof.h"
 
-#include <stdio.h>
 #include <string.h>
 
 bool cle_kernel_refuse(const cle_kernel *kernel, cl_uint index, const char *given, cle_error *error)
@@ -44,40 +43,6 @@ static bool pass(cle_kernel *kernel, cl_uint index, size_t size, const void *val
     return true;
 }
 
-/* An OpenCL C expression that compiles, and is true, only if `declared` can stand for `type`. */
-static void write_condition(char *text, size_t room, const char *declared, const cle_type *type)
-{
-    if (type->family == CLE_STRUCT) /* a sampler or an image cannot be a member */
-        snprintf(text, room, "sizeof(struct { %s member; }) == %zu", declared, type->size);
-    else if (type->lanes > 1) /* vectors of two types cannot be added */
-        snprintf(text, room, "vec_step(%s) > 1 && sizeof((%s)0 + (%s)0)", declared, declared, type->name);
-    else /* an integer and a float of one size differ in the size of one of these sums */
-        snprintf(text, room,
-                 "vec_step(%s) == 1 && sizeof(%s) == %zu && sizeof((%s)0 + 0L) == sizeof((%s)0 + 0L) && "
-                 "sizeof((%s)0 + 0.0f) == sizeof((%s)0 + 0.0f)",
-                 declared, declared, type->size, declared, type->name, declared, type->name);
-}
-
-/* Only the compiler knows what a typedef or struct is, and a wrong size would be read past. */
-static bool prove_fit(cle_kernel *kernel, cle_parameter *parameter, const cle_type *type, cle_error *error)
-{
-    const char *declared = parameter->type_name;
-    char condition[1024];
-    write_condition(condition, sizeof condition, declared, type);
-    cl_program program = NULL;
-    bool fits = false;
-    if (!cle_check(error,
-                   clGetKernelInfo(kernel->handle, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL),
-                   "clGetKernelInfo") ||
-        !cle_program_holds(kernel->context, program, condition, &fits, error))
-        return false;
-    if (!fits)
-        return cle_fail(error, "got %s (%zu bytes), which is not what the program declares %s to be",
-                        type->name, type->size, declared);
-    parameter->proven = type;
-    return true;
-}
-
 static bool check_value(cle_kernel *kernel, cle_parameter *parameter, const cle_type *type, cle_error *error)
 {
     const size_t limit = kernel->context->device.max_parameter_bytes;
@@ -86,7 +51,10 @@ static bool check_value(cle_kernel *kernel, cle_parameter *parameter, const cle_
                         "%s takes %zu bytes, and the device passes at most %zu by value; pass it in a buffer",
                         type->name, type->size, limit);
     const bool is_known = parameter->kind != CLE_VALUE || parameter->type || parameter->proven == type;
-    return is_known || prove_fit(kernel, parameter, type, error);
+    if (!is_known && !cle_prove_fit(kernel, parameter->type_name, type, error))
+        return false;
+    parameter->proven = type;
+    return true;
 }
 
 bool cle_kernel_set_value(cle_kernel *kernel, cl_uint index, const cle_type *type, const void *value,

@@ -5,10 +5,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_PLATFORMS = 32, MAX_DEVICES = 256, CLASSIC_SIGNALS = 32, PATH_ROOM = 4096 };
+enum {
+    MAX_PLATFORMS = 32,
+    MAX_DEVICES = 256,
+    CLASSIC_SIGNALS = 32,
+    PATH_ROOM = 4096,
+    WORKER_STACK_MIB = 128
+};
 
 static struct {
     pthread_once_t started;
@@ -108,13 +115,39 @@ static void restore_signals(const host_signals *saved)
     pthread_mutex_unlock(&driver.shield);
 }
 
+/* PoCL keeps a whole work-group's private variables on its worker's stack, and cannot say how large they are.
+ * Unused stack costs only address space, so it is left alone where that is limited. */
+static size_t worker_stack(void)
+{
+    struct rlimit space;
+    return getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur == RLIM_INFINITY
+               ? (size_t)WORKER_STACK_MIB << 20
+               : 0;
+}
+
+/* Sets the stack size of new threads, unless it is 0, and returns the earlier one. */
+static size_t swap_default_stack(size_t size)
+{
+    pthread_attr_t defaults;
+    size_t earlier = 0;
+    if (size == 0 || pthread_getattr_default_np(&defaults) != 0)
+        return 0;
+    pthread_attr_getstacksize(&defaults, &earlier);
+    pthread_attr_setstacksize(&defaults, size);
+    pthread_setattr_default_np(&defaults);
+    pthread_attr_destroy(&defaults);
+    return earlier;
+}
+
 static void start(void)
 {
     host_signals saved;
     pthread_atfork(NULL, NULL, note_fork);
     provide_pocl_cache();
     shield_signals(&saved);
+    const size_t stack_size = swap_default_stack(worker_stack());
     find_devices();
+    swap_default_stack(stack_size);
     restore_signals(&saved);
 }
 

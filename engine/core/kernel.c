@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { KERNEL_WEIGHT = 1 << 18 };
+enum { KERNEL_WEIGHT = 1 << 18, MAX_NAME = 200 };
 
 static void drop_kernel(void *handle)
 {
@@ -134,6 +134,10 @@ bool cle_kernel_open(cle_kernel *kernel, cle_program *program, const char *name,
 {
     if (!cle_usable(&program->object, "program", error))
         return false;
+    /* PoCL makes a file of that name, and aborts if it cannot. */
+    if (strlen(name) > MAX_NAME)
+        return cle_fail(error, "a kernel's name has %zu characters, and the limit is %d", strlen(name),
+                        MAX_NAME);
     cl_int status = CL_SUCCESS;
     kernel->handle = clCreateKernel(program->handle, name, &status);
     if (!cle_check(error, status, "clCreateKernel"))

@@ -21,6 +21,7 @@ function(clengine_native_module target name)
   add_library(${target} MODULE ${ARGN})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/engine/include)
   target_link_libraries(${target} PRIVATE clengine_lua_headers)
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/module.map")
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} PREFIX ""
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLENGINE_LUA_MODULES}/${folder})
   install(TARGETS ${target} LIBRARY DESTINATION ${CLENGINE_MODULE_DESTINATION}/${folder})

@@ -1,13 +1,33 @@
 /* A simulation in C whose step is a Lua script: heat spreads along a rod.
- * Edit the script while it runs. A version that fails is reported, and the last good one goes on.
- * Usage: rod SCRIPT [STEPS] */
+ * Edit the script while it runs. A version that fails or takes too long is reported, and the last good one
+ * goes on. Usage: rod SCRIPT [STEPS [SECONDS_FOR_EACH]] */
 #include <clengine.h>
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { CELLS = 64, GOOD_STEP = 1 };
+
+static clengine_watcher *watcher;
+static unsigned seconds_allowed = 20;
+
+static void give_up(int number)
+{
+    (void)number;
+    clengine_interrupt(watcher); /* NOLINT(bugprone-signal-handler): it only sets a flag */
+}
+
+static bool call_in_time(lua_State *L, int arguments, int results)
+{
+    signal(SIGALRM, give_up);
+    alarm(seconds_allowed);
+    const int status = lua_pcall(L, arguments, results, 0);
+    alarm(0);
+    return status == LUA_OK;
+}
 
 /* Calls the function on top of the stack, and pops it. The script works on our memory, not on a copy. */
 static bool call_step(lua_State *L, float *temperature)
@@ -15,7 +35,7 @@ static bool call_step(lua_State *L, float *temperature)
     float before[CELLS];
     memcpy(before, temperature, sizeof before);
     clengine_loan *loan = clengine_lend(L, "float", temperature, CELLS, CLENGINE_READ_WRITE);
-    const bool done = loan && lua_pcall(L, 1, 0, 0) == LUA_OK;
+    const bool done = loan && call_in_time(L, 1, 0);
     clengine_take_back(L, loan);
     if (!done)
         memcpy(temperature, before, sizeof before);
@@ -25,7 +45,7 @@ static bool call_step(lua_State *L, float *temperature)
 /* Pushes the function that the script returns, or a message. */
 static bool load_step(lua_State *L, const char *path)
 {
-    return luaL_loadfile(L, path) == LUA_OK && lua_pcall(L, 0, 1, 0) == LUA_OK;
+    return luaL_loadfile(L, path) == LUA_OK && call_in_time(L, 0, 1);
 }
 
 /* Tries the script as it is now, and else the last version that worked. */
@@ -48,15 +68,17 @@ int main(int count, char **words)
 {
     lua_State *L = count > 1 ? luaL_newstate() : NULL;
     if (!L) {
-        fputs("Usage: rod SCRIPT [STEPS]\n", stderr);
+        fputs("Usage: rod SCRIPT [STEPS [SECONDS_FOR_EACH]]\n", stderr);
         return 2;
     }
     luaL_openlibs(L);
     clengine_preload(L);
+    watcher = clengine_watch(L);
     lua_settop(L, GOOD_STEP);
 
     float temperature[CELLS] = {[CELLS / 2] = 256};
     const long steps = count > 2 ? strtol(words[2], NULL, 10) : 10;
+    seconds_allowed = count > 3 ? (unsigned)strtoul(words[3], NULL, 10) : seconds_allowed;
     bool well = true;
     for (long done = 1; done <= steps && (well = step(L, words[1], temperature)); done++)
         printf("step %ld: %g in the middle\n", done, temperature[CELLS / 2]);

@@ -11,7 +11,8 @@ describe("a Lua sample", function()
     for start, code in text:gmatch "()```lua\n(.-)```" do
       local place = ("%s:%d"):format(page, select(2, text:sub(1, start):gsub("\n", "")) + 1)
       -- A sample that starts by requiring the engine is a whole program, and "-->" gives what it prints.
-      local is_whole = code:gsub("^%-%-[^\n]*\n", ""):find '^local [%w_]+ = require "clengine' and not code:find "describe%("
+      local is_whole = code:gsub("^%-%-[^\n]*\n", ""):find '^local [%w_]+ = require "clengine'
+        and not code:find "describe%("
       it((is_whole and "runs at " or "compiles at ") .. place, function()
         assert(load(code, "=" .. place))
         if not is_whole then return end
@@ -34,7 +35,9 @@ describe("the docs", function()
   local function undocumented(names, pattern)
     local missing = {}
     for name, value in pairs(names) do
-      if type(value) == "function" and not everything:find(pattern:format(name)) then missing[#missing + 1] = name end
+      if type(value) == "function" and not everything:find(pattern:format(name)) then
+        missing[#missing + 1] = name
+      end
     end
     return missing
   end
@@ -55,7 +58,9 @@ describe("the docs", function()
   end)
 
   it("name every function of the C header", function()
-    for name in support.read(support.root .. "/engine/include/clengine.h"):gmatch "CLENGINE_API [^(\n]-([%w_]+)%(" do
+    for name in
+      support.read(support.root .. "/engine/include/clengine.h"):gmatch "CLENGINE_API [^(\n]-([%w_]+)%("
+    do
       support.assert_contains(pages["docs/embedding.md"], name)
     end
   end)
@@ -71,8 +76,10 @@ describe("the docs", function()
   end)
 
   it("have a C sample that builds and runs", function()
-    local source = support.write(support.folder() .. "/sample.c", pages["docs/embedding.md"]:match "```c\n(.-)```")
-    local script = [[cc "$1" -I"$2/engine/include" -L"$3/lib" -Wl,-rpath,"$3/lib" -lclengine $(pkg-config --cflags --libs lua5.4) && ./a.out]]
+    local source =
+      support.write(support.folder() .. "/sample.c", pages["docs/embedding.md"]:match "```c\n(.-)```")
+    local script =
+      [[cc "$1" -I"$2/engine/include" -L"$3/lib" -Wl,-rpath,"$3/lib" -lclengine $(pkg-config --cflags --libs lua5.4) && ./a.out]]
     local result = support.run { "sh", "-c", script, "sh", source, support.root, support.build }
     assert.are.same({ status = 0, output = "float[4] {1, 2, 3, 4}\n", errors = "" }, result)
   end)

@@ -102,6 +102,12 @@ describe("an installed tree that was moved", function()
       support.assert_contains(run_edited("return function(t) t[33] = t[33] + 1 end").output, "step 3: 130 in")
     end)
 
+    it("gives up on a script that never ends", function()
+      local result =
+        support.run { build .. "/rod", support.write(build .. "/endless.lua", "while true do end"), "1", "1" }
+      assert.are.same({ status = 1, output = "", errors = "rod: interrupted\n" }, result)
+    end)
+
     it("goes on with the last good script after a broken one", function()
       for broken, message in pairs {
         ["return function("] = "near <eof>",

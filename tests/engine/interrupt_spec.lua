@@ -28,6 +28,7 @@ describe("Ctrl-C", function()
     ["a blocking read"] = { START_KERNEL, "state:read()" },
     ["a build"] = { "", LONG_BUILD },
     ["a Lua loop"] = { "", "while true do end" },
+    ["a coroutine's loop"] = { "", "coroutine.wrap(function() while true do end end)()" },
   } do
     it("ends " .. name .. " within a second", function()
       assert_ended(interrupt(case[1], case[2]), 130, "clengine: interrupted\n")
@@ -52,8 +53,7 @@ describe("Ctrl-C", function()
     assert_ended(interrupt(START_KERNEL, ""), 130, "")
   end)
 
-  it("ends a loop in a coroutine, and a long C call", function()
-    assert.are.equal(130, interrupt("", "coroutine.wrap(function() while true do end end)()").status)
+  it("ends a long C call", function()
     assert_ended(interrupt("", '("a"):rep(99):find(("a*"):rep(20) .. "b")'), 130, "")
   end)
 
