@@ -101,8 +101,8 @@ SIMD_INLINE floatv value_in(Volume volume, Cell cell)
     floatv read[8], rows[4];
 #ifdef NEAREST
     const Vector share = cell.share;
-    const uintv nearest = cell.index + index_of(volume.grid, (share.x >= 0.5f) & 1, (share.y >= 0.5f) & 1,
-                                                (share.z >= 0.5f) & 1);
+    const uintv nearest = cell.index + index_of(volume.grid, convert_intv(share.x + 0.5f),
+                                                convert_intv(share.y + 0.5f), convert_intv(share.z + 0.5f));
     fetch(volume.voxels, nearest, 1, 1, read);
     return read[0];
 #else

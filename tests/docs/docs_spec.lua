@@ -13,7 +13,8 @@ describe("a Lua sample", function()
       -- A sample that starts by requiring the engine is a whole program, and "-->" gives what it prints.
       -- One that is a spec, or that waits for its window to be closed, cannot run alone.
       local is_whole = code:gsub("^%-%-[^\n]*\n", ""):find '^local [%w_]+ = require "clengine'
-        and not code:find "describe%(" and not code:find "clengine%.window"
+        and not code:find "describe%("
+        and not code:find "clengine%.window"
       it((is_whole and "runs at " or "compiles at ") .. place, function()
         assert(load(code, "=" .. place))
         if not is_whole then return end

@@ -1,0 +1,96 @@
+-- Each command, on a tiny input, gives the same answer on a GPU's path and limits, and is clean under Oclgrind.
+local json = require "dkjson"
+local nifti = require "support.nifti"
+local support = require "support"
+
+local folder = support.folder()
+local scan, labels, values, marks = folder .. "/scan.nii", folder .. "/labels.nii", {}, {}
+for index = 0, 9 * 7 * 5 - 1 do
+  values[index + 1] = math.max(
+    0,
+    250 - 12 * ((index % 9 - 4) ^ 2 + (index // 9 % 7 - 3) ^ 2 + (index // 63 - 2) ^ 2)
+  ) // 1
+  marks[index + 1] = values[index + 1] > 200 and 1 or 0
+end
+nifti.write(scan, { dims = { 9, 7, 5 }, type = "uchar", values = values })
+nifti.write(labels, { dims = { 9, 7, 5 }, type = "uchar", values = marks })
+local grammar = support.write(
+  folder .. "/sums.pcfg",
+  "E -> E '+' E [0.3] | '(' E ')' [0.1] | N [0.6]\nN -> '1' [0.5] | '2' [0.5]\n"
+)
+local sentences = support.write(folder .. "/sums.txt", "1 + ( 2 + 1 ) + 2\n1 + + 2\n")
+local items = support.write(folder .. "/items.txt", "6 41\n19 13\n23 17\n11 7\n29 19\n13 11\n31 23\n")
+
+-- Sample counts depend on the width, so a picture's answer is its window.
+local function raycast(...)
+  return {
+    words = { "raycast", scan, "--size", "12x10", ... },
+    answer = function(report)
+      return { report.window, report.samples > 0 }
+    end,
+  }
+end
+
+local function with_results(...)
+  return {
+    words = { ... },
+    answer = function(report)
+      local answers = {}
+      for position, result in ipairs(report.results) do
+        answers[position] =
+          { result.accepted, result.count, result.log2p and ("%.4f"):format(result.log2p), result.value }
+      end
+      return answers
+    end,
+  }
+end
+
+local QUICK = {
+  raycast(),
+  with_results("cyk", grammar, sentences, "--count", "--best"),
+  with_results("knapsack", items, "--method", "dense"),
+}
+local SLOW = {
+  raycast("--no-shading", "--clip", "0,0,0,4,4,4", "--cut"),
+  raycast("--pack-budget", "0", "--light", "9,9,9", "--sampling", "nearest"),
+  raycast("--mode", "maximum", "--supersample", "2", "--marker"),
+  raycast("--mode", "average"),
+  raycast("--mode", "isosurface", "--downsample", "2"),
+  raycast("--labels", labels),
+  with_results("cyk", grammar, sentences),
+  with_results("cyk", grammar, sentences, "--count", "--best", "--schedule", "rows"),
+  with_results("knapsack", items, "--method", "sparse"),
+}
+
+local function answer(case, options, ...)
+  local words = { ... }
+  table.move(case.words, 1, #case.words, #words + 1, words)
+  table.insert(words, "--json")
+  local result = support.clengine(words, options)
+  assert.are.same(
+    { 0, "" },
+    { result.status, (result.errors:gsub("^clengine: %-%-check found no [^\n]*\n$", "")) }
+  )
+  return case.answer(json.decode(result.output))
+end
+
+for _, cases in ipairs { QUICK, support.full and SLOW or {} } do
+  for _, case in ipairs(cases) do
+    describe(table.concat(case.words, " "):gsub("/%S*/", ""), function()
+      local expected
+      setup(function()
+        expected = answer(case)
+      end)
+
+      it("runs within a small GPU's limits, with no argument information", function()
+        assert.are.same(expected, answer(case, { env = support.acting_driver "gpu small no-arg-info" }))
+      end)
+
+      for _, width in ipairs(support.full and support.widths or { 1, 8 }) do
+        it("is clean under Oclgrind at width " .. width, function()
+          assert.are.same(expected, answer(case, { env = { CLENGINE_WIDTH = width } }, "--check"))
+        end)
+      end
+    end)
+  end
+end
