@@ -5,7 +5,7 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 . "$root/scripts/setup.sh"
 
 scan=/usr/share/mricron/templates/ch2.nii.gz
-install_packages engine quickstart
+install_packages engine readers quickstart
 echo "Building in $build"
 build_project
 if [ -f "$scan" ]; then

@@ -71,7 +71,7 @@ function report.comparison_row(comparison)
     table.concat(peers, ", "),
     figure(ratio),
     (target and "at least " .. figure(target) or "")
-      .. (comparison.aim and ", aim " .. figure(comparison.aim) or "")
+      .. (comparison.aim and (target and ", aim " or "aim ") .. figure(comparison.aim) or "")
   )
 end
 

@@ -11,10 +11,11 @@ describe("a Lua sample", function()
     for start, code in text:gmatch "()```lua\n(.-)```" do
       local place = ("%s:%d"):format(page, select(2, text:sub(1, start):gsub("\n", "")) + 1)
       -- A sample that starts by requiring the engine is a whole program, and "-->" gives what it prints.
-      -- One that is a spec, or that waits for its window to be closed, cannot run alone.
+      -- One that is a spec, that waits for its window to be closed, or that needs two ranks cannot run alone.
       local is_whole = code:gsub("^%-%-[^\n]*\n", ""):find '^local [%w_]+ = require "clengine'
         and not code:find "describe%("
         and not code:find "clengine%.window"
+        and not code:find "clengine%.pingpong"
       it((is_whole and "runs at " or "compiles at ") .. place, function()
         assert(load(code, "=" .. place))
         if not is_whole then return end
