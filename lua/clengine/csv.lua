@@ -1,16 +1,22 @@
 --- Writes rows of results as CSV.
 local csv = {}
 
---- A value as a table or a chart shows it. A list, such as a work-group's sizes, becomes "8x8".
+--- A value as a table or a chart shows it. A list, such as a work-group's sizes, becomes "8x8",
+--- and a record "h=2 w=1".
 ---@param value any
 ---@return string
 function csv.label(value)
   if type(value) ~= "table" then return value == nil and "" or tostring(value) end
-  local parts = {}
+  local parts, fields = {}, {}
   for position, part in ipairs(value) do
     parts[position] = csv.label(part)
   end
-  return table.concat(parts, "x")
+  for name, part in pairs(value) do
+    if not parts[name] then fields[#fields + 1] = csv.label(name) .. "=" .. csv.label(part) end
+  end
+  table.sort(fields)
+  if #parts > 0 then table.insert(fields, 1, table.concat(parts, "x")) end
+  return table.concat(fields, " ")
 end
 
 --- A spreadsheet would run text that starts like a formula, so that gets an apostrophe.

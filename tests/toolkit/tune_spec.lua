@@ -188,6 +188,58 @@ describe("tune.sweep", function()
     end, "delete it")
   end)
 
+  it("tells apart values that are tables, in references, journals and CSV", function()
+    local folder = support.folder()
+    local shapes = { { w = 1, h = 2 }, { w = 3, h = 2 }, { { 1, 2 }, 3 }, { 1, { 2, 3 } } }
+    local function area(config)
+      return config.shape.w or type(config.shape[1])
+    end
+    local plan = {
+      parameters = { shape = shapes },
+      setup = function(_, config)
+        return {
+          run = function()
+            return config.index
+          end,
+          output = area(config),
+        }
+      end,
+      reference = area,
+      journal = folder .. "/journal",
+      output = folder .. "/r.csv",
+      on_row = stop_after(1),
+    }
+    assert.is_false(pcall(tune.sweep, plan))
+    plan.on_row = nil
+    assert.are.same({ 1, 2, 3, 4 }, column(tune.sweep(plan).rows, "seconds"))
+    support.assert_contains(support.read(plan.output), ",h=2 w=1,", ",h=2 w=3,")
+  end)
+
+  it("ranks by one column or several, and refuses one that no row has", function()
+    local sweep = tune.sweep((arithmetic()))
+    assert.are.same({ 8, 16 }, column(tune.fastest(sweep.rows, "size"), "size"))
+    support.assert_raises(function()
+      tune.fastest(sweep.rows, { "sise" })
+    end, "unknown column 'sise'")
+    support.assert_raises(function()
+      tune.fastest(sweep)
+    end, "a sweep's rows")
+  end)
+
+  it("ranks no time that is negative or not finite", function()
+    local sweep = tune.sweep {
+      sizes = { 0 / 0, -1, math.huge },
+      setup = function(_, config)
+        return {
+          run = function()
+            return config.size
+          end,
+        }
+      end,
+    }
+    assert.are.same({ "failed", "failed", "failed" }, column(sweep.rows, "status"))
+  end)
+
   it("refuses a wrong plan before it runs anything", function()
     local hundred = cl.array("int", 100):totable()
     for cause, overrides in pairs {
@@ -196,6 +248,9 @@ describe("tune.sweep", function()
       ["already a column named 'status'"] = { parameters = { status = 1 } },
       ["either source or file"] = { kernel = "k" },
       ["/nowhere/r.csv"] = { output = "/nowhere/r.csv" },
+      ["journal: cannot write /nowhere/j"] = { journal = "/nowhere/j" },
+      ["no output could have"] = { journal = "./r.csv", output = "r.csv" },
+      ["f: expected numbers, text, booleans or tables of them"] = { parameters = { f = { math.sin } } },
       [".csv or .json"] = { output = "r.txt" },
       ["repeats: expected a count"] = { repeats = 0 },
       ["over the limit"] = { parameters = { a = hundred, b = hundred, c = hundred } },

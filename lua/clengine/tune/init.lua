@@ -1,4 +1,5 @@
 --- Timing, sweeps and tuning. docs/toolkit.md is the reference.
+local cl = require "clengine"
 local cli = require "clengine.cli"
 local errors = require "clengine.errors"
 local journal = require "clengine.tune.journal"
@@ -82,6 +83,20 @@ local function subject(plan)
   return table.concat({ code, plan.kernel or "", plan.options or "", plan.label or "" }, "\0")
 end
 
+--- A journal is deleted in the end, so it must not be an output, however either path is spelt.
+---@param path string
+local function check_journal(path)
+  local is_output = path:lower():find "%.csv$" or path:lower():find "%.json$"
+  errors.expect(
+    not is_output,
+    "tune.sweep: journal",
+    "a name that no output could have, such as sweep.journal",
+    path
+  )
+  local can_write, reason = cl.can_write(path)
+  if not can_write then errors.raise("tune.sweep: journal: %s", reason) end
+end
+
 --- The configurations that a sweep would run, without running any.
 ---@param plan clengine.SweepPlan
 ---@return clengine.Configuration[]
@@ -132,6 +147,7 @@ function tune.sweep(plan)
   for _, path in ipairs(outputs) do
     results.encoder("tune.sweep: output", path)
   end
+  if plan.journal then check_journal(plan.journal) end
 
   local finished, failure = pcall(run_all, plan, configurations, axes, rows)
   cli.end_progress()

@@ -29,15 +29,14 @@ function results.is_reserved(name)
   return not name:find " " and all:find(" " .. name .. " ", 1, true) ~= nil
 end
 
---- The fastest right row for each value of some columns, in the order in which those first appear.
 ---@param rows clengine.Row[]
----@param columns string[]? none by default, which gives one row at most
+---@param columns string[]
 ---@return clengine.Row[]
-function results.fastest(rows, columns)
+local function fastest_by(rows, columns)
   local fastest, places = {}, {}
   for _, row in ipairs(rows) do
     if row.status == "ok" then
-      local key = csv.encode({ row }, columns or {})
+      local key = csv.encode({ row }, columns)
       local place = places[key] or #fastest + 1
       if not fastest[place] or row.seconds < fastest[place].seconds then
         places[key], fastest[place] = place, row
@@ -45,6 +44,29 @@ function results.fastest(rows, columns)
     end
   end
   return fastest
+end
+
+--- The fastest right row for each value of some columns, in the order in which those first appear.
+---@param rows clengine.Row[]
+---@param columns string|string[]|nil none by default, which gives one row at most
+---@return clengine.Row[]
+function results.fastest(rows, columns)
+  errors.expect(type(rows) == "table" and not rawget(rows, "rows"), "tune.fastest", "a sweep's rows", rows)
+  local names = type(columns) == "table" and columns or { columns } ---@type any
+  local known, seen = {}, {}
+  for _, row in ipairs(rows) do
+    errors.expect(type(row) == "table", "tune.fastest", "rows that are tables", row)
+    for name in pairs(row.status == "ok" and row or {}) do
+      if type(name) == "string" and not seen[name] then
+        known[#known + 1], seen[name] = name, true
+      end
+    end
+  end
+  table.sort(known)
+  for _, name in ipairs(#known > 0 and names or {}) do
+    errors.check_choice("tune.fastest", "column", name, known)
+  end
+  return fastest_by(rows, names)
 end
 
 --- Times of different sizes do not compete, so the best is taken from the last size that has a right row.
@@ -55,7 +77,7 @@ function results.new(axes, rows)
   table.sort(rows, function(a, b)
     return a.index < b.index
   end)
-  local by_size = results.fastest(rows, { "size" })
+  local by_size = fastest_by(rows, { "size" })
   return { axes = axes, rows = rows, best = by_size[#by_size] }
 end
 

@@ -1,12 +1,11 @@
 --- The configurations of a sweep: the product of its devices, sizes, parameters, defines and groups.
 local cl = require "clengine"
-local csv = require "clengine.csv"
 local errors = require "clengine.errors"
 local results = require "clengine.tune.results"
 
 local space = {}
 
-local MAX_CONFIGURATIONS = 1000000
+local MAX_CONFIGURATIONS, MAX_DEPTH = 1000000, 8
 
 --- A value for each axis by name, with `index`, `device` (its name) and `device_index`.
 ---@alias clengine.Configuration table<string, any>
@@ -25,6 +24,27 @@ function space.names(named)
   return names
 end
 
+--- Text that is the same only for equal values, in any process. Raises unless the value is plain data.
+---@param axis string
+---@param value any
+---@param depth integer
+---@return string
+local function literal(axis, value, depth)
+  local kind = type(value)
+  if kind ~= "table" then
+    local is_plain = kind == "number" or kind == "string" or kind == "boolean" or kind == "nil"
+    errors.expect(is_plain, "tune.sweep: " .. axis, "numbers, text, booleans or tables of them", value)
+    return ("%q"):format(value)
+  end
+  if depth == MAX_DEPTH then errors.raise("tune.sweep: %s has tables over %d deep", axis, MAX_DEPTH) end
+  local fields = {}
+  for name, field in pairs(value) do
+    fields[#fields + 1] = literal(axis, name, depth + 1) .. "=" .. literal(axis, field, depth + 1)
+  end
+  table.sort(fields)
+  return "{" .. table.concat(fields, ",") .. "}"
+end
+
 --- Every axis but the device, slowest first. A lone value stands for a list of one.
 ---@param plan clengine.SweepPlan
 ---@return clengine.Axis[]
@@ -34,6 +54,7 @@ function space.axes(plan)
     if values == nil then return end
     values = type(values) == "table" and values or { values }
     if #values == 0 then errors.raise("tune.sweep: %s has no values", name) end
+    literal(name, values, 0)
     axes[#axes + 1] = { name = name, values = values }
   end
   add("size", plan.sizes)
@@ -63,8 +84,7 @@ end
 function space.key(configuration, names)
   local parts = {}
   for position, name in ipairs(names) do
-    local value = configuration[name]
-    parts[position] = ("%s=%q"):format(name, type(value) == "table" and csv.label(value) or value)
+    parts[position] = name .. "=" .. literal(name, configuration[name], 0)
   end
   return table.concat(parts, " ")
 end

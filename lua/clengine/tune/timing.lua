@@ -18,7 +18,15 @@ local timing = {}
 ---@param outcome any what a timed function returned
 ---@return number seconds
 function timing.duration(outcome)
-  if type(outcome) == "number" then return outcome end
+  if type(outcome) == "number" then
+    errors.expect(
+      outcome >= 0 and outcome < math.huge,
+      "the timed function",
+      "finite seconds from 0",
+      outcome
+    )
+    return outcome
+  end
   local events = type(outcome) == "table" and outcome or { outcome }
   local started, ended = math.maxinteger, math.mininteger
   for position = 1, math.max(#events, 1) do
