@@ -75,15 +75,33 @@ local function categories(rows, column)
   return values, positions, are_numbers
 end
 
+--- Four digits, or as many more as tell the floats apart. Whole numbers are written out.
+---@param values any[]
+---@return string[]
+local function tic_labels(values)
+  local labels = {}
+  for digits = 4, 17 do
+    local seen, are_distinct = {}, true
+    for position, value in ipairs(values) do
+      local label = csv.label(value)
+      if math.type(value) == "float" then
+        label = (value % 1 == 0 and math.abs(value) < 1e9 and "%.0f" or "%." .. digits .. "g"):format(value)
+      end
+      labels[position], are_distinct, seen[label] = label, are_distinct and not seen[label], true
+    end
+    if are_distinct then break end
+  end
+  return labels
+end
+
 --- An axis with a place for each value. Gnuplot reads a tic's label as a format.
 ---@param axis "x"|"y"
 ---@param values any[]
 ---@return string
 local function category_axis(axis, values)
-  local tics = {}
+  local tics, labels = {}, tic_labels(values)
   for position = 1, #values, (#values - 1) // MAX_TICS + 1 do
-    local value = values[position]
-    local label = math.type(value) == "float" and ("%.4g"):format(value) or csv.label(value)
+    local label = labels[position]
     tics[#tics + 1] = ("%s %d"):format(quote(label:gsub("%%", "%%%%")), position)
   end
   return ("set %srange [0.5:%d.5]\nset %stics (%s)"):format(axis, #values, axis, table.concat(tics, ", "))
@@ -94,6 +112,36 @@ end
 ---@return string
 local function scale(axis, base)
   return base and ("set logscale %s %.17g"):format(axis, base == true and 10 or base) or ""
+end
+
+--- Gnuplot marks a log scale only at powers of the base, and a narrow range may hold none.
+---@param base boolean|number|nil
+---@param least number
+---@param greatest number
+---@return string
+local function colour_tics(base, least, greatest)
+  if not base or greatest / least >= (base == true and 10 or base) ^ 2 then return "" end
+  local values, tics = { least, least * math.sqrt(greatest / least), greatest }, {}
+  for position, label in ipairs(tic_labels(values)) do
+    tics[position] = ("%s %.17g"):format(quote(label), values[position])
+  end
+  return ("set cbtics (%s)"):format(table.concat(tics, ", "))
+end
+
+--- Six digits, and more for a range that is narrow beside its values.
+---@param axis "x"|"y"
+---@param lines number[][][]
+---@return string
+local function number_format(axis, lines)
+  local least, greatest = math.huge, -math.huge
+  for _, line in ipairs(lines) do
+    for _, point in ipairs(line) do
+      local value = point[axis == "x" and 1 or 2] + 0.0
+      least, greatest = math.min(least, value), math.max(greatest, value)
+    end
+  end
+  local shared = least < greatest and math.log(math.abs(greatest) / (greatest - least), 10) or 0
+  return ("set format %s '%%.%dg'"):format(axis, math.ceil(math.max(6, shared + 3)))
 end
 
 ---@param call string
@@ -148,10 +196,15 @@ local function plot_lines(rows, options)
     return are_numbers and x or positions[csv.label(x)]
   end)
   if #lines == 0 then return nil end
+  local is_binary = options.log_x == 2 and are_numbers and values[#values] >= 1024
+  for _, value in ipairs(is_binary and values or {}) do
+    is_binary = is_binary and (value >= 1 or value <= 0) -- that format garbles fractions
+  end
   local commands = {
     are_numbers and scale("x", options.log_x) or category_axis("x", values),
     scale("y", options.log_y),
-    options.log_x == 2 and are_numbers and values[#values] >= 1024 and "set format x '%.0b%B'" or "",
+    is_binary and "set format x '%.0b%B'" or number_format("x", lines),
+    number_format("y", lines),
     "set grid linetype 1 linecolor rgb '#e4e4e4'",
     "set key outside right top Left reverse",
   }
@@ -211,6 +264,7 @@ local function plot_cells(rows, options)
     category_axis("y", ys),
     scale("cb", options.log_value),
     ("set cbrange [%.17g:%.17g]"):format(least, greatest),
+    colour_tics(options.log_value, least, greatest),
     "set cblabel " .. quote(options.value_label or options.value),
     "set palette defined (0 '#ffffd9', 1 '#c7e9b4', 2 '#7fcdbb', 3 '#41b6c4', 4 '#2b8cbe')",
     "unset key\nset xtics scale 0\nset ytics scale 0",
@@ -218,6 +272,29 @@ local function plot_cells(rows, options)
     "plot $cells using 1:2:(0.5):(0.5):3 with boxxyerror fillcolor palette fillstyle solid border"
       .. (math.max(#xs, #ys) <= MAX_LABELLED_SIDE and numbers or ""),
   }
+end
+
+--- Gnuplot's PNG draws a character that no font has as a box that covers the chart, so its code stands in.
+---@param script string in which `quote` wrote every label
+---@return string
+local function spell_missing_glyphs(script)
+  local have_font = {}
+  local function spell(character)
+    local code = utf8.codepoint(character, 1, 1, true)
+    if have_font[code] == nil then
+      local fonts <close> = assert(io.popen(("fc-list :charset=%x family 2>/dev/null"):format(code)))
+      have_font[code] = fonts:read "a" ~= ""
+    end
+    return have_font[code] and character or ("<U+%04X>"):format(code)
+  end
+  return (
+    script:gsub('"([\\%d]*)"', function(escapes)
+      local label = escapes:gsub("\\(%d%d%d)", function(octal)
+        return string.char(tonumber(octal, 8))
+      end)
+      return quote((label:gsub("&\u{200B}#", "&#"):gsub("[\194-\244][\128-\191]+", spell)))
+    end)
+  )
 end
 
 --- Runs a script, and gives the picture; nil if gnuplot is not installed.
@@ -307,23 +384,21 @@ local function draw(call, path, rows, options, plot)
     or errors.raise("%s: no row has values to draw; they must be finite, and above 0 on a log scale", call)
   ---@cast commands -nil
 
-  local picture = run_gnuplot(
-    call,
-    table.concat({
-      "set encoding utf8",
-      ("set terminal %s size %d,%d noenhanced font 'sans,12' background 'white'"):format(
-        terminal,
-        width,
-        height
-      ),
-      "set title " .. quote(options.title),
-      "set xlabel " .. quote(options.x_label or options.x),
-      "set ylabel " .. quote(options.y_label or table.concat(as_list(options.y), ", ")),
-      "set format '%g'\nset tics nomirror",
-      table.concat(commands, "\n"),
-      "",
-    }, "\n")
-  )
+  local script = table.concat({
+    "set encoding utf8",
+    ("set terminal %s size %d,%d noenhanced font 'sans,12' background 'white'"):format(
+      terminal,
+      width,
+      height
+    ),
+    "set title " .. quote(options.title),
+    "set xlabel " .. quote(options.x_label or options.x),
+    "set ylabel " .. quote(options.y_label or table.concat(as_list(options.y), ", ")),
+    "set format '%g'\nset tics nomirror",
+    table.concat(commands, "\n"),
+    "",
+  }, "\n")
+  local picture = run_gnuplot(call, terminal == TERMINALS.png and spell_missing_glyphs(script) or script)
   cl.write_file(picture and path or path .. ".csv", picture or csv.encode(rows, columns))
   if not picture then
     cli.note("%s needs gnuplot (on Debian: sudo apt install gnuplot-nox); its data are in %s.csv", path, path)

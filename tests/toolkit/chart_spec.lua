@@ -85,6 +85,27 @@ describe("clengine.chart", function()
     )
   end)
 
+  it("draws a character that no font has as its code, and others as they are", function()
+    local function png(title)
+      local path = support.folder() .. "/c.png"
+      chart.line(path, SQUARES, { x = "n", y = "t", title = title })
+      return support.read(path)
+    end
+    assert.is_true(png "a \u{10FFF0}" == png "a <U+10FFF0>")
+    assert.is_false(png "é" == png "<U+00E9>")
+  end)
+
+  it("gives different places on an axis different numbers", function()
+    local close = { { n = 1000001, t = 1.00001, v = 3 }, { n = 1000005, t = 1.00002, v = 5 } }
+    support.assert_contains(svg(chart.line, close, { x = "n", y = "t" }), ">1000002<", ">1.000012<")
+    local map = svg(chart.heatmap, close, { x = "t", y = "n", value = "v", log_value = true })
+    support.assert_contains(map, ">1.00001<", ">1.00002<", ">3.873<")
+    local wide = { { n = 2 ^ -4, t = 1 }, { n = 2 ^ 17, t = 2 } }
+    support.assert_contains(svg(chart.heatmap, wide, { x = "n", y = "t", value = "t" }), ">131072<")
+    wide[2].n = 4096
+    support.assert_contains(svg(chart.line, wide, { x = "n", y = "t", log_x = 2 }), ">0.0625<")
+  end)
+
   it("writes the data and names the package when gnuplot is missing", function()
     local folder = support.folder()
     local code =
