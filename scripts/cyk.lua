@@ -65,11 +65,14 @@ local function load_grammar(flags)
       start = flags.start,
       weights = flags.cheapest and "costs" or nil,
     })
+  grammar:survey_terminals(flags.chars)
   for _, warning in ipairs(grammar.warnings) do
     cli.note("warning: %s: %s", grammar.name, warning)
   end
   if flags.best and not grammar.is_weighted then
     cli.note("warning: %s has no probabilities, so a symbol's rules count as equally likely", grammar.name)
+  elseif flags.cheapest and not grammar.is_weighted then
+    cli.note("warning: %s has no costs, so every tree costs 0", grammar.name)
   end
   return grammar
 end
@@ -142,13 +145,18 @@ local function parse_part(parser, lines, numbers, format)
 end
 
 --- Prints results as they come, so that a long file needs no more memory than a short one. With --json, it leaves
---- the object open after them.
+--- the object open after them, unless a failure stops it.
 ---@param parser clengine.cyk.Parser
 ---@param next_part fun(): string[]?, integer[]?
 ---@param is_json boolean?
 ---@return string? refusals a line about them
 local function print_results(parser, next_part, is_json)
   local done, refusals, first_refusal = 0, 0, nil
+  local _ <close> = setmetatable({}, {
+    __close = function(_, failure)
+      if failure and is_json and done > 0 then cli.print('],"error":%s}', cli.json(failure.message)) end
+    end,
+  })
   for lines, numbers in next_part do
     local texts = {}
     for i, report in ipairs(parse_part(parser, lines, numbers, is_json and as_json or as_text)) do

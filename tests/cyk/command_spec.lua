@@ -100,6 +100,22 @@ describe("cyk.lua", function()
     assert.are.equal("1: accepted, 1 tree\n", result.output)
   end)
 
+  it("warns of terminals that no token can equal", function()
+    local grammar = support.write(folder .. "/words.cfg", "S -> 'a' | ' '\nS -> 'if' | 'é'")
+    support.assert_refused(cyk({ grammar, "--count" }, "a"), 0, 'match nothing: " " (line 1)\n')
+    support.assert_refused(cyk({ grammar, "--count", "--chars" }, "a"), 0, 'match nothing: "if" (line 2)\n')
+  end)
+
+  it("skips a line of spaces beyond ASCII", function()
+    assert.are.equal("2: accepted, 1 tree\n", cyk({ sums, "--count" }, "\u{A0}\n\u{FEFF}n\n").output)
+  end)
+
+  it("closes its JSON object when the input goes bad part of the way", function()
+    local object = decoded(cyk({ sums, "--count", "--json" }, "n\n" .. ("\n"):rep(70000) .. "\0"), 1)
+    assert.is_true(object.results[1].accepted)
+    support.assert_contains(object.error, "zero bytes")
+  end)
+
   it("gives one line for a mistake", function()
     support.assert_refused(
       cyk { support.write(folder .. "/bad.cfg", "S -> 'a'\nS = 'b'") },

@@ -32,6 +32,8 @@ V/P -> 'ó' [1]
     ["with a line that starts with a bar"] = CLEAN:gsub(" | ", "\n\n   | "),
     ["with a continued line"] = CLEAN:gsub(" V/P %[", " \\\n  V/P ["),
     ["with decimal commas and exponents"] = CLEAN:gsub("0%.75", "0,75"):gsub("0%.25", " 2.5e-1 "),
+    ["with wide spaces"] = CLEAN:gsub(" ", "\u{3000}\u{2009}"),
+    ["when joined from files with byte-order marks"] = CLEAN:gsub("\n", "\n\u{FEFF}"),
     ["with typeset arrows and spaces"] = CLEAN:gsub(" %-> ", "\u{A0}\u{2192}\u{A0}"),
   } do
     it("is read " .. name, function()
@@ -58,6 +60,7 @@ V/P -> 'ó' [1]
     ["S -> A [0.5"] = "g:1:8: this [ is not closed",
     ["S -> A [half]"] = 'g:1:9: expected a number, got "half"',
     ["S -> A [1.5]"] = "g:1:9: expected a probability from 0 to 1",
+    ["S -> A [1e-400]"] = "g:1:9: expected a probability that a double can hold",
     ["S -> A [1] B"] = "g:1:12: expected | or the line's end",
     ["S -> A B -> C"] = "g:1:10: a second arrow",
     ["S -> \u{2018}a\u{2019}"] = "g:1:6: a typographic quote",
@@ -89,6 +92,14 @@ V/P -> 'ó' [1]
       support.assert_contains(warnings[1], warning)
     end)
   end
+
+  it("refuses a cost whose comma is ambiguous", function()
+    local costs = { weights = "costs" }
+    support.assert_raises(function()
+      cyk.grammar("S -> 'a' [1,000]", costs)
+    end, "1:11:", "thousands")
+    assert.are.equal(0.125, cyk.grammar("S -> 'a' [0,125]", costs).rules[1].weight)
+  end)
 
   it("may hold costs, which need not sum to anything", function()
     assert.are.same({}, cyk.grammar("S -> 'a' [7] | 'b' [-2]", { weights = "costs" }).warnings)

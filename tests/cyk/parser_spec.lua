@@ -166,6 +166,35 @@ describe("the parser", function()
     assert.are.same({ "0", "1", "0" }, { results[1].count, results[2].count, results[3].count })
   end)
 
+  it("says what the grammar has in place of an unknown word", function()
+    local rules = { { "S", { 7 }, { "8" }, { "é" }, { "\xFC" }, { "Bob" }, { "(" }, { ")" } } }
+    local parser <close> = cyk.parser(context, cyk.grammar(rules), COUNT)
+    for word, hint in pairs {
+      ["7"] = "as a number",
+      [8] = "as a string",
+      ["\xE9"] = "in UTF-8",
+      ["ü"] = "in Latin-1",
+      bob = 'has "Bob"',
+      ["()"] = "chars option",
+    } do
+      support.assert_contains(parser:parse({ word }).reason, hint)
+    end
+    assert.are.equal('unknown word "(日" at position 1', parser:parse("(日").reason)
+  end)
+
+  it("splits at any space, except within a terminal", function()
+    for _, space in ipairs { "\u{A0}", "\u{2009}", "\u{200B}", "\u{3000}", "\u{FEFF}" } do
+      assert.is_true(parse("S -> 'à' 'b'", space .. "à" .. space .. "b", COUNT).accepted)
+      assert.is_true(parse("S -> 'à' 'b'", "à" .. space .. "b", { count = true, chars = true }).accepted)
+      assert.is_true(parse(("S -> '1%s000'"):format(space), "1" .. space .. "000", COUNT).accepted)
+    end
+  end)
+
+  it("lines up a chart over wide, combining and control characters", function()
+    local result = { chart = { { { "A" }, { "B" }, { "C" } } }, tokens = { "日本", "e\u{301}", "\t" } }
+    assert.are.equal("1 | A    | B | C    |\n    日本   e\u{301}   \\x09", cyk.format_chart(result))
+  end)
+
   it("splits characters in UTF-8 or Latin-1, and keeps a space only if it is a terminal", function()
     local options = { chars = true, count = true }
     assert.is_true(parse("S -> 'é' 'a'", " é a", options).accepted)
@@ -195,6 +224,13 @@ describe("the parser", function()
       ["count"] = { cyk.parser, context, grammar, { cuont = true } },
       ["only accept or reject"] = { cyk.parser, context, grammar, { layout = "bits", best = true } },
       ["a sentence"] = { parser.parse, parser },
+      ["with a colon"] = { parser.parse, "a" },
+      ["token 2 is nil"] = { parser.parse, parser, { [1] = "a", [3] = "a" } },
+      ['the key "words"'] = { parser.parse, parser, { words = "a" } },
+      ["sentence 2 is nil"] = { parser.parse_all, parser, { [1] = "a", [3] = "a" } },
+      ["rule 2 is nil"] = { cyk.grammar, { { "S" }, nil, { "S" } } },
+      ['the key "start"'] = { cyk.grammar, { { "S" }, start = "T" } },
+      ["chart = true"] = { cyk.format_chart, {} },
       ["token 2"] = { parser.parse, parser, { "a", {} } },
     } do
       support.assert_raises(function()

@@ -1,13 +1,10 @@
 --- Draws a chart as a triangle of text, the whole sentence's cell at the top and the tokens underneath.
+local errors = require "clengine.errors"
+local unicode = require "clengine.cyk.unicode"
+
 local display = {}
 
 local CELL_WIDTH = 24 -- a fuller cell takes more lines
-
----@param word string
----@return integer
-local function width_of(word)
-  return utf8.len(word) or #word
-end
 
 ---@param names clengine.cyk.Symbol[]
 ---@return string[]
@@ -15,7 +12,7 @@ local function wrap(names)
   local lines = { tostring(names[1] or ".") }
   for i = 2, #names do
     local longer = lines[#lines] .. " " .. names[i]
-    if width_of(longer) <= CELL_WIDTH then
+    if unicode.width(longer) <= CELL_WIDTH then
       lines[#lines] = longer
     else
       lines[#lines + 1] = tostring(names[i])
@@ -27,15 +24,18 @@ end
 ---@param result clengine.cyk.Result one with a chart
 ---@return string
 function display.chart(result)
-  local chart, tokens = assert(result.chart, "the result has no chart"), result.tokens or {}
+  local chart = type(result) == "table" and result.chart or nil
+  errors.expect(chart, "cyk.format_chart", "a result with a chart, from a parser with chart = true", result)
+  ---@cast chart -nil
+  local tokens = result.tokens or {}
   local rows, widths = {}, {}
   local function add_row(title, cells)
     local row = { title = title, height = 1 }
     for start, cell in ipairs(cells) do
-      row[start] = wrap(type(cell) == "table" and cell or { cell })
+      row[start] = wrap(type(cell) == "table" and cell or { errors.escape(tostring(cell)) })
       row.height = math.max(row.height, #row[start])
       for _, line in ipairs(row[start]) do
-        widths[start] = math.max(widths[start] or 0, width_of(line))
+        widths[start] = math.max(widths[start] or 0, unicode.width(line))
       end
     end
     rows[#rows + 1] = row
@@ -52,7 +52,7 @@ function display.chart(result)
       local parts = { title_format:format(line == 1 and row.title or "") }
       for start, cell in ipairs(row) do
         local shown = cell[line] or ""
-        parts[#parts + 1] = shown .. (" "):rep(widths[start] - width_of(shown))
+        parts[#parts + 1] = shown .. (" "):rep(widths[start] - unicode.width(shown))
       end
       lines[#lines + 1] = (table.concat(parts, " " .. edge .. " ") .. " " .. edge):match "^.*%S" or ""
     end

@@ -1,5 +1,6 @@
 --- A grammar as its author wrote it: checked, with warnings, and with a cost for each rule.
 local errors = require "clengine.errors"
+local lists = require "clengine.cyk.lists"
 local reader = require "clengine.cyk.reader"
 local text = require "clengine.text"
 
@@ -33,10 +34,16 @@ local Grammar = { __name = "grammar" }
 Grammar.__index = Grammar
 
 local WEIGHT_CHECKS = {
-  probabilities = function(weight)
+  probabilities = function(weight, written)
+    if weight == 0 and written and written:find "^[^eE]*[1-9]" then
+      return "a probability that a double can hold: 0, or at least 5e-324"
+    end
     return not (weight >= 0 and weight <= 1) and "a probability from 0 to 1 (unless read as a cost)" or nil
   end,
-  costs = function(weight)
+  costs = function(weight, written)
+    if written and written:find "^%s*[-+]?[1-9]%d?%d?,%d%d%d%s*$" then
+      return "a cost without this comma, which could mark thousands or decimals"
+    end
     return not (weight >= -MAX_WEIGHT and weight <= MAX_WEIGHT) and "a cost from -1e15 to 1e15" or nil
   end,
 }
@@ -178,6 +185,26 @@ local function survey_probabilities(grammar)
   warn(grammar, "rules without a probability share what their left side has to spare", partial)
 end
 
+--- Adds a warning of the terminals that no token of a line of text can equal.
+---@param by_characters boolean? whether each character is a token
+function Grammar:survey_terminals(by_characters)
+  local is_seen, unmatchable = {}, {}
+  for _, rule in ipairs(self.rules) do
+    for i = 2, #rule do
+      local word = type(rule[i]) == "table" and rule[i][1]
+      if type(word) == "string" and not is_seen[word] then
+        is_seen[word] = true
+        if by_characters and (utf8.len(word) or #word) > 1 or not by_characters and word:find "%s" then
+          unmatchable[#unmatchable + 1] = with_line(errors.describe(word), rule)
+        end
+      end
+    end
+  end
+  local problem = by_characters and "a token is one character, so longer terminals match nothing"
+    or "tokens are split at white space, so terminals that hold any match nothing"
+  warn(self, problem, unmatchable)
+end
+
 ---@param call string
 ---@param options clengine.cyk.GrammarOptions?
 ---@return clengine.cyk.GrammarOptions
@@ -239,6 +266,7 @@ function Grammar.new(source, options)
     rules, start = reader.read(source, name, check_weight)
   else
     errors.expect(type(source) == "table", "cyk.grammar", "text or a list of rules", source)
+    lists.check(source, "cyk.grammar", "rule")
     for i, rule in ipairs(source) do
       rules[i] = copy_rule(rule, "cyk.grammar: rule " .. i, check_weight)
     end

@@ -5,6 +5,7 @@ local batches = require "clengine.cyk.batches"
 local cl = require "clengine"
 local counts = require "clengine.cyk.counts"
 local errors = require "clengine.errors"
+local lists = require "clengine.cyk.lists"
 local sentences = require "clengine.cyk.sentences"
 local trees = require "clengine.cyk.trees"
 
@@ -249,10 +250,12 @@ end
 function Parser:screen(sentence)
   local terminals, tokens = self.grammar.terminals, sentence
   if type(sentence) == "string" then
-    tokens = self.options.chars and sentences.characters(sentence, terminals) or sentences.words(sentence)
+    tokens = self.options.chars and sentences.characters(sentence, terminals)
+      or sentences.words(sentence, terminals)
   end
   errors.expect(type(tokens) == "table", "parse", "a sentence: a string or a list of tokens", sentence)
   ---@cast tokens clengine.cyk.Symbol[]
+  if tokens == sentence then lists.check(tokens, "parse", "token") end
   local result = { accepted = false, length = #tokens }
   for position = 1, #tokens do
     local word = tokens[position]
@@ -260,6 +263,8 @@ function Parser:screen(sentence)
       errors.expect(Grammar.is_symbol(word), "parse: token " .. position, "a string or a number", word)
       result.unknown = { word = word, position = position }
       result.reason = ("unknown word %s at position %d"):format(errors.describe(word), position)
+      local hint = sentences.hint(word, terminals)
+      if hint then result.reason = ("%s (%s)"):format(result.reason, hint) end
       break
     end
   end
@@ -275,12 +280,22 @@ function Parser:screen(sentence)
   return tokens, result
 end
 
+---@param parser any
+---@param method string
+local function check_open(parser, method)
+  if getmetatable(parser) ~= Parser then
+    errors.raise("%s: call it with a colon, as parser:%s(...)", method, method)
+  end
+  if not parser.engines then errors.raise("%s: the parser is closed", method) end
+end
+
 --- Parses many sentences side by side.
 ---@param list (string|clengine.cyk.Symbol[])[]
 ---@return clengine.cyk.Result[]
 function Parser:parse_all(list)
-  if not self.engines then errors.raise "parse: the parser is closed" end
+  check_open(self, "parse_all")
   errors.expect(type(list) == "table", "parse_all", "a list of sentences", list)
+  lists.check(list, "parse_all", "sentence")
   local started = cl.clock()
   local results, by_length, lengths, parsable = {}, {}, {}, {}
   for i = 1, #list do
@@ -309,7 +324,9 @@ end
 ---@param sentence string|clengine.cyk.Symbol[]
 ---@return clengine.cyk.Result
 function Parser:parse(sentence)
-  return self:parse_all({ sentence or false })[1]
+  check_open(self, "parse")
+  errors.expect(sentence ~= nil, "parse", "a sentence: a string or a list of tokens", sentence)
+  return self:parse_all({ sentence })[1]
 end
 
 return Parser

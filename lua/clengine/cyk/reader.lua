@@ -2,6 +2,7 @@
 local cli = require "clengine.cli"
 local errors = require "clengine.errors"
 local text = require "clengine.text"
+local unicode = require "clengine.cyk.unicode"
 
 local lpeg = cli.require("lpeg", "lua-lpeg")
 local C, Cc, Cg, Cp, Ct, P, R, S = lpeg.C, lpeg.Cc, lpeg.Cg, lpeg.Cp, lpeg.Ct, lpeg.P, lpeg.R, lpeg.S
@@ -10,7 +11,7 @@ local reader = {}
 
 local BAR = true
 
-local blank = S " \t\f\v" + "\u{A0}"
+local blank = S " \t\f\v" + unicode.space
 local space = (blank + "\\" * blank ^ 0 * (P "\n" + -1)) ^ 0
 local arrow = P "->" + "\u{2192}"
 local curly_quote = P "\u{2018}" + "\u{2019}" + "\u{201C}" + "\u{201D}"
@@ -87,7 +88,7 @@ end
 ---@param position integer
 ---@param left string
 ---@param rules clengine.cyk.Rule[]
----@param check_weight fun(weight: number): string?
+---@param check_weight fun(weight: number, written: string): string?
 ---@return integer
 local function read_alternatives(source, position, left, rules, check_weight)
   local rule, bracket, has_more
@@ -97,7 +98,7 @@ local function read_alternatives(source, position, left, rules, check_weight)
     rule[1], rule.line, rules[#rules + 1] = left, line, rule
     if bracket then
       rule.weight = text.number(bracket.written)
-      local expected = not rule.weight and "a number" or check_weight(rule.weight)
+      local expected = not rule.weight and "a number" or check_weight(rule.weight, bracket.written)
       if expected then
         fail(source, bracket.position + 1, "expected %s, got %s", expected, errors.describe(bracket.written))
       end
@@ -145,7 +146,7 @@ end
 
 ---@param contents string
 ---@param source_name string what messages call it
----@param check_weight fun(weight: number): string? what was expected instead, if the weight will not do
+---@param check_weight fun(weight: number, written: string): string? what was expected instead, if the weight will not do
 ---@return clengine.cyk.Rule[] rules
 ---@return string? start
 function reader.read(contents, source_name, check_weight)

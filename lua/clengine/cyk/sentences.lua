@@ -2,19 +2,28 @@
 local cl = require "clengine"
 local errors = require "clengine.errors"
 local text = require "clengine.text"
+local unicode = require "clengine.cyk.unicode"
 
 local sentences = {}
 
 local BLOCK_BYTES, MAX_LINE_BYTES = 1 << 16, 1 << 24
 
+--- A space beyond ASCII splits a word too, unless the word is a terminal as it stands.
 ---@param line string
+---@param terminals table<any, true>
 ---@return string[]
-function sentences.words(line)
+function sentences.words(line, terminals)
   local words, count = {}, 0
-  if line:find("\u{A0}", 1, true) then line = line:gsub("\u{A0}", " ") end
   for word in line:gmatch "%S+" do
-    count = count + 1
-    words[count] = word
+    if terminals[word] then
+      count = count + 1
+      words[count] = word
+    else
+      for piece in unicode.with_plain_spaces(word):gmatch "%S+" do
+        count = count + 1
+        words[count] = piece
+      end
+    end
   end
   return words
 end
@@ -26,9 +35,32 @@ end
 function sentences.characters(line, terminals)
   local characters = {}
   for character in line:gmatch(utf8.len(line) and utf8.charpattern or ".") do
-    if terminals[character] or not character:find "^%s" then characters[#characters + 1] = character end
+    if terminals[character] or not unicode.is_blank(character) then
+      characters[#characters + 1] = character
+    end
   end
   return characters
+end
+
+--- The likely reason why a word is not a terminal, if the grammar has something close to it.
+---@param word clengine.cyk.Symbol
+---@param terminals table<any, true>
+---@return string?
+function sentences.hint(word, terminals)
+  if type(word) == "number" then
+    return terminals[tostring(word)] and "the grammar has it as a string" or nil
+  end
+  if terminals[tonumber(word)] then return "the grammar has it as a number" end
+  if terminals[unicode.in_other_encoding(word)] then
+    return "the grammar has it in " .. (utf8.len(word) and "Latin-1" or "UTF-8")
+  end
+  for _, spelling in ipairs { word:lower(), word:upper(), word:sub(1, 1):upper() .. word:sub(2) } do
+    if terminals[spelling] then return "the grammar has " .. errors.describe(spelling) end
+  end
+  for character in word:gmatch(utf8.len(word) and utf8.charpattern or ".") do
+    if not terminals[character] then return nil end
+  end
+  return word ~= "" and "each of its characters is a terminal: add spaces, or use the chars option" or nil
 end
 
 --- Iterates over a file in parts of about 64 KiB, or line by line from a terminal. A part is a list of the lines that
@@ -77,7 +109,7 @@ function sentences.parts(path)
     while #lines == 0 and not has_ended do
       for _, line in text.lines(text.normalise(read_lines())) do
         line_count = line_count + 1
-        if line:find "%S" then
+        if not unicode.is_blank(line) then
           lines[#lines + 1], numbers[#numbers + 1] = line, line_count
         end
       end
