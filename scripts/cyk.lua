@@ -163,8 +163,9 @@ local function print_results(parser, next_part, is_json)
       texts[i] = is_json and (done + i == 1 and '{"results":[' or ",") .. report.text or report.text
       refusals, first_refusal = refusals + (report.refusal and 1 or 0), first_refusal or report.refusal
     end
-    cli.print("%s", table.concat(texts, "\n"))
-    done = done + #lines
+    local printed = table.concat(texts, "\n")
+    done = done + #lines -- first, since Ctrl-C during a slow write is raised once the text is out
+    cli.print("%s", printed)
     if not cl.is_terminal(io.stdout) then cli.progress("%d sentences", done) end
   end
   if is_json and done == 0 then cli.print '{"results":[' end

@@ -116,6 +116,17 @@ describe("cyk.lua", function()
     support.assert_contains(object.error, "zero bytes")
   end)
 
+  it("closes its JSON object after Ctrl-C during a write", function()
+    local script = [[
+      mkfifo "$1/pipe"
+      env --default-signal=INT "$0" cyk "$2" "$3" --count --json > "$1/pipe" &
+      { dd bs=1 count=1 status=none; kill -INT $!; cat; } < "$1/pipe"
+      wait $!]]
+    local many = support.write(folder .. "/many.txt", ("n\n"):rep(100000))
+    local result = support.run { "bash", "-c", script, support.executable, folder, sums, many }
+    assert.are.equal("interrupted", decoded(result, 130).error)
+  end)
+
   it("gives one line for a mistake", function()
     support.assert_refused(
       cyk { support.write(folder .. "/bad.cfg", "S -> 'a'\nS = 'b'") },
