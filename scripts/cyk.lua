@@ -2,6 +2,7 @@
 local cl = require "clengine"
 local cli = require "clengine.cli"
 local cyk = require "clengine.cyk"
+local errors = require "clengine.errors"
 local ranks = require "clengine.ranks"
 local text = require "clengine.text"
 
@@ -56,6 +57,18 @@ local function options_from(flags)
   })
 end
 
+--- A mistyped start symbol would reject every sentence.
+---@param grammar clengine.cyk.Grammar
+local function check_start(grammar)
+  local defined, seen = {}, {}
+  for _, rule in ipairs(grammar.rules) do
+    if not seen[rule[1]] then
+      seen[rule[1]], defined[#defined + 1] = true, rule[1]
+    end
+  end
+  cli.check_usage(errors.check_choice, "--start", "nonterminal", grammar.start, defined)
+end
+
 ---@param flags table
 ---@return clengine.cyk.Grammar
 local function load_grammar(flags)
@@ -65,6 +78,7 @@ local function load_grammar(flags)
       start = flags.start,
       weights = flags.cheapest and "costs" or nil,
     })
+  if flags.start then check_start(grammar) end
   grammar:survey_terminals(flags.chars)
   for _, warning in ipairs(grammar.warnings) do
     cli.note("warning: %s: %s", grammar.name, warning)

@@ -107,7 +107,7 @@ void bind_deliver_interrupt(lua_State *L, lua_Debug *event)
 bool clengine_take_interrupt(lua_State *L)
 {
     cle_engine *engine = bind_engine(L);
-    if (has_signal_hook(engine)) {
+    if (is_signalled(engine)) {
         lua_sethook(((state *)engine)->main_thread, NULL, 0, 0);
         engine->interrupt_requested = true;
     }
