@@ -52,7 +52,12 @@ describe("cyk.lua", function()
       support.write(folder .. "/costs.cfg", "S -> 'x'\nT -> 'a' 'b' [5] | 'a' B [1]\nB -> 'b' [2]")
     local result = cyk({ grammar, "--chars", "--cheapest", "--start", "T" }, "ab")
     assert.are.equal("1: accepted, weight 3\n(T a (B b))\n", result.output)
-    support.assert_refused(cyk({ grammar, "--start", "t" }, "a b"), 2, "--start", "did you mean 'T'")
+    support.assert_refused(
+      cyk({ grammar, "--cheapest", "--start", "t" }, "a b"),
+      2,
+      "--start",
+      "did you mean 'T'"
+    )
   end)
 
   it("fails for a sentence that is too long, after the others", function()

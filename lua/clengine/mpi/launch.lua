@@ -1,4 +1,4 @@
---- Runs the present command line again under mpirun, on this host. It does not load MPI.
+--- Runs the present command line again under mpirun, on this host. It does not start MPI.
 local errors = require "clengine.errors"
 
 local COMMAND_NOT_FOUND = 127
@@ -34,6 +34,7 @@ end
 ---@param words string[] as `arg` has them
 ---@return integer status
 return function(count, words)
+  require "clengine.mpi.binding" -- so that a build without it says so once, and not in each rank
   local script =
     "command -v mpirun >/dev/null || exit %d; echo $$; exec env %s setsid mpirun -np %d %s </dev/null"
   local job = assert(io.popen(script:format(COMMAND_NOT_FOUND, SETTINGS, count, command_line(words))))
