@@ -87,13 +87,13 @@ function cli.usage_error(format, ...)
   cli.stop(WRONG_USAGE, errors.escape(format:format(...)))
 end
 
---- Drops the position that an error starts with.
+--- Drops the position that an error starts with: the script's, or that of a module that called native code.
 ---@param message string
 ---@return string
 local function without_position(message)
   local caller = errors.caller()
   local script = caller and caller.short_src:gsub("%p", "%%%0") or ""
-  return (message:gsub("^" .. script .. ":%d+: ", ""))
+  return (message:gsub("^" .. script .. ":%d+: ", ""):gsub("^clengine/[%w_/]+%.lua:%d+: ", ""))
 end
 
 --- Calls a function that checks what the flags gave it. If it raises, the usage was wrong.

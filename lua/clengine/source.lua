@@ -60,7 +60,7 @@ function source.find(name, folders)
     local path = folder .. name
     local contents = read(path)
     if contents and contents:find("\0", 1, true) then
-      errors.raise("%s has zero bytes, so it is binary or UTF-16; expected OpenCL C in UTF-8", path)
+      errors.raise("%s contains NUL bytes, so it is binary or UTF-16; expected OpenCL C in UTF-8", path)
     end
     if contents then return { text = contents, name = path, folder = folder_of(path) } end
   end

@@ -26,7 +26,7 @@ function text.read(path, limit)
     piece, reason = file:read(1 << 20)
     pieces[#pieces + 1], size = piece, size + #(piece or "")
     if piece and piece:find("\0", 1, true) then
-      errors.raise("%s has zero bytes, so it is binary or UTF-16; expected text in UTF-8", path)
+      errors.raise("%s contains NUL bytes, so it is binary or UTF-16; expected text in UTF-8", path)
     end
     if size > limit then errors.raise("%s is larger than the limit of %d bytes", path, limit) end
   until not piece

@@ -130,7 +130,7 @@ describe("raycast --view", function()
       { "raycast", scan, "--view" },
       { env = Desktop.isolation(support.folder()) }
     )
-    support.assert_refused(result, 1, "cannot open a window", "DISPLAY")
+    support.assert_refused(result, 1, "raycast: cannot open a window", "DISPLAY")
   end)
 end)
 

@@ -90,7 +90,7 @@ function sentences.parts(path)
         return table.concat(pieces)
       end
       if block:find("\0", 1, true) then
-        errors.raise("%s has zero bytes, so it is binary or UTF-16; expected text in UTF-8", name)
+        errors.raise("%s contains NUL bytes, so it is binary or UTF-16; expected text in UTF-8", name)
       end
       local after = block:match "^.*\n()" or block:match "^.*\r()."
       if after then
