@@ -5,6 +5,11 @@ local support = require "support"
 local VP = "1\n1\n0.9\n0.1\n0.2\n10\n6 -100 0 100 0.5 300 0.5\n4 0 1 255 1\n8 0 1 0 0 200 0 0 1\n"
 local PRESET =
   '[{"Name": "Mine", "RGBPoints": [0,1,0,0, 200,0,0,1], "Points": [-100,0,0.5,0, 100,0.5,0.5,0, 300,0.5,0.5,0]}]'
+local VP_JSON = [[{"@schema": "volume-property-schema-v1.0.0.json#", "volumeProperties": [{"components": [{
+  "rgbTransferFunction": {"points": [{"x": 0, "color": [1,0,0]}, {"x": 200, "color": [0,0,1]}]},
+  "scalarOpacityUnitDistance": 1,
+  "scalarOpacity": {"points": [{"x": -100, "y": 0}, {"x": 100, "y": 0.5}, {"x": 300, "y": 0.5}]},
+  "gradientOpacity": {"points": [{"x": 0, "y": 1.0}, {"x": 255, "y": 1.0}]} }]}]}]]
 local MERGED = {
   { -100, 1, 0, 0, 0 },
   { 0, 1, 0, 0, 0.25 },
@@ -26,11 +31,24 @@ end
 
 describe("another program's transfer function", function()
   it("has its two curves merged, however the file was saved or named", function()
-    for name, contents in pairs { ["a.vp"] = VP, ["a.json"] = PRESET, ["b.JSON"] = PRESET:sub(2, -2) } do
+    for name, contents in pairs {
+      ["a.vp"] = VP,
+      ["a.vp.json"] = VP_JSON,
+      ["a.json"] = PRESET,
+      ["b.JSON"] = PRESET:sub(2, -2),
+    } do
       assert.are.same({ MERGED, {} }, { read(name, contents) })
       assert.are.same(MERGED, (read("plain.txt", "\xEF\xBB\xBF\r\n" .. contents:gsub("\n", " \r\n\r\n"))))
       assert.are.same(MERGED, raycast.options({ transfer = folder .. "/" .. name }).transfer)
     end
+  end)
+
+  it("turns Slicer's unit of opacity into mm, and warns of opacity by gradient", function()
+    local knots, warnings =
+      read("unit.vp.json", (VP_JSON:gsub('Distance": 1', 'Distance": 2'):gsub("1%.0}", "0}")))
+    assert.near(1 - math.sqrt(0.5), knot_at(knots, 100)[5], 1e-9)
+    assert.near(1 - math.sqrt(0.75), knot_at(knots, 0)[5], 1e-9)
+    assert.are.same({ "its opacity by gradient is not used" }, warnings)
   end)
 
   it("keeps a step", function()
@@ -90,7 +108,9 @@ describe("another program's transfer function", function()
     { "a.json", PRESET:sub(1, 50), "not valid JSON" },
     { "a.json", "", "not valid JSON" },
     { "a.json", "[]", "RGBPoints" },
-    { "a.json", '{"volumeProperties": []}', "save as .vp" },
+    { "a.json", '{"volumeProperties": []}', "rgbTransferFunction", "a list of points" },
+    { "a.json", VP_JSON:gsub('"y": 0.5', '"z": 0.5'), "scalarOpacity, point 2", "a finite number" },
+    { "a.json", VP_JSON:gsub("%[0,0,1%]", "7"), "rgbTransferFunction, point 2" },
     { "a.json", PRESET:gsub("200,", "null,"), "RGBPoints, point 2", "a finite number" },
     { "a.json", PRESET:gsub("200,", ""), "RGBPoints", "7 numbers" },
     { "a.json", PRESET:gsub('"Name": "Mine"', '"ColorSpace": "Labb"'), "ColorSpace", "Lab" },

@@ -1,4 +1,4 @@
---- Transfer functions from other programs: 3D Slicer's volume properties (.vp) and ParaView's presets (.json).
+--- Transfer functions from other programs: 3D Slicer's volume properties (.vp, .vp.json) and ParaView's presets (.json).
 --- Both keep colour and opacity as separate curves, which are merged into knots.
 local blends = require "clengine.raycast.blends"
 local cli = require "clengine.cli"
@@ -15,6 +15,7 @@ local MAX_NESTING = 32
 --- A curve that is not straight between two points is followed in up to this many pieces.
 local MOST_PIECES = 32
 local VP_OPACITY, VP_GRADIENT_OPACITY, VP_COLOUR = 7, 8, 9
+local GRADIENT_WARNING = "its opacity by gradient is not used"
 
 --- Cuts a flat list into points, each a value and then numbers from 0 to 1.
 ---@param place string
@@ -122,7 +123,7 @@ local function parse_slicer(contents, name)
   end
   local warnings, by_gradient = {}, counted_numbers(rows[VP_GRADIENT_OPACITY])
   for position = 2, #by_gradient, 2 do
-    if by_gradient[position] ~= 1 then warnings[1] = "its opacity by gradient is not used" end
+    if by_gradient[position] ~= 1 then warnings[1] = GRADIENT_WARNING end
   end
   return transfer.combine(
     follow(curve(VP_COLOUR, 4), colour_knot),
@@ -148,16 +149,81 @@ local function decode_json(contents, name)
   return decoded
 end
 
+--- What lies at the end of some keys, or nil if the JSON has another shape.
+---@param value any
+---@param ... string|integer
+---@return any
+local function reach(value, ...)
+  for _, key in ipairs { ... } do
+    value = type(value) == "table" and value[key] or nil
+  end
+  return value
+end
+
+--- A curve of a .vp.json file, whose points are objects.
+---@param name string
+---@param component any
+---@param key string
+---@param rest_of fun(point: any): any, any, any what follows a point's value
+---@return number[][]
+local function slicer_curve(name, component, key, rest_of)
+  local place, points, numbers = ("%s: %s"):format(name, key), reach(component, key, "points"), {}
+  errors.expect(type(points) == "table", place, "a list of points", points)
+  for _, point in ipairs(points) do
+    local row = { reach(point, "x"), rest_of(point) }
+    for column = 1, 4 do
+      numbers[#numbers + 1] = row[column] or false
+    end
+  end
+  return points_of(place, numbers, 4)
+end
+
+---@param properties any
+---@param name string
+---@return clengine.raycast.Knots
+---@return string[] warnings
+local function from_slicer_json(properties, name)
+  local component, warnings = reach(properties, 1, "components", 1), {}
+  local colours = slicer_curve(name, component, "rgbTransferFunction", function(point)
+    return reach(point, "color", 1), reach(point, "color", 2), reach(point, "color", 3)
+  end)
+  local opacities = slicer_curve(name, component, "scalarOpacity", function(point)
+    return reach(point, "y"), reach(point, "midpoint") or 0.5, reach(point, "sharpness") or 0
+  end)
+  local unit = component.scalarOpacityUnitDistance or 1
+  errors.expect(
+    type(unit) == "number" and unit > 0,
+    name .. ": scalarOpacityUnitDistance",
+    "mm above 0",
+    unit
+  )
+  local function per_mm(point)
+    return opacity_knot { point[1], unit == 1 and point[2] or 1 - (1 - point[2]) ^ (1 / unit) }
+  end
+  --- In another unit, a straight way becomes a curve.
+  local function between(low, high, share)
+    return blends.opacity(low, high, share) or unit ~= 1 and { low[2] + share * (high[2] - low[2]) } or nil
+  end
+  local by_gradient = not component.disableGradientOpacity and reach(component, "gradientOpacity", "points")
+  for _, point in ipairs(type(by_gradient) == "table" and by_gradient or {}) do
+    if reach(point, "y") ~= 1 then warnings[1] = GRADIENT_WARNING end
+  end
+  if #properties > 1 then
+    table.insert(warnings, ("it has %d volume properties; taking the first"):format(#properties))
+  end
+  return transfer.combine(follow(colours, colour_knot), follow(opacities, per_mm, between)), warnings
+end
+
 ---@param contents string
 ---@param name string
 ---@return clengine.raycast.Knots
 ---@return string[] warnings
-local function parse_paraview(contents, name)
+local function parse_json(contents, name)
   local decoded, warnings = decode_json(contents, name), {}
-  local preset = type(decoded) == "table" and (decoded[1] or decoded)
-  if type(preset) ~= "table" or not preset.RGBPoints then
-    local hint = type(preset) == "table" and preset.volumeProperties and "; from 3D Slicer, save as .vp" or ""
-    errors.raise('%s: expected a ParaView preset with "RGBPoints"%s', name, hint)
+  if reach(decoded, "volumeProperties") then return from_slicer_json(decoded.volumeProperties, name) end
+  local preset = reach(decoded, 1) or decoded
+  if not reach(preset, "RGBPoints") then
+    errors.raise('%s: expected ParaView\'s "RGBPoints" or 3D Slicer\'s "volumeProperties"', name)
   end
   if #decoded > 1 then warnings[1] = ("it has %d presets; taking the first"):format(#decoded) end
   local space = preset.ColorSpace or "RGB"
@@ -187,7 +253,7 @@ function import.read(path)
   errors.expect(type(path) == "string", "import.read", "a file's name", path)
   local contents, extension = text.read(path, MAX_FILE_BYTES), path:lower():match "%.(%w+)$"
   local is_json = contents:find '^%s*%[?%s*{%s*"' or extension == "json"
-  local parse = is_json and parse_paraview or (is_slicer(contents) or extension == "vp") and parse_slicer
+  local parse = is_json and parse_json or (is_slicer(contents) or extension == "vp") and parse_slicer
   if not parse then return knots.parse(contents, path), {} end
   local list, warnings = parse(contents, path)
   list[2] = list[2] or list[1]
