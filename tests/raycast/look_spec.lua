@@ -47,6 +47,20 @@ describe("presets", function()
     assert.is_true(window[1] - window[2] / 2 > -900 and window[1] + window[2] / 2 < -100)
   end)
 
+  it("look past a fill value, unless it is the only background", function()
+    local function filled(fill, outside)
+      return scenes.sample("float", { 24, 24, 24 }, EVEN, function(x, y, z)
+        return x > 9 and fill or x * x + y * y + z * z < 64 and 200 + x or outside or fill
+      end)
+    end
+    for _, fill in ipairs { -2000, -9999, -32768, -2 ^ 31 } do
+      local _, window = chosen(filled(fill, 3))
+      assert.is_true(window[1] - window[2] / 2 > 3 and window[1] + window[2] / 2 < 190, fill)
+    end
+    local _, window = chosen(filled(-9999))
+    assert.is_true(window[1] + window[2] / 2 < 190)
+  end)
+
   it("for CT show the tissue that they name, and not the others", function()
     local renderer <close> = raycast.new(ctx, body(0, 0, 0), { size = { 9, 9 } })
     assert.is_false(renderer:suits "ct-lung")

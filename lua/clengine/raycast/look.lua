@@ -91,7 +91,9 @@ function look.choose(options, surveyor)
   if options.mode == "isosurface" then
     chosen.knots = transfer.solid_from(chosen.knots, options.iso or window[1])
   end
-  if options.mode == "average" and surveyor().is_ct then chosen.least_value = LEAST_HOUNSFIELD end
+  if options.mode == "average" then
+    chosen.least_value = surveyor().is_ct and LEAST_HOUNSFIELD or surveyor().least
+  end
   if options.clip and chosen.preset and not options.colour_map then
     chosen.face_greys = face_greys(chosen, surveyor)
   end

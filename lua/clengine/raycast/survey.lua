@@ -7,6 +7,7 @@
 ---@field subject number the subject's mean
 ---@field surface number[] a window on the way from one to the other
 ---@field edge number that window's low end
+---@field least number? the lowest true value, if a fill value lies below it
 ---@field bin_width number
 ---@field package low number
 ---@field package counts integer[]
@@ -14,7 +15,7 @@ local Survey = {}
 Survey.__index = Survey
 
 local STRAY_SHARE, MAX_CLOSER_LOOKS = 1e-3, 14
-local AIR, LEAST_BONE = -1000, 440
+local AIR, LEAST_BONE, HIGHEST_FILL = -1000, 440, -1100
 
 --- Otsu's method: the cut that best parts a histogram in two. Of equally good cuts it takes the middle.
 ---@param counts integer[]
@@ -41,15 +42,24 @@ local function split(counts)
   return (first + last) / 2, background, subject
 end
 
+---@param counts integer[]
+---@param first integer
+---@param last integer
+---@return integer
+local function sum_of(counts, first, last)
+  local sum = 0
+  for bin = first, last do
+    sum = sum + counts[bin]
+  end
+  return sum
+end
+
 --- The first and last bins once a few stray values at each end are left out.
 ---@param counts integer[]
 ---@return integer
 ---@return integer
 local function bulk_of(counts)
-  local total = 0
-  for _, count in ipairs(counts) do
-    total = total + count
-  end
+  local total = sum_of(counts, 1, #counts)
   local function skip_strays(bin, direction)
     local skipped = counts[bin]
     while skipped <= total * STRAY_SHARE and counts[bin + direction] do
@@ -83,6 +93,29 @@ local function without_strays(min, max, histogram)
   return whole, min, max
 end
 
+--- Resampling fills what lay outside a scan with one value far below the rest, such as -32768. That is left out if
+--- the rest has a background of its own; otherwise it is the background.
+---@param counts integer[]
+---@param low number
+---@param high number
+---@param histogram fun(low: number, high: number): integer[]
+---@return integer[] counts
+---@return number low
+---@return number high
+---@return number? least the lowest of the rest, if there is a fill value
+local function without_fill(counts, low, high, histogram)
+  local first, middle = bulk_of(counts), #counts // 2
+  local fill_end = low + first * (high - low) / #counts
+  if fill_end > HIGHEST_FILL or first >= middle or sum_of(counts, first + 1, middle) > 0 then
+    return counts, low, high
+  end
+  local rest, rest_low, rest_high = without_strays((low + high) / 2, high, histogram)
+  local least, most = bulk_of(rest)
+  local darkest = sum_of(rest, least, least + (most - least) // 8)
+  if most - least < #rest // 16 or darkest < sum_of(rest, least, most) / 4 then return counts, low, high end
+  return rest, rest_low, rest_high, rest_low + (least - 1) * (rest_high - rest_low) / #rest
+end
+
 --- A scanner pads the corners around its circle with values far below air. They are moved up to it.
 ---@param counts integer[]
 ---@param air_bin integer
@@ -110,15 +143,17 @@ end
 ---@param modality string? if the file says
 ---@return clengine.raycast.Survey
 function Survey.take(min, max, histogram, modality)
-  local counts
+  local counts, least
   if min == max then
     -- One value alone is the subject, unless it is 0.
     local size = min == 0 and 1 or math.abs(min)
     counts, min, max = { 1, 1 }, min == 0 and 0 or min - size, min == 0 and size or min
   else
     counts, min, max = without_strays(min, max, histogram)
+    counts, min, max, least = without_fill(counts, min, max, histogram)
   end
-  local self = setmetatable({ counts = counts, low = min, bin_width = (max - min) / #counts }, Survey)
+  local self =
+    setmetatable({ least = least, counts = counts, low = min, bin_width = (max - min) / #counts }, Survey)
   -- Some CT scanners, such as those for small animals, have a scale of their own with nothing below 0.
   self.is_ct = modality == "CT" and min < 0 or modality == nil and has_much_air(self)
   self.has_bone = self.is_ct and max > LEAST_BONE
