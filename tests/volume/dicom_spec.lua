@@ -241,6 +241,21 @@ describe("bad DICOM", function()
     end
   end)
 
+  it("warns of a slice that was cut short before its mark", function()
+    local folder = folder_of(stack { 0, 1, 2 })
+    local whole = support.read(folder .. "/I3")
+    for _, length in ipairs { 0, 100, 131 } do
+      support.write(folder .. "/I3", whole:sub(1, length))
+      support.assert_contains(table.concat(volume.load(folder).warnings), "/I3 holds no data")
+    end
+  end)
+
+  it("is not mistaken for a folder of another format, whose file is named", function()
+    local folder = support.folder()
+    support.write(folder .. "/T1.nii.gz", "voxels")
+    assert_refused(folder, "no DICOM images", "name one file", "/T1.nii.gz")
+  end)
+
   it("is refused for colour, one row, too few pixels, undecodable pixels or no image", function()
     assert_refused(folder_of { slice(0, { is_colour = true }) }, "I1", "colour image")
     assert_refused(folder_of { slice(0, { rows = 1 }) }, "1-D")

@@ -18,6 +18,7 @@ local DIRECTORY_CLASS = "1.2.840.10008.1.3.10"
 --- With fewer frames, an orientation within a series is a locator and no stack of its own.
 local FEWEST_FRAMES = 3
 local TOLERANCE = 1e-3
+local OTHER_FORMATS = { nii = true, hdr = true, nrrd = true, nhdr = true, mha = true, mhd = true, npy = true }
 
 ---@param folder string
 ---@param paths string[]
@@ -49,8 +50,9 @@ end
 ---@param root string
 ---@param paths string[]
 ---@return clengine.DicomImage[]
+---@return string[] blanks files that may be images cut short before their mark
 local function read_images(root, paths)
-  local images = {}
+  local images, blanks = {}, {}
   local running <close> = setmetatable({}, {
     __close = function(self)
       if self.reader then self.reader:close() end
@@ -69,10 +71,36 @@ local function read_images(root, paths)
       images[#images + 1] = image
     elseif #head < 132 and path:lower():find "%.dcm$" then
       refuse_as_damaged(path, root)
+    elseif #head < 132 and head:find "^%z*D?I?C?$" and not path:find "/%.[^/]*$" then
+      blanks[#blanks + 1] = path
     end
   end
   cli.end_progress()
-  return images
+  return images, blanks
+end
+
+--- A lost slice at either end of a stack leaves no gap to notice.
+---@param stack clengine.DicomStack
+---@param blanks string[]
+local function warn_of_blanks(stack, blanks)
+  local folder = stack.frames[1].image.path:match "^.*/"
+  for _, path in ipairs(blanks) do
+    if path:match "^.*/" == folder then
+      return table.insert(stack.warnings, ("%s holds no data, so a slice may be missing"):format(path))
+    end
+  end
+end
+
+--- Advice for one who named the folder of a scan in another format.
+---@param paths string[]
+---@return string
+local function other_format(paths)
+  for _, path in ipairs(paths) do
+    if OTHER_FORMATS[path:lower():gsub("%.gz$", ""):match "%.(%w+)$"] then
+      return "; for other formats name one file, such as " .. path
+    end
+  end
+  return ""
 end
 
 ---@param one number[]?
@@ -241,9 +269,11 @@ end
 ---@return clengine.ListedSeries[]
 function catalogue.open(path, wanted)
   local paths, is_folder = paths_of(path)
-  local stacks, entries = group(read_images(path, paths)), {}
+  local images, blanks = read_images(path, paths)
+  local stacks, entries = group(images), {}
   if #stacks == 0 then
-    file.refuse(path, is_folder and "it is a folder with no DICOM images" or "it holds no DICOM image")
+    if not is_folder then file.refuse(path, "it holds no DICOM image") end
+    file.refuse(path, "it is a folder with no DICOM images%s", other_format(paths))
   end
   for position, stack in ipairs(stacks) do
     entries[position] = entry_for(stack)
@@ -263,6 +293,7 @@ function catalogue.open(path, wanted)
   if not is_folder and #stack.frames == 1 and not stack.frames[1].image.values.is_mosaic then
     table.insert(stack.warnings, "the file is one slice; name its folder to read a whole series")
   end
+  warn_of_blanks(stack, blanks)
   return stack, entries
 end
 
