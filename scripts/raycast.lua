@@ -18,6 +18,7 @@ local function show_info(flags, reading)
   cli.print("dims         %s, %s", table.concat(info.dims, " x "), info.type)
   cli.print("spacing      %g x %g x %g mm", table.unpack(info.spacing))
   cli.print("orientation  %s", info.orientation)
+  if info.modality then cli.print("modality     %s", info.modality) end
   cli.print(
     "values       %s",
     info.min and ("%g to %g, mean %g"):format(info.min, info.max, info.mean) or "none but NaN"
@@ -121,7 +122,12 @@ local function draw(flags, renderer, paths)
   report.preset, report.window = renderer.preset, renderer.window
   raycast_flags.warn(flags.labels, renderer.warnings)
   if report.samples == 0 then
-    cli.note "warning: the picture is empty: no visible value lies within the view and any clip box"
+    local cause = "no visible value lies within the view and any clip box"
+    if flags.preset and not flags.window and not renderer:suits(flags.preset) then
+      cause = flags.preset
+        .. " needs Hounsfield units, which the scan lacks; give --window, or another preset"
+    end
+    cli.note("warning: the picture is empty: %s", cause)
   end
   show_report(flags, report)
 end
@@ -137,8 +143,10 @@ local function render(flags, reading)
   raycast_flags.warn(flags.volume, volume.warnings)
   local renderer <close> = raycast.new(context, volume, options)
   volume.voxels:close() -- the device has its copy
+  local for_slice = raycast_flags.for_slice(flags, volume)
+  renderer:set(for_slice)
   if flags.view then
-    require("clengine.viewer.command").run(flags, reading, renderer, paths[1])
+    require("clengine.viewer.command").run(flags, reading, renderer, paths[1], for_slice ~= nil)
   else
     draw(flags, renderer, paths)
   end

@@ -233,3 +233,53 @@ describe("scripts/raycast.lua", function()
     support.assert_refused(command { scan, "-o", "out.tiff" }, 2, "out.tiff", "PNG or JPEG")
   end)
 end)
+
+describe("scripts/raycast.lua, given", function()
+  local function drawn(path, flags)
+    local output = support.folder() .. "/out.png"
+    local result = command { path, "--size", "24x18", "-o", output, split(flags or "") }
+    assert.are.equal(0, result.status, result.errors)
+    return support.read(output), result.errors
+  end
+
+  it("one slice, faces it and shows it in grey unless flags say otherwise", function()
+    for side, dims in pairs { left = { 1, 4, 3 }, front = { 4, 1, 3 }, bottom = { 4, 3, 1 } } do
+      local path, values = ("%s/%s.nii"):format(folder, side), { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12 }
+      nifti.write(path, { dims = dims, type = "float", values = values, affine = source.affine })
+      local function expected(options)
+        options.size = { 24, 18 }
+        raycast.save(raycast.render(ctx, volumes.load(path), options), path .. ".png")
+        return support.read(path .. ".png")
+      end
+      assert.is_true(drawn(path) == expected { from = side, mode = "maximum" }, side)
+      assert.is_true(drawn(path, "--azimuth 30 --mode composite") == expected {}, side)
+    end
+    assert.are.equal(
+      "clengine raycast --azimuth 30 --mode composite",
+      require("clengine.raycast.flags").command_line(raycast.options(), true)
+    )
+  end)
+
+  it("a CT preset for other units, says why the picture is empty", function()
+    support.assert_contains(select(2, drawn(scan, "--preset ct-lung")), "ct-lung needs Hounsfield units")
+  end)
+
+  it("3D Slicer's segmentation, takes its colours and lets a flag choose the layer", function()
+    local path = support.write(
+      folder .. "/layers.seg.nrrd",
+      table.concat({
+        "NRRD0004\ntype: uchar\ndimension: 4\nsizes: 2 2 2 2\nspace: RAS\nencoding: ascii",
+        "space directions: none (9,0,0) (0,9,0) (0,0,9)\nkinds: list domain domain domain",
+        "Segment0_Color:=1 1 0\nSegment0_LabelValue:=1\nSegment0_Layer:=0",
+        "Segment1_Color:=0 0.5 1\nSegment1_LabelValue:=1\nSegment1_Layer:=1\n",
+        ("1 1\n"):rep(8),
+      }, "\n")
+    )
+    assert.are.same({ { 1, 0, 0.5, 1 } }, volumes.load(path, { index = 2 }).label_colours)
+    local first, warning = drawn(scan, "--labels " .. path)
+    support.assert_contains(warning, "--label-index N picks another")
+    local second = drawn(scan, "--label-index 2 --labels " .. path)
+    assert.is_true(first ~= second)
+    assert.is_true(second == drawn(scan, "--label-colour 1,0,0.5,1 --labels " .. path))
+  end)
+end)

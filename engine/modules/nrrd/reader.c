@@ -62,9 +62,13 @@ static void put_header(const Nrrd *nrrd, const NrrdIoState *state)
         put("data_file", "%s", state->dataFN[i]);
     if (state->dataFNFormat)
         put("data_pattern", "%s", state->dataFNFormat);
-    for (size_t i = 0; i < nrrd->kvpArr->len; i++)
-        if (strcasestr(nrrd->kvp[2 * i], "modality"))
+    for (size_t i = 0; i < nrrd->kvpArr->len; i++) {
+        const char *key = nrrd->kvp[2 * i];
+        if (strcasestr(key, "modality"))
             put("modality", "%s", nrrd->kvp[2 * i + 1]);
+        else if (strstr(key, "Segment") == key)
+            put(key, "%s", nrrd->kvp[2 * i + 1]);
+    }
     channel_put_text(replies, "");
 }
 

@@ -2,6 +2,7 @@
 local cl = require "clengine"
 local cli = require "clengine.cli"
 local colours = require "clengine.raycast.colours"
+local geometry = require "clengine.raycast.geometry"
 local import = require "clengine.raycast.import"
 local presets = require "clengine.raycast.presets"
 local ranks = require "clengine.ranks"
@@ -13,6 +14,8 @@ local volumes = require "clengine.volume"
 local flags = {}
 
 local MAX_FRAMES = 100000
+--- From where radiologists see a slice across x, y or z.
+local SLICE_SIDES = { "left", "front", "bottom" }
 --- The options that gather a repeated flag.
 local REPEATED = { ranges = "--range", label_colours = "--label-colour" }
 
@@ -81,7 +84,7 @@ function flags.parser()
     parser
       :option(
         "--transfer",
-        "A transfer function: 3D Slicer's .vp, ParaView's .json, or lines of value red green blue opacity-per-mm."
+        "A transfer function: 3D Slicer's .vp or .vp.json, ParaView's .json, or lines of value red green blue opacity-per-mm."
       )
       :argname "FILE",
     numbers(
@@ -101,6 +104,7 @@ function flags.parser()
   parser:group(
     "Labels",
     parser:option("--labels", "A segmentation to show over the scan, a colour for each label."):argname "FILE",
+    numbers("--label-index", "N", "Which layer of a 4-D segmentation, from 1."),
     numbers("--label-opacity", "K", "Of a label's surface, from 0 to 1 (default 0.8)."),
     numbers("--label-colour", "LABEL,R,G,B", "One label's colour, from 0 to 1. Repeat it for others.")
       :count("*")
@@ -151,6 +155,21 @@ local function read_knots(path)
   return knots
 end
 
+--- The reader's advice names --index, which is the scan's.
+---@param path string
+---@param index number?
+---@return clengine.Volume
+local function read_labels(path, index)
+  if index and (math.type(index) ~= "integer" or index < 1) then
+    cli.usage_error("--label-index: expected a whole number from 1, got %s", index)
+  end
+  local labels = volumes.load(path, { index = index })
+  for _, warning in ipairs(labels.warnings) do
+    flags.warn(path, { (warning:gsub("%-%-index", "--label-index")) })
+  end
+  return labels
+end
+
 --- The library's checked options. Each has the name of its flag. A bad file is a failure, and not wrong usage.
 ---@param parsed table
 ---@return clengine.raycast.Options
@@ -165,7 +184,7 @@ function flags.options(parsed)
   if parsed.iso and parsed.mode and parsed.mode ~= "isosurface" then
     cli.usage_error("--iso draws an isosurface, so leave out --mode %s", parsed.mode)
   end
-  if not parsed.labels and (parsed.label_opacity or options.label_colours) then
+  if not parsed.labels and (parsed.label_opacity or parsed.label_index or options.label_colours) then
     cli.usage_error "there are no labels to colour; give a segmentation with --labels"
   end
   options.transfer = parsed.transfer and ranks.from_root(read_knots, parsed.transfer)
@@ -174,11 +193,27 @@ function flags.options(parsed)
   end
   options.labels = nil
   options = cli.check_usage(raycast.options, options)
-  if parsed.labels then
-    options.labels = volumes.load(parsed.labels)
-    flags.warn(parsed.labels, options.labels.warnings)
-  end
+  options.labels = parsed.labels and read_labels(parsed.labels, parsed.label_index)
   return options
+end
+
+--- A single slice has no surface, and the usual camera sees little but its edge.
+---@param parsed table
+---@param volume clengine.Volume
+---@return clengine.raycast.Options? changes nil unless the volume is one slice
+function flags.for_slice(parsed, volume)
+  local axes, spanning = geometry.transpose(volume.affine), {}
+  for axis, size in ipairs(volume.dims) do
+    if size > 1 then table.insert(spanning, axes[axis]) end
+  end
+  if #spanning ~= 2 then return nil end
+  local normal, nearest = geometry.cross(spanning[1], spanning[2]), 1
+  for axis = 2, 3 do
+    if math.abs(normal[axis]) > math.abs(normal[nearest]) then nearest = axis end
+  end
+  local has_camera = parsed.from or parsed.azimuth or parsed.elevation or parsed.eye
+  local has_look = parsed.mode or parsed.iso or parsed.preset or parsed.transfer or parsed.ranges[1]
+  return { from = not has_camera and SLICE_SIDES[nearest] or nil, mode = not has_look and "maximum" or nil }
 end
 
 --- A path with a number before its extension.
@@ -248,9 +283,13 @@ end
 
 --- A line for a shell that gives these flags again. Those at their defaults are left out.
 ---@param parsed table options and reading flags by name, with files as their names; `volume` and `output`
+---@param is_slice boolean? a slice has other defaults, so its camera and mode are always spelt out
 ---@return string
-function flags.command_line(parsed)
+function flags.command_line(parsed, is_slice)
   local defaults, words, names = raycast.options(), { "clengine", "raycast" }, {}
+  if is_slice then
+    defaults.azimuth, defaults.mode = nil, nil
+  end
   local function add(flag, value)
     local word = flags.spell(value, (flag == "--size" or flag == "--raw-dims") and "x" or nil)
     if word:find "^%-" then

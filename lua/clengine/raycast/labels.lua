@@ -8,6 +8,7 @@ local layout = require "clengine.raycast.layout"
 ---@field words clengine.Buffer
 ---@field map clengine.Buffer
 ---@field colours clengine.Buffer
+---@field own_colours number[][] those that the file gives
 ---@field warnings string[]
 local Labels = {}
 Labels.__index = Labels
@@ -71,6 +72,7 @@ function Labels.upload(grid, caster, volume)
   })
   local resampled <close> = context:buffer("ushort", grid.count)
   local self = setmetatable({ warnings = resample(grid, program, volume, resampled) }, Labels)
+  self.own_colours = volume.label_colours or {}
   self.words = context:buffer("uint", grid.count + layout.VOXEL_PADDING)
   self.map = context:buffer("uchar", #grid.map)
   self.colours = context:buffer("float3", layout.LAST_LABEL + 1)
@@ -88,8 +90,10 @@ function Labels:paint(chosen)
   for label = 1, layout.LAST_LABEL do
     all[label + 1] = colours.of_label(label)
   end
-  for _, entry in ipairs(chosen) do
-    all[entry[1] + 1] = { table.unpack(entry, 2) }
+  for _, entries in ipairs { self.own_colours, chosen } do
+    for _, entry in ipairs(entries) do
+      all[(entry[1] - 1) % layout.LAST_LABEL + 2] = { table.unpack(entry, 2) }
+    end
   end
   self.colours:write(all)
 end

@@ -55,7 +55,7 @@ local function flags_for(parsed, reading, options, path)
   for name, value in pairs(reading.raw or {}) do
     given["raw_" .. name] = value
   end
-  given.labels = parsed.labels
+  given.labels, given.label_index = parsed.labels, parsed.label_index
   given.iso = options.mode == "isosurface" and options.iso or nil
   if type(options.colour_map) == "table" then given.colour_map = parsed.colour_map end
   given.transfer = options.transfer and write_knots(options.transfer --[[@as table]], path .. ".txt")
@@ -66,13 +66,14 @@ end
 ---@param reading clengine.LoadOptions
 ---@param renderer clengine.raycast.Renderer
 ---@param output string the path that saved pictures are numbered after
-function command.run(parsed, reading, renderer, output)
+---@param is_slice boolean
+function command.run(parsed, reading, renderer, output, is_slice)
   local report =
     { files = {}, commands = {}, moving_ms = {}, moving_share = {}, device = renderer.context.device.name }
   local function save(picture)
     local path = free_path(output)
     raycast.save(picture, path, { quality = parsed.quality })
-    local line = flags.command_line(flags_for(parsed, reading, renderer.options, path))
+    local line = flags.command_line(flags_for(parsed, reading, renderer.options, path), is_slice)
     cl.write_file(path .. ".sh", line .. "\n")
     table.insert(report.files, path)
     table.insert(report.commands, line)

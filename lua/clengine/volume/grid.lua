@@ -15,6 +15,7 @@ local grid = {}
 ---@field intercept number
 ---@field warnings string[]
 ---@field modality string? such as "CT", if the file says
+---@field label_colours number[][]? each a label, red, green and blue, if the file says
 
 ---@class clengine.VolumeFields
 ---@field voxels clengine.Array of any scalar type but half

@@ -120,6 +120,27 @@ local function place(header, spatial, warnings)
   return affine.scale_columns(matrix, { unit, unit, unit, unit })
 end
 
+--- The colours that 3D Slicer gave the segments of one layer. Its older files have a layer for each segment.
+---@param header table
+---@param layer integer from 0
+---@return number[][]? colours each a label, red, green and blue
+local function segment_colours(header, layer)
+  local colours = {}
+  for segment = 0, math.maxinteger do
+    local prefix = ("Segment%d_"):format(segment)
+    if not header[prefix .. "Color"] then break end
+    local colour, label = vector(header[prefix .. "Color"]), tonumber(header[prefix .. "LabelValue"] or "1")
+    local is_sound = colour
+      and grid.is_count(label)
+      and math.min(table.unpack(colour)) >= 0
+      and math.max(table.unpack(colour)) <= 1
+    if colour and is_sound and (tonumber(header[prefix .. "Layer"] or "") or segment) == layer then
+      colours[#colours + 1] = { math.tointeger(label), table.unpack(colour) }
+    end
+  end
+  return colours[1] and colours
+end
+
 --- teem would set aside all that a header promises before it finds the data short.
 ---@param path string
 ---@param header table
@@ -164,10 +185,12 @@ function nrrd.open(path)
   local made, voxels = series.new(layout)
   function made.each(first, last, visit)
     local reader <close> = start(path, first - 1, made.count, table.unpack(order))
-    for _ = first, last do
+    for index = first, last do
       local stored = file.allocate(path, element, voxels)
       if not reader:receive_into(stored) then refuse(path, nil) end
-      visit(series.volume(layout, stored))
+      local volume = series.volume(layout, stored)
+      volume.label_colours = segment_colours(header, index - 1)
+      visit(volume)
     end
   end
   return made
