@@ -119,6 +119,34 @@ describe("raycast --view", function()
     assert_drawn_again(folder, "my view_001.jpg")
   end)
 
+  it("says that it is building a program, the first time only", function()
+    local keys, captions, window = { "m", "r", "m", "q" }, {}, {}
+    function window.size()
+      return 16, 16
+    end
+    function window.poll()
+      return { type = "key", key = table.remove(keys, 1) }
+    end
+    function window.show(_, pixels, _, _, caption)
+      assert.is_false(pixels.closed)
+      captions[#captions + 1] = caption:match "Building" or caption:match "samples, (%a+)"
+    end
+    window.set_title = function() end
+    local real = package.loaded["clengine.window"]
+    finally(function()
+      package.loaded["clengine.window"] = real
+    end)
+    package.loaded["clengine.window"] = {
+      open = function()
+        return setmetatable(window, { __close = function() end })
+      end,
+    }
+    local context <close> = cl.context()
+    local renderer <close> = raycast.new(context, source)
+    require("clengine.viewer").run(renderer)
+    assert.are.same({ "Building", "composite", "Building", "maximum", "composite", "maximum" }, captions)
+  end)
+
   it("stays open when a picture cannot be saved", function()
     local desktop <close> = open(support.folder(), "-o", "missing/out.png")
     desktop:input "key s"

@@ -386,6 +386,14 @@ function Renderer:render_together(ranks, options)
   return picture
 end
 
+--- Whether the next frame must first build a program, which can take seconds.
+---@return boolean
+function Renderer:needs_build()
+  check_self("renderer:needs_build", self)
+  return not self.programs[layout.name_of(choose_variant(self))]
+    or finish.is_needed(self.options) and not self.held.finish
+end
+
 --- Where the current options put the camera.
 ---@return clengine.raycast.Camera
 function Renderer:camera()

@@ -23,6 +23,7 @@ local viewer = {}
 ---@field options clengine.viewer.Options
 ---@field initial clengine.raycast.Options
 ---@field frames clengine.viewer.Frame[]
+---@field picture clengine.raycast.Picture? the last one
 ---@field held table<string, boolean> keys
 ---@field pointer { x: integer, y: integer }?
 ---@field share number for the next coarse frame
@@ -65,10 +66,24 @@ local function status(state, picture)
   )
 end
 
+--- The window answers nothing during a build, so it says why beforehand, over the last picture.
+---@param state clengine.viewer.State
+---@param changes clengine.raycast.Options
+---@return clengine.raycast.Picture
+local function render(state, changes)
+  state.renderer:set(changes)
+  if state.renderer:needs_build() then
+    local last = state.picture or { pixels = cl.array("uchar", 1), width = 1, height = 1 }
+    state.window:show(last.pixels, last.width, last.height, "Building a program...")
+  end
+  state.picture = state.renderer:render()
+  return state.picture
+end
+
 ---@param state clengine.viewer.State
 local function draw(state)
   local is_coarse, started = state.wants == "coarse", cl.clock()
-  local picture = state.renderer:render(quality(state, is_coarse))
+  local picture = render(state, quality(state, is_coarse))
   local line = status(state, picture)
   local below = state.shows_help and controls.HELP or state.message or state.renderer.warnings[1] or ""
   state.window:show(picture.pixels, picture.width, picture.height, line .. "\n" .. below)
@@ -98,7 +113,7 @@ local function save(state)
   if not state.options.save then return end
   local changes = quality(state, false)
   changes.background = state.initial.background
-  local saved, message = pcall(state.options.save, state.renderer:render(changes))
+  local saved, message = pcall(state.options.save, render(state, changes))
   if not saved and cl.is_interruption(message) then error(message, 0) end
   state.wants, state.message = "fine", tostring(message)
 end
