@@ -114,6 +114,93 @@ describe("clengine.mpi", function()
     end)
   end
 
+  it("reduces every integer type as Lua does, wrapping at the type's width", function()
+    check(
+      2,
+      [[
+      local MPI = require "MPI"
+      local datatypes = {
+        { "char", "SIGNED_CHAR", "INT8_T" }, { "uchar", "UNSIGNED_CHAR", "UINT8_T" },
+        { "short", "SHORT", "INT16_T" }, { "ushort", "UNSIGNED_SHORT", "UINT16_T" },
+        { "int", "INT", "INT32_T" }, { "uint", "UNSIGNED", "UINT32_T" },
+        { "long", "LONG", "LONG_LONG", "INT64_T" }, { "ulong", "UNSIGNED_LONG", "UNSIGNED_LONG_LONG", "UINT64_T" },
+      }
+      local wrong = {}
+      math.randomseed(1)
+      for _, names in ipairs(datatypes) do
+        local type = names[1]
+        local format = (type:find "^u" and "<I" or "<i") .. cl.sizeof(type)
+        local function wrap(number) return (format:unpack(("<i8"):pack(number))) end
+        local function is_less(a, b) if type == "ulong" then return math.ult(a, b) end return a < b end
+        for _, case in ipairs {
+          { "sum", MPI.SUM, function(a, b) return a + b end },
+          { "product", MPI.PROD, function(a, b) return a * b end },
+          { "min", MPI.MIN, function(a, b) return is_less(a, b) and a or b end },
+          { "max", MPI.MAX, function(a, b) return is_less(a, b) and b or a end },
+        } do
+          local given, expected = { {}, {} }, {}
+          for index = 1, 203 do -- whole vectors and a rest
+            given[1][index], given[2][index] = wrap(math.random(0)), wrap(math.random(0))
+            expected[index] = wrap(case[3](given[1][index], given[2][index]))
+          end
+          for index, name in ipairs(names) do
+            local array = cl.array(type, given[rank + 1])
+            if index == 1 then
+              world:allreduce_array(array, case[1])
+            else
+              MPI.Allreduce(MPI.IN_PLACE, array, #array, MPI[name], case[2], MPI.COMM_WORLD)
+            end
+            if array:tostring() ~= cl.array(type, expected):tostring() then wrong[#wrong + 1] = case[1] .. " of " .. name end
+          end
+        end
+      end
+      same("", table.concat(wrong, ", "))]]
+    )
+  end)
+
+  it("names the call that the script made, and a dot in place of the colon", function()
+    check(
+      2,
+      [[
+      local array, other = cl.array("int", rank + 1), 1 - rank
+      for name, method in pairs(getmetatable(world)) do
+        if not name:find "^__" then raises(function() method({}, 0) end, "job.lua:", "comm:" .. name .. ": ", "colon") end
+      end
+      raises(function() world.barrier() end, "comm:barrier: ", "colon")
+      raises(function() world.send_array(array, other) end, "comm:send_array: ", "colon")
+      raises(function() world.receive_array(array, other) end, "comm:receive_array: ", "colon")
+      local request = world:isend(1, rank)
+      raises(function() request.wait() end, "request:wait: ", "colon")
+      raises(function() request.test() end, "request:test: ", "colon")
+      world:receive(rank)
+
+      raises(function() world:broadcast(print, rank) end, "job.lua:", "comm:broadcast: value is a function")
+      raises(function() world:gather(print, other) end, "comm:gather: value is a function")
+      raises(function() world:allreduce(1, "mean") end, "comm:allreduce: unknown operation")
+      raises(function() world:allreduce(array, "sum") end, "comm:allreduce: ", "allreduce_array")
+      raises(function() world:broadcast_array(array) end, "job.lua:", "comm:broadcast_array: the ranks give different")
+      raises(function() world:allreduce_array(array, "sum") end, "comm:allreduce_array: the ranks give different")
+      raises(function() world:split "red" end, "comm:split: ")
+      local own = {}
+      same(rank ~= 0 or own, select(2, pcall(function() return world:reduce(1, function() error(own) end) or true end)))]]
+    )
+  end)
+
+  it("refuses to wait for a message that no other rank can send", function()
+    check(
+      1,
+      [[
+      local array = cl.array("int", 1)
+      raises(function() world:receive() end, "job.lua:", "comm:receive: ", "only rank", "mpirun")
+      raises(function() world:receive_array(array, 0) end, "comm:receive_array: ", "only rank")
+      raises(function() world:probe() end, "comm:probe: ", "only rank")
+      raises(function() world:receive(1) end, "comm:receive: ", "out of range")
+      world:isend("here", 0, 3)
+      raises(function() world:receive(0, 4) end, "only rank")
+      same({ nil, "here" }, { world:probe(0, 4, 0), (world:receive()) })]]
+    )
+  end)
+
   it("names what cannot be sent or received", function()
     check(
       1,

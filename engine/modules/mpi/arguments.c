@@ -6,14 +6,14 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The position is the nearest one outside the engine's own Lua modules. */
+/* The position is the nearest one in Lua outside the engine's own modules. */
 static void push_position(lua_State *L)
 {
     static const char own[] = "=clengine/";
     lua_Debug frame;
     int level = 1;
     while (lua_getstack(L, level, &frame) && lua_getinfo(L, "S", &frame) &&
-           strncmp(frame.source, own, strlen(own)) == 0)
+           (strcmp(frame.what, "C") == 0 || strncmp(frame.source, own, strlen(own)) == 0))
         level++;
     luaL_where(L, level);
 }

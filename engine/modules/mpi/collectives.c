@@ -87,6 +87,38 @@ static void check_aligned(lua_State *L, const void *data, const module_datatype 
         module_fail(L, "a slice that starts inside an MPI.%s cannot be reduced", type->name);
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature. */
+static void add_narrow(void *addends, void *sums, int *count, MPI_Datatype *type)
+{
+    int size = 0;
+    MPI_Type_size(*type, &size);
+    const int length = *count;
+    if (size == 1)
+        for (int i = 0; i < length; i++)
+            ((uint8_t *)sums)[i] += ((const uint8_t *)addends)[i];
+    else
+        for (int i = 0; i < length; i++)
+            ((uint16_t *)sums)[i] += ((const uint16_t *)addends)[i];
+}
+
+/* Open MPI 4.1's sums of 8 and 16 bits saturate within whole AVX vectors and wrap in the rest, so they
+ * depend on an element's place and on the processor. */
+static MPI_Op sound_op(const module_op *op, const module_datatype *type)
+{
+    static MPI_Op narrow_sum = MPI_OP_NULL;
+    if (op->handle != MPI_SUM || type->size > sizeof(uint16_t) || type->handle == MPI_PACKED)
+        return op->handle;
+    if (narrow_sum == MPI_OP_NULL)
+        MPI_Op_create(add_narrow, true, &narrow_sum);
+    return narrow_sum;
+}
+
+/* Open MPI 4.1 compares MPI_UNSIGNED_LONG as if it had a sign. */
+static MPI_Datatype sound_type(const module_datatype *type)
+{
+    return type->handle == MPI_UNSIGNED_LONG && type->size == sizeof(uint64_t) ? MPI_UINT64_T : type->handle;
+}
+
 /* Without a function, it reduces to a root. */
 static int reduce_with(lua_State *L, reducer *function)
 {
@@ -113,9 +145,10 @@ static int reduce_with(lua_State *L, reducer *function)
         check_apart(L, sent, given * type->extent, received, room * type->extent);
     agree(L, comm, (terms){root, count, type->number << CHAR_BIT | op->number});
     sent = is_in_place ? MPI_IN_PLACE : sent;
-    const int code = function
-                         ? function(sent, received, count, type->handle, op->handle, comm->handle)
-                         : MPI_Reduce(sent, received, count, type->handle, op->handle, root, comm->handle);
+    MPI_Datatype datatype = sound_type(type);
+    MPI_Op operation = sound_op(op, type);
+    const int code = function ? function(sent, received, count, datatype, operation, comm->handle)
+                              : MPI_Reduce(sent, received, count, datatype, operation, root, comm->handle);
     if (code == MPI_ERR_OP)
         module_fail(L, "MPI.%s is not defined for MPI.%s (MPI_ERR_OP)", op->name, type->name);
     return module_return(L, code);

@@ -136,6 +136,8 @@ static int receive_value(lua_State *L)
 
 static const module_comm *bound_comm(lua_State *L)
 {
+    if (!lua_istable(L, COMM))
+        module_fail(L, "call it with a colon, not a dot");
     const module_comm *comm = lua_touserdata(L, lua_upvalueindex(2));
     module_check_usable(L, comm);
     return comm;

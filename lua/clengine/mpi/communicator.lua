@@ -39,6 +39,11 @@ local VALUE_OPERATIONS = {
   max = math.max,
 }
 
+---@param call string
+local function refuse_dot(call)
+  errors.raise("%s: call it with a colon, not a dot", call)
+end
+
 ---@class clengine.mpi.Request
 ---@field private handle userdata
 ---@field private element_size integer? only for a receive
@@ -51,6 +56,7 @@ Request.__index = Request
 ---@return integer? source
 ---@return integer? tag
 function Request:wait()
+  if getmetatable(self) ~= Request then refuse_dot "request:wait" end
   self.results = self.results or { native.wait(self.handle, self.element_size) }
   return self.results[1], self.results[2], self.results[3]
 end
@@ -58,6 +64,7 @@ end
 --- Whether `wait` would return at once.
 ---@return boolean
 function Request:test()
+  if getmetatable(self) ~= Request then refuse_dot "request:test" end
   return native.has_ended(self.handle)
 end
 
@@ -70,6 +77,57 @@ end
 ---@field private inner userdata
 local Communicator = {}
 Communicator.__index = Communicator
+
+-- A look-up costs each message less than a call of getmetatable would.
+local is_communicator = setmetatable({}, { __mode = "k" })
+
+--- With no other rank, a message that has not come never will.
+---@param self clengine.mpi.Communicator
+---@param from integer?
+---@param tag integer?
+local function check_message_has_come(self, from, tag)
+  if native.probe(self.handle, from, tag, 0) then return end
+  errors.raise "comm:probe: it would wait for ever, since this is the only rank; start more with mpirun -np N"
+end
+
+---@param call string
+---@param has_succeeded boolean
+---@param ... any what pcall returned
+---@return any ...
+local function rename_failure(call, has_succeeded, ...)
+  if has_succeeded then return ... end
+  local failure = ...
+  if type(failure) == "string" then
+    local position, inner, cause = failure:match "^(.-:%d+: )(%a+[:.][%w_]+)(: .*)"
+    if inner and (inner:find "^comm:" or inner:find "^MPI%.") then failure = position .. call .. cause end
+  end
+  error(failure, 0)
+end
+
+--- A method whose errors name it, and not the calls that it is built from.
+---@param name string
+---@param method function
+---@return function
+local function named(name, method)
+  local call = "comm:" .. name
+  return function(self, ...)
+    if not is_communicator[self] then refuse_dot(call) end
+    return rename_failure(call, pcall(method, self, ...))
+  end
+end
+
+---@param self clengine.mpi.Communicator of one rank
+local function refuse_endless_waits(self)
+  local receive_array = self.receive_array
+  self.receive = named("receive", function(_, from, tag)
+    check_message_has_come(self, from, tag)
+    return receive(self.handle, from, tag)
+  end)
+  self.receive_array = named("receive_array", function(_, array, from, tag)
+    check_message_has_come(self, from, tag)
+    return receive_array(self, array, from, tag)
+  end)
+end
 
 ---@param question function
 ---@param handle userdata
@@ -95,6 +153,8 @@ local function wrap(handle)
   local rank, size = ask(MPI.Comm_rank, handle), ask(MPI.Comm_size, handle)
   local self = { handle = handle, inner = duplicate(handle), rank = rank, size = size }
   self.send_array, self.receive_array = native.bind_array_methods(handle)
+  is_communicator[self] = true
+  if size == 1 then refuse_endless_waits(self) end
   return setmetatable(self, Communicator)
 end
 
@@ -120,6 +180,7 @@ end
 ---@param to integer
 ---@param tag integer? default 0
 function Communicator:send(value, to, tag)
+  if not is_communicator[self] then refuse_dot "comm:send" end
   send(self.handle, value, to, tag)
 end
 
@@ -129,6 +190,7 @@ end
 ---@return integer source
 ---@return integer tag
 function Communicator:receive(from, tag)
+  if not is_communicator[self] then refuse_dot "comm:receive" end
   return receive(self.handle, from, tag)
 end
 
@@ -165,6 +227,7 @@ end
 ---@return integer? source
 ---@return integer? tag
 function Communicator:probe(from, tag, seconds)
+  if self.size == 1 and not seconds then check_message_has_come(self, from, tag) end
   return native.probe(self.handle, from, tag, seconds or math.huge)
 end
 
@@ -246,6 +309,9 @@ function Communicator:reduce(value, operation, root)
   local combine = operation
   if type(operation) ~= "function" then
     errors.check_choice("comm:reduce", "operation", operation, OPERATION_NAMES)
+    if cl.kind(value) == "array" then
+      errors.raise "comm:reduce: to combine arrays element by element, use reduce_array or allreduce_array"
+    end
     errors.expect(
       type(value) == "number",
       "comm:reduce",
@@ -390,6 +456,12 @@ function Communicator:close()
   if self.handle == MPI.COMM_NULL then return end
   MPI.Comm_free(self.handle)
   MPI.Comm_free(self.inner)
+end
+
+-- These two check themselves, which spares each message a pcall.
+local IS_DIRECT = { send = true, receive = true }
+for name, method in pairs(Communicator) do
+  if type(method) == "function" and not IS_DIRECT[name] then Communicator[name] = named(name, method) end
 end
 Communicator.__close = Communicator.close
 
