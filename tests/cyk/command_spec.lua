@@ -119,7 +119,7 @@ describe("cyk.lua", function()
   it("closes its JSON object when the input goes bad part of the way", function()
     local object = decoded(cyk({ sums, "--count", "--json" }, "n\n" .. ("\n"):rep(70000) .. "\0"), 1)
     assert.is_true(object.results[1].accepted)
-    support.assert_contains(object.error, "zero bytes")
+    support.assert_contains(object.error, "NUL bytes")
   end)
 
   it("closes its JSON object after Ctrl-C during a write", function()
