@@ -15,6 +15,7 @@ static int run(lua_State *L)
 {
     char **words = lua_touserdata(L, 1);
     cli_catch_interrupts(L);
+    cli_report_closed_output();
     luaL_openlibs(L);
     cli_follow_coroutines(L);
     clengine_preload(L);

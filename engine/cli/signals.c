@@ -2,6 +2,7 @@
 
 #include "core/driver.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -70,6 +71,23 @@ void cli_catch_interrupts(lua_State *L)
                  &watch.deadline);
     /* Without SA_RESTART, so that it also ends a read from the terminal. */
     sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+}
+
+/* It ends the process because print ignores a failed write: a script would go on for ever. */
+static void on_broken_pipe(int number)
+{
+    static const char message[] = "clengine: cannot write to standard output: Broken pipe\n";
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    if (poll(&output, 1, 0) == 1 && write(STDERR_FILENO, message, sizeof message - 1) > 0)
+        _exit(EXIT_FAILURE);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+void cli_report_closed_output(void)
+{
+    if (signal(SIGPIPE, on_broken_pipe) == SIG_IGN)
+        signal(SIGPIPE, SIG_IGN);
 }
 
 void cli_exit(lua_State *L, int status)

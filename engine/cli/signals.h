@@ -8,6 +8,9 @@
 enum { CLI_INTERRUPTED = 130 };
 
 void cli_catch_interrupts(lua_State *L);
+
+/* A write to standard output whose reader has gone then ends the process with one line, not in silence. */
+void cli_report_closed_output(void);
 void cli_note_running(lua_State *L);
 
 /* Has the coroutine library call cli_note_running. */
