@@ -20,6 +20,15 @@ function text.read(path, limit)
   local file, reason = io.open(path == "-" and "/dev/stdin" or path, "rb")
   if not file then errors.raise("cannot read %s", reason) end
   local _ <close> = file ---@cast file -nil
+  local function check_size(size)
+    if size > limit then errors.raise("%s is larger than the limit of %d bytes", path, limit) end
+  end
+  -- A file that can be measured is refused unread. A folder cannot be read, and its size means nothing.
+  local start = file:seek()
+  if start and file:read(0) then
+    check_size((file:seek "end" or start) - start)
+    file:seek("set", start)
+  end
   local pieces, size = {}, 0
   repeat
     local piece
@@ -28,7 +37,7 @@ function text.read(path, limit)
     if piece and piece:find("\0", 1, true) then
       errors.raise("%s contains NUL bytes, so it is binary or UTF-16; expected text in UTF-8", path)
     end
-    if size > limit then errors.raise("%s is larger than the limit of %d bytes", path, limit) end
+    check_size(size)
   until not piece
   if reason then errors.raise("cannot read %s: %s", path, reason) end
   return text.normalise(table.concat(pieces))
@@ -49,7 +58,7 @@ end
 ---@param cell string
 ---@return string
 local function trim(cell)
-  return cell:match "^%s*(.*%S)" or ""
+  return cell:match("^.*%S", cell:find "%S" or #cell + 1) or ""
 end
 
 --- Splits a row of a table into trimmed cells, less any empty ones at its end. Double quotes protect
@@ -62,11 +71,11 @@ function text.cells(line, separator)
   local plain = separator == " " and "^%s*(%S*)()" or "^([^" .. separator:gsub("%p", "%%%0") .. "]*)()"
   while position <= #line do
     local cell, after = "", position
-    local quoted, stop = line:match('^ *"([^"]*)"()', position)
-    while quoted do
-      cell, after = cell .. (after > position and '"' or "") .. quoted, stop
-      quoted, stop = line:match('^"([^"]*)"()', after)
+    local start, stop = line:match('^ *"()[^"]*"()', position)
+    while stop do
+      after, stop = stop, line:match('^"[^"]*"()', stop)
     end
+    if start then cell = line:sub(start, after - 2):gsub('""', '"') end
     local rest
     rest, after = line:match(after > position and separator == " " and "^(%S*)()" or plain, after)
     cells[#cells + 1], position = trim(cell .. rest), after + 1

@@ -62,7 +62,7 @@ describe("the published knapsack layouts", function()
       ["2 9\n6 2\n\n10 -4\n"] = 'line 4: the weight "-4" is negative',
       ["2 9\nsix 2\n10 4\n"] = 'line 2: the profit "six" is not a number',
       ["1 9\n6 2\n10 4\n"] = "line 3: there is more than the 1 items",
-      ["1.5 9\n6 2\n"] = "line 1: the number of items, 1.5, is not whole",
+      ["1.5 9\n6 2\n"] = 'line 1: the number of items, "1.5", is not whole',
       ["99999999999999 9\n6 2\n"] = "item 2 of 99999999999999",
       ["1 9\n1,234 2\n"] = "line 2: the profit 1,234 may have decimals or thousands",
       ["1 9\n1e30 2\n"] = "more digits",

@@ -172,6 +172,7 @@ typedef struct {
     lua_State *L;
     const char *next;
     size_t left;
+    size_t slots_left; /* nested tables must not each claim room for the same bytes */
 } reader;
 
 static void expect(const reader *in, bool condition)
@@ -210,9 +211,14 @@ static void push_array(reader *in)
     push_string(in);
     const size_t count = take_length(in);
     const size_t bytes = take_length(in);
-    const clengine_array array = clengine_new_array(in->L, lua_tostring(in->L, -1), count);
-    if (array.count * array.element_size != bytes)
-        module_fail(in->L, "the sender's %s has another size than this rank's", array.type);
+    const char *type = lua_tostring(in->L, -1);
+    for (const char *letter = type; *letter; letter++)
+        expect(in, (unsigned char)*letter >= ' ' && *letter != '\x7f');
+    /* An empty array gives the element's size before any memory is taken. */
+    if (count * clengine_new_array(in->L, type, 0).element_size != bytes)
+        module_fail(in->L, "the sender's %s has another size than this rank's", type);
+    lua_pop(in->L, 1);
+    const clengine_array array = clengine_new_array(in->L, type, count);
     memcpy(array.data, take(in, bytes), bytes);
     lua_remove(in->L, -2);
 }
@@ -225,6 +231,8 @@ static void push_table(reader *in, int depth)
     expect(in, depth < DEEPEST);
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     const int length = (int)take_length(in);
+    expect(in, (size_t)length <= in->slots_left);
+    in->slots_left -= (size_t)length;
     lua_createtable(L, length, 0);
     for (int i = 0; i < length; i++) {
         push_value(in, depth + 1);
@@ -265,7 +273,7 @@ static void push_value(reader *in, int depth)
 
 void module_decode(lua_State *L, const void *bytes, size_t size)
 {
-    reader in = {L, bytes, size};
+    reader in = {L, bytes, size, size};
     expect(&in, size <= LARGEST && (unsigned char)*take(&in, 1) == VERSION);
     push_value(&in, 0);
     expect(&in, in.left == 0);

@@ -92,7 +92,8 @@ function sentences.parts(path)
       if block:find("\0", 1, true) then
         errors.raise("%s contains NUL bytes, so it is binary or UTF-16; expected text in UTF-8", name)
       end
-      local after = block:match "^.*\n()" or block:match "^.*\r()."
+      local after = block:find("\n", 1, true) and block:match "^.*\n()"
+        or block:find("\r", 1, true) and block:match "^.*\r()."
       if after then
         rest = block:sub(after)
         return table.concat(pieces) .. block:sub(1, after - 1)

@@ -92,7 +92,7 @@ end
 function decimal.format(digits, places)
   local padded = ("0"):rep(places + 1 - #tostring(digits)) .. digits .. ("0"):rep(-places)
   places = math.max(places, 0)
-  local fraction = padded:sub(#padded - places + 1):gsub("0+$", "")
+  local fraction = padded:sub(#padded - places + 1):match "^.*[1-9]" or ""
   return padded:sub(1, #padded - places) .. (fraction ~= "" and "." .. fraction or "")
 end
 

@@ -90,7 +90,9 @@ end
 ---@return integer
 function Cursor:count(row, column)
   local count = self:amount(row, column, "number of items", decimal.parse)
-  if count.places > 0 then self:fail(row, "the number of items, %s, is not whole", row[column]) end
+  if count.places > 0 then
+    self:fail(row, "the number of items, %s, is not whole", errors.describe(row[column]))
+  end
   return count.digits
 end
 
@@ -171,7 +173,8 @@ local function pisinger_block(cursor)
   end
   local parts = cursor:items(count, 2, 4)
   if next_word():find "^%-+$" then cursor.at = cursor.at + 1 end
-  parts.capacity, parts.name = capacity, name and ("%s (%s)"):format(cursor.path, name) or cursor.path
+  parts.capacity, parts.name =
+    capacity, name and ("%s (%s)"):format(cursor.path, errors.escape(name)) or cursor.path
   return parts
 end
 
@@ -180,7 +183,7 @@ end
 ---@param parse function for profits and weights
 ---@return table[] parts of each instance
 local function read_published(contents, path, parse)
-  local has_blocks = ("\n" .. contents):find '\n[ "]*[nN][ \t]+%S+[^\n]*%s*\n[ "]*[cC][ \t]' ~= nil
+  local has_blocks = ("\n" .. contents):find '\n[ "]*[nN][ \t]+%S[^\n]*%f[\n]%s*\n[ "]*[cC][ \t]' ~= nil
   local has_commas = has_blocks or not contents:gsub("#[^\n]*", ""):find '[%d"][ \t;]+[%d"]'
   local cursor, list = cursor_over(contents, path, has_commas, parse), {}
   local first, second = cursor.rows[1], cursor.rows[2]

@@ -27,7 +27,7 @@ local function columns_for(cells, role)
     for _, heading in ipairs(HEADINGS[role]) do
       local columns = {}
       for column, cell in ipairs(cells) do
-        if cell:lower():gsub("%s*[(%[].*", ""):find(form:format(heading)) then
+        if cell:lower():gsub("[(%[].*", ""):gsub("%f[%s]%s+$", ""):find(form:format(heading)) then
           columns[#columns + 1] = column
         end
       end
@@ -75,6 +75,7 @@ end
 ---@return { line: integer, [integer]: string }[]
 local function rows_under(contents, header, path)
   local rows, open, start = {}, nil, nil
+  local headings = table.concat(header.cells, "\n")
   local opens_cell = "%f[^\0" .. header.separator .. '] *"[^"]*$'
   for number, line in text.lines(contents) do
     if number > header.line then
@@ -85,7 +86,7 @@ local function rows_under(contents, header, path)
         or nil
       if open and number - start > HEADER_LINES then break end
       local row = open and {} or text.cells(line, header.separator) --[[@as table]]
-      if row[1] and table.concat(row, "\n") ~= table.concat(header.cells, "\n") then
+      if row[1] and table.concat(row, "\n") ~= headings then
         rows[#rows + 1], row.line = row, start
       end
     end

@@ -132,17 +132,36 @@ local function parse_slicer(contents, name)
     warnings
 end
 
+--- The decoder recurses, so the depth is checked first. Brackets in strings and comments do not count.
 ---@param contents string
 ---@param name string
----@return any
-local function decode_json(contents, name)
-  local depth = 0
-  for bracket in contents:gmatch "[][{}]" do
-    depth = depth + (bracket:find "[[{]" and 1 or -1)
+local function check_nesting(contents, name)
+  local depth, position = 0, 1
+  while true do
+    local start, _, mark = contents:find('([][{}"/])', position)
+    if not start then return end
+    position = start + 1
+    if mark == '"' then
+      repeat
+        mark, position = contents:match('(["\\]?)()', contents:find('["\\]', position) or #contents + 1)
+        position = position + (mark == "\\" and 1 or 0)
+      until mark ~= "\\"
+    elseif mark == "/" then
+      position = contents:match("^/%*.-%*/()", start) or contents:match("^//[^\n]*()", start) or #contents + 1
+    else
+      depth = depth + (mark:find "[[{]" and 1 or -1)
+    end
     if depth > MAX_NESTING then
       errors.raise("%s: the JSON is nested more than %d deep", name, MAX_NESTING)
     end
   end
+end
+
+---@param contents string
+---@param name string
+---@return any
+local function decode_json(contents, name)
+  check_nesting(contents, name)
   local decoded, after, reason = cli.require("dkjson", "lua-dkjson").decode(contents, 1, false)
   if reason then errors.raise("%s is not valid JSON: %s", name, reason) end
   if contents:find("%S", after) then errors.raise("%s is not valid JSON: more text follows its end", name) end
@@ -252,7 +271,7 @@ end
 function import.read(path)
   errors.expect(type(path) == "string", "import.read", "a file's name", path)
   local contents, extension = text.read(path, MAX_FILE_BYTES), path:lower():match "%.(%w+)$"
-  local is_json = contents:find '^%s*%[?%s*{%s*"' or extension == "json"
+  local is_json = contents:find('^%[?%s*{%s*"', contents:match "^%s*()") or extension == "json"
   local parse = is_json and parse_json or (is_slicer(contents) or extension == "vp") and parse_slicer
   if not parse then return knots.parse(contents, path), {} end
   local list, warnings = parse(contents, path)

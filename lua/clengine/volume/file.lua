@@ -3,6 +3,8 @@ local cl = require "clengine"
 local errors = require "clengine.errors"
 local grid = require "clengine.volume.grid"
 
+local KEPT_OF_CAUSE = 300
+
 ---@class clengine.VoxelFile
 ---@field path string
 ---@field size integer on disk
@@ -21,7 +23,12 @@ local DRAIN_BYTES = 1 << 18
 ---@param ... any
 ---@return any never
 local function refuse(path, format, ...)
-  return errors.raise("cannot read %s", ("%s: %s"):format(path, format:format(...)):gsub("%c", "?"))
+  local cause = format:format(...)
+  -- A damaged header can put any amount of itself into the cause.
+  if #cause > #path + 2 * KEPT_OF_CAUSE then
+    cause = cause:sub(1, #path + KEPT_OF_CAUSE) .. "..." .. cause:sub(-KEPT_OF_CAUSE)
+  end
+  return errors.raise("cannot read %s", ("%s: %s"):format(path, cause):gsub("%c", "?"))
 end
 
 ---@param path string

@@ -9,7 +9,7 @@ local text = require "clengine.text"
 
 local metaimage = {}
 
-local LARGEST_HEADER, MOST_FILES = 1 << 20, 100000
+local LARGEST_HEADER, MOST_FILES, LONGEST_PATTERN = 1 << 20, 100000, 512
 -- stylua: ignore
 local ELEMENTS = {
   CHAR = "char", UCHAR = "uchar", SHORT = "short", USHORT = "ushort", INT = "int", UINT = "uint",
@@ -142,13 +142,14 @@ end
 ---@return string[]
 local function data_names(header)
   local value, names = header.fields.elementdatafile, {}
-  local pattern, first, last, step = value:match "^([^%%]*%%%d?%d?d[^%%]-)%s+(%d+)%s+(%d+)%s*(%d*)$"
+  local pattern, first, last, step =
+    value:match "^([^%%]*%%%d?%d?d[^%%]-)%f[%s]%s+(%d+)%s+(%d+)%f[%D]%s*(%d*)$"
   if value:upper() == "LOCAL" then return names end
   if value:find "^LIST%f[%s\0]" then
     for name in header.rest:gmatch "%S[^\r\n]*" do
       names[#names + 1] = name:match "^.*%S"
     end
-  elseif pattern and #first < 10 and #last < 10 then
+  elseif pattern and #pattern <= LONGEST_PATTERN and #first < 10 and #last < 10 then
     for number = tonumber(first), tonumber(last), math.max(1, math.tointeger(tonumber(step)) or 1) do
       names[#names + 1] = pattern:format(number)
       if #names > MOST_FILES then file.refuse(header.path, "it names over %d data files", MOST_FILES) end
