@@ -1,4 +1,4 @@
--- Each input here was once slow, took memory out of proportion, or gave an error that was not ours.
+-- Inputs that tempt a parser to be slow, to take memory out of proportion, or to give an unclear error.
 local support = require "support"
 
 local FOLDER = support.root .. "/tests/fuzz/"
@@ -20,6 +20,9 @@ local CASES = {
     { "a long gap after the count", "n 1" .. SPACES .. "\n", "number of items" },
     { "a long fraction as capacity", "1 0." .. ZEROS .. "1\n1 1\n" },
     { "a wide header over many rows", "profit;weight" .. (";a"):rep(8000) .. ("\n1;1"):rep(5000) },
+  },
+  knots = {
+    { "many blank lines first", ("\n"):rep(400000) .. "0 0 0 0 0\n1 1 1 1 1\n" },
   },
   paraview = {
     { "much white space first", SPACES .. "x", "longer than" },

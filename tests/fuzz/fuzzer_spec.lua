@@ -32,7 +32,7 @@ describe("the fuzzer", function()
       ["local held = ('a'):rep(1 << 20):rep(140) for _ = 1, 1e5 do end return held"] = "too much memory",
     } do
       collectgarbage()
-      assert.are.equal(outcome, (judge(load(source))), source)
+      assert.are.equal(outcome, (judge(load(source), "")), source)
     end
   end)
 

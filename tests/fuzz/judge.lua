@@ -1,7 +1,8 @@
 -- Calls a parser, and tells a proper result or refusal from a finding.
 local errors = require "clengine.errors"
 
-local SLOW_SECONDS, MOST_KIB, LONGEST_MESSAGE = 0.4, 128 << 10, 1000
+local SLOW_SECONDS, SECONDS_A_BYTE = 0.4, 1e-5
+local MOST_KIB, LONGEST_MESSAGE = 128 << 10, 1000
 local LUAS_OWN = { "attempt to ", "bad argument ", "stack overflow", "not enough memory", "out of memory" }
 
 local is_standard = { [assert] = true, [tonumber] = true, [ipairs] = true, [pairs] = true, [next] = true }
@@ -29,10 +30,11 @@ end
 
 -- Returns "accepted", "refused" or the kind of finding, and a message.
 return function(parse, input, path, slow_seconds)
+  slow_seconds = slow_seconds or SLOW_SECONDS + SECONDS_A_BYTE * #input
   local started, heap = os.clock(), collectgarbage "count"
   local function excess()
     return collectgarbage "count" - heap > MOST_KIB and "too much memory"
-      or os.clock() - started > (slow_seconds or SLOW_SECONDS) and "slow"
+      or os.clock() - started > slow_seconds and "slow"
   end
   debug.sethook(function()
     local outcome, frame = excess(), debug.getinfo(2, "Sl")

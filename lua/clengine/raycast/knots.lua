@@ -110,6 +110,7 @@ end
 ---@param is_comment boolean
 ---@return clengine.KnotColumns?
 local function find_header(line, is_comment)
+  if select(2, line:gsub("%a+", "")) < 3 then return nil end
   local plain = line:lower():gsub("%b()", ""):gsub("%b[]", ""):gsub("[ _-]per[ _-]mm", "")
   for _, separator in ipairs(SEPARATORS) do
     local cells = split(plain, separator, not is_comment)
