@@ -215,24 +215,17 @@ SIMD_INLINE bool holds(totalv values, TOTAL wanted)
 #endif
 }
 
-/* Gives each span's first offset at which the wanted value stands, or `count`. */
+/* Lowers each span's entry to the first offset within it at which the wanted value stands. */
 GROUP_KERNEL void find_first(global const ELEMENT *input, ulong count, ulong span, TOTAL identity,
-                             TOTAL wanted, global ulong *firsts)
+                             TOTAL wanted, global uint *firsts)
 {
-    local ulong found[GROUP];
     const ulong end = span_end(span, count);
     ulong at = span_begin(span) + ITEM * WIDTH;
     for (; at < end && !holds(load_totals(input, at, end, identity), wanted); at += TILE)
         fetch_ahead(input + at, READ_AHEAD);
     while (at < end && !holds((totalv)(TOTAL)load_one(STORAGE, input + at), wanted))
         at++;
-    found[ITEM] = at < end ? at : count;
-    group_barrier();
-    if (ITEM == 0) {
-        ulong first = count;
-        for (uint item = 0; item < GROUP; item++)
-            first = min(first, found[item]);
-        firsts[get_group_id(0)] = first;
-    }
+    if (at < end)
+        atomic_min(firsts + get_group_id(0), (uint)(at - span_begin(span)));
 }
 #endif

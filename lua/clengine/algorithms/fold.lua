@@ -8,6 +8,8 @@ local types = require "clengine.algorithms.types"
 
 local fold = {}
 
+local NOT_FOUND = 0xFFFFFFFF -- no span is that long
+
 local SAFE_SCALE = 2.0 ^ -64 -- no sum of finite terms overflows under it
 local CACHED_BYTES = 1 << 16 -- two such spans fit any core's second-level cache
 local EMPTY = { sum = 0, product = 1 }
@@ -86,7 +88,8 @@ local function find_extreme(operator, buffer)
   local plan = operators.plan(call, buffer, { operator = operator })
   if #buffer == 0 then errors.raise("%s: an empty buffer has no %simum", call, operator) end
   local value, split = total(plan, buffer, 1), launch.split(buffer)
-  local firsts <close> = buffer.context:buffer("ulong", split.spans)
+  local firsts <close> = buffer.context:buffer("uint", split.spans)
+  firsts:fill(NOT_FOUND):close()
   local wanted = cl.value(plan.total, value)
   launch.run(
     plan.program,
@@ -99,7 +102,11 @@ local function find_extreme(operator, buffer)
     wanted,
     firsts
   )
-  return math.min(table.unpack(launch.fetch(firsts))) + 1, value
+  local position = #buffer + 1
+  for span, offset in ipairs(launch.fetch(firsts)) do
+    if offset ~= NOT_FOUND then position = math.min(position, (span - 1) * split.length + offset + 1) end
+  end
+  return position, value
 end
 
 --- The first position of the least element, from 1, and that element.

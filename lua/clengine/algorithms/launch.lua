@@ -71,7 +71,8 @@ end
 
 ---@class clengine.algorithms.Split
 ---@field spans integer how many
----@field span clengine.Value the length of each but the last, as a kernel's argument
+---@field length integer of each but the last
+---@field span clengine.Value that length, as a kernel's argument
 ---@field count clengine.Value the buffer's length, likewise
 ---@field range table one work-group for each span
 
@@ -88,6 +89,7 @@ function launch.split(buffer, most)
   local spans = launch.pieces(#buffer, span)
   return {
     spans = spans,
+    length = span,
     span = cl.value("ulong", span),
     count = cl.value("ulong", #buffer),
     range = { global = { spans * group }, group = { group } },
