@@ -1,5 +1,6 @@
 #include "memory.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -37,6 +38,9 @@ void *cle_memory_new(size_t bytes, size_t alignment, cle_error *error)
     const bool large = bytes >= 2 * huge_page;
     const size_t least = large ? huge_page : CLE_MAX_BUILTIN_SIZE;
     alignment = alignment > least ? alignment : least;
+    /* Smaller blocks that were freed cannot serve this one, and would add to the peak. */
+    if (bytes >= 8 * huge_page)
+        malloc_trim(0);
     unsigned char *block = calloc(1, bytes + alignment + sizeof block);
     if (!block) {
         cle_fail_as(error, CLE_NO_MEMORY, "not enough memory for %zu bytes", bytes);
