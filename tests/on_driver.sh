@@ -12,4 +12,9 @@ intel) install_conda_package intel-opencl-rt=2026.2.0 ;;
 esac
 shift
 export OCL_ICD_VENDORS="${prefix:?}/etc/OpenCL/vendors"
+
+# The driver needs a newer libstdc++ than the one that MPI would load before it.
+mkdir -p "$prefix/first"
+ln -sf "$prefix/lib/libstdc++.so.6" "$prefix/first/"
+export LD_LIBRARY_PATH="$prefix/first${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 exec "$root/tests/run.sh" "$@"

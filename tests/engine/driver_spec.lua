@@ -54,7 +54,7 @@ describe("devices", function()
   end)
 
   it("work side by side, and CLENGINE_DEVICE chooses among them", function()
-    if not support.is_pocl() then return pending "only PoCL can offer two devices" end
+    if not support.is_pocl() then return pending(support.ONE_DEVICE) end
     local output = fixture.output_of(
       [[
       local other = cl.context(1)

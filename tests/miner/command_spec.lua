@@ -68,6 +68,7 @@ describe("clengine miner", function()
   end)
 
   it("mines on two devices, each under its own prefix, until the first solution", function()
+    if not support.is_pocl() then return pending(support.ONE_DEVICE) end
     -- The first device has one counter left, so the solution is the second's.
     local bases = (1 << 60) - 1 .. ",0"
     local report = report_of({ "--work", EASY, "--device", "*", "--base", bases }, TWO_DEVICES)

@@ -43,6 +43,7 @@ describe("the miner under mpirun", function()
   it(
     "numbers prefixes and bases over the devices of all ranks, and outlasts a rank with no counters",
     function()
+      if not support.is_pocl() then return pending(support.ONE_DEVICE) end
       -- Each rank has two devices, and only the last has more than one counter.
       local words = { "--work", 1 << 39, "--device", "*", "--base", ("%d,%d,%d,7"):format(LAST, LAST, LAST) }
       local report = report_of(2, words, 0, { env = { POCL_DEVICES = "basic basic basic basic" } })

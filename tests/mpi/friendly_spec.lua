@@ -273,6 +273,7 @@ describe("clengine.mpi", function()
   end)
 
   it("spreads a host's ranks over its devices", function()
+    if not support.is_pocl() then return pending(support.ONE_DEVICE) end
     mpi.check(
       3,
       START

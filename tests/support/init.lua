@@ -16,6 +16,7 @@ function support.data(path)
 end
 support.NO_DATA = "set CLENGINE_TEST_DATA to run this"
 
+support.ONE_DEVICE = "only PoCL can offer several devices"
 function support.is_pocl()
   return require("clengine").select_devices()[1].platform == "Portable Computing Language"
 end

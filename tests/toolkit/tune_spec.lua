@@ -113,6 +113,7 @@ describe("tune.sweep", function()
   end)
 
   it("runs on every device", function()
+    if not support.is_pocl() then return pending(support.ONE_DEVICE) end
     local code = [[for _, row in ipairs(require("clengine.tune").sweep { devices = "*", setup = function(ctx)
       return { run = function() return ctx:buffer("int", 1):fill(1) end, fields = { on = ctx.device.index } }
     end }.rows) do print(row.device_index, row.on) end]]

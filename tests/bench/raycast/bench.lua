@@ -16,6 +16,9 @@ The transfer functions are `surface.txt` and `translucent.txt` in `tests/bench/r
 | First PNG | The median wall time of a process that loads the volume, draws the shaded surface and writes it, with warm file and kernel caches. Xvfb is already running |
 | Memory | The peak resident size of that process, less that of `examples/saxpy.lua`, which stands for the OpenCL driver's own. The bound is six times the volume |
 | Growth | The peak resident size over 1000 frames of 64x64 pixels, less that over 100 |
+
+The PSNR holds for pictures of 512x512 or more. At 256x256 it is near 39 dB. Part of that gap is VTK's fixed-point
+rounding: on a constant block it is 2 levels off the analytic colour, and the ray caster less than half a level.
 ]]
 
 local FOLDER = harness.root .. "/tests/bench/raycast/"
