@@ -39,6 +39,8 @@ clengine_embed(embedded_source lua/clengine/*.lua kernels/*.cl kernels/*.h scrip
 add_library(clengine_bind OBJECT ${bind_sources} ${embedded_source})
 target_include_directories(clengine_bind PUBLIC engine engine/include)
 target_include_directories(clengine_bind SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+# stb's JPEG encoder shifts bits out of a signed number.
+set_source_files_properties(engine/bind/picture.c PROPERTIES COMPILE_OPTIONS -fwrapv)
 target_compile_definitions(clengine_bind PRIVATE CLENGINE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(clengine_bind PUBLIC clengine_lua_headers PkgConfig::deflate ${CMAKE_DL_LIBS} OpenCL::OpenCL)
 

@@ -142,6 +142,7 @@ bool cle_program_holds(cle_context *context, cl_program built, const char *condi
                        cle_error *error)
 {
     enum { ASSERTION_ROOM = 64 };
+    static const char quietly[] = " -w"; /* PoCL counts warnings on standard error */
     cl_device_id device = context->device.id;
     size_t source_size = 0;
     size_t options_size = 0;
@@ -152,7 +153,7 @@ bool cle_program_holds(cle_context *context, cl_program built, const char *condi
                    "clGetProgramBuildInfo"))
         return false;
     const size_t room = source_size + strlen(condition) + ASSERTION_ROOM;
-    char *source = calloc(1, room + options_size + 1);
+    char *source = calloc(1, room + options_size + sizeof quietly);
     if (!source)
         return cle_fail_as(error, CLE_NO_MEMORY, "not enough memory");
     char *options = source + room;
@@ -162,6 +163,7 @@ bool cle_program_holds(cle_context *context, cl_program built, const char *condi
         cle_check(error,
                   clGetProgramBuildInfo(built, device, CL_PROGRAM_BUILD_OPTIONS, options_size, options, NULL),
                   "clGetProgramBuildInfo") &&
+        memcpy(options + strlen(options), quietly, sizeof quietly) &&
         build_with_assertion(context, source, room, options, condition, holds, error);
     free(source);
     return answered;

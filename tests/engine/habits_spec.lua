@@ -73,6 +73,19 @@ describe("a struct that the source declares by itself", function()
   end)
 end)
 
+describe("a typed value", function()
+  it("is checked against its typedef in silence", function()
+    local result = support.clengine {
+      "-e",
+      [[
+      local cl = require "clengine"
+      local kernel = cl.context():program("typedef struct { float x; } One; kernel void k(One one) {}"):kernel "k"
+      kernel:set(1, cl.struct("One", { { "x", "float" } }) { x = 1 })]],
+    }
+    assert.are.same({ status = 0, output = "", errors = "" }, result)
+  end)
+end)
+
 describe("what would abort PoCL", function()
   it("is refused, for a very long kernel name", function()
     refuses("the limit is 200", program.kernel, program, LONG_NAME)
