@@ -4,6 +4,7 @@ local cl = require "clengine"
 local cli = require "clengine.cli"
 local miner = require "clengine.miner"
 local ranks = require "clengine.ranks"
+local shell = require "clengine.shell"
 
 local FAILED, INTERRUPTED = 1, 130
 local DEFAULT_ADDRESS, FIRST_BLOCK = "kexample00", "000000000000"
@@ -183,7 +184,7 @@ end
 ---@param word string
 ---@return string
 local function shell_word(word)
-  return word:find "^[%w._]+$" and word or "'" .. word:gsub("'", [['\'']]) .. "'"
+  return word:find "^[%w._]+$" and word or shell.quote(word)
 end
 
 --- The flags that go on from where a search ended.

@@ -61,6 +61,9 @@ void *bind_new_beside(lua_State *L, const bind_class *class, int relative);
 /* Has the object at `keeper` keep the value at `kept` alive. */
 void bind_keep(lua_State *L, int keeper, int kept);
 
+/* "a" or "an", to go before the class's name. */
+const char *bind_article(const bind_class *class);
+
 const bind_class *bind_class_of(lua_State *L, int index);
 void *bind_test(lua_State *L, int index, const bind_class *class);
 void *bind_check(lua_State *L, int index, const bind_class *class, const char *what);

@@ -24,7 +24,7 @@ void *bind_test(lua_State *L, int index, const bind_class *class)
     return bind_class_of(L, index) == class ? lua_touserdata(L, index) : NULL;
 }
 
-static const char *article(const bind_class *class)
+const char *bind_article(const bind_class *class)
 {
     return strchr("aeiou", class->name[0]) ? "an" : "a";
 }
@@ -33,7 +33,7 @@ void *bind_check(lua_State *L, int index, const bind_class *class, const char *w
 {
     void *object = bind_test(L, index, class);
     if (!object)
-        bind_fail(L, "%s: expected %s %s, got %s", what, article(class), class->name,
+        bind_fail(L, "%s: expected %s %s, got %s", what, bind_article(class), class->name,
                   bind_describe(L, index).text);
     return object;
 }
@@ -42,7 +42,7 @@ void *bind_self(lua_State *L, const bind_class *class)
 {
     void *object = bind_test(L, 1, class);
     if (!object)
-        bind_fail(L, "expected %s %s before a colon, got %s; write ':' and not '.'", article(class),
+        bind_fail(L, "expected %s %s before a colon, got %s; write ':' and not '.'", bind_article(class),
                   class->name, bind_describe(L, 1).text);
     return object;
 }

@@ -14,7 +14,7 @@ bind_words bind_describe(lua_State *L, int index)
     const size_t room = sizeof words.text;
     const bind_class *class = bind_class_of(L, index);
     if (class)
-        snprintf(words.text, room, "%s %s", strchr("aeiou", class->name[0]) ? "an" : "a", class->name);
+        snprintf(words.text, room, "%s %s", bind_article(class), class->name);
     else if (lua_isinteger(L, index))
         snprintf(words.text, room, "%lld", (long long)lua_tointeger(L, index));
     else if (lua_type(L, index) == LUA_TNUMBER)

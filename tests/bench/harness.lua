@@ -4,6 +4,7 @@ local cl = require "clengine"
 local cli = require "clengine.cli"
 local errors = require "clengine.errors"
 local report = require "bench.report"
+local shell = require "clengine.shell"
 local text = require "clengine.text"
 
 local DEFAULT_ROUNDS = 3
@@ -39,7 +40,7 @@ end
 local function shell_line(command)
   local words = {}
   for i, word in ipairs(command) do
-    words[i] = type(word) == "table" and shell_line(word) or "'" .. tostring(word):gsub("'", [['\'']]) .. "'"
+    words[i] = type(word) == "table" and shell_line(word) or shell.quote(tostring(word))
   end
   return table.concat(words, " ")
 end

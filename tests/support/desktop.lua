@@ -1,5 +1,6 @@
 -- A private X server with real input events, for the viewer's specs and benchmark.
 local cl = require "clengine"
+local shell = require "clengine.shell"
 
 local Desktop = {}
 Desktop.__index = Desktop
@@ -7,7 +8,7 @@ Desktop.__index = Desktop
 local PATIENCE_SECONDS = 120
 
 local function quote(word)
-  return "'" .. tostring(word):gsub("'", [['\'']]) .. "'"
+  return shell.quote(tostring(word))
 end
 
 -- Starts a shell command, and returns its output and its process id. It cannot outlive a test that crashes.

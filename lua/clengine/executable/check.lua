@@ -1,5 +1,6 @@
 --- clengine --check: runs a command under Oclgrind, and boils its log down to a line for each fault.
 local errors = require "clengine.errors"
+local shell = require "clengine.shell"
 local source = require "clengine.source"
 local text = require "clengine.text"
 
@@ -17,12 +18,6 @@ local SHELL_SCRIPT = [[
 ---@field kernel string?
 ---@field places { file: string, line: integer, item: string? }[] two for a race
 ---@field count integer
-
----@param word string
----@return string
-local function quote(word)
-  return "'" .. word:gsub("'", [['\'']]) .. "'"
-end
 
 --- A report starts at the margin, and its details are indented.
 ---@param log string
@@ -104,7 +99,7 @@ end
 return function(words)
   local quoted, status_path, log_path = {}, os.tmpname(), os.tmpname()
   for position, word in ipairs(words) do
-    quoted[position] = quote(word)
+    quoted[position] = shell.quote(word)
   end
   os.execute(SHELL_SCRIPT:format(table.concat(quoted, " "), status_path, log_path))
   local status_file <close> = assert(io.open(status_path))

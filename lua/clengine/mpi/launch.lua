@@ -1,5 +1,6 @@
 --- Runs the present command line again under mpirun, on this host. It does not start MPI.
 local errors = require "clengine.errors"
+local shell = require "clengine.shell"
 
 local COMMAND_NOT_FOUND = 127
 
@@ -16,7 +17,7 @@ local function command_line(words)
     first = first - 1
   end
   for index = first, #words do
-    quoted[#quoted + 1] = "'" .. words[index]:gsub("'", [['\'']]) .. "'"
+    quoted[#quoted + 1] = shell.quote(words[index])
   end
   return table.concat(quoted, " ")
 end

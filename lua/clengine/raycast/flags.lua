@@ -8,6 +8,7 @@ local presets = require "clengine.raycast.presets"
 local ranks = require "clengine.ranks"
 local raycast = require "clengine.raycast"
 local settings = require "clengine.raycast.settings"
+local shell = require "clengine.shell"
 local volume_flags = require "clengine.volume.flags"
 local volumes = require "clengine.volume"
 
@@ -278,7 +279,7 @@ end
 ---@param word string
 ---@return string
 local function quote(word)
-  return word:find "^[%w%%+,./:=@_-]+$" and word or "'" .. word:gsub("'", [['\'']]) .. "'"
+  return word:find "^[%w%%+,./:=@_-]+$" and word or shell.quote(word)
 end
 
 --- A line for a shell that gives these flags again. Those at their defaults are left out.
