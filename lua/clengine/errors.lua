@@ -69,6 +69,21 @@ function errors.expect(condition, what, expected, value)
   if not condition then errors.raise("%s: expected %s, got %s", what, expected, errors.describe(value)) end
 end
 
+--- Raises unless a method was called on its own kind of object, which a dot for the colon leaves out.
+---@param is_own any whether `receiver` is of that kind
+---@param call string such as "parser:parse"
+---@param kind string such as "a parser"
+---@param receiver any
+function errors.check_receiver(is_own, call, kind, receiver)
+  if is_own then return end
+  errors.raise(
+    "%s: expected %s before a colon, got %s; write ':' and not '.'",
+    call,
+    kind,
+    errors.describe(receiver)
+  )
+end
+
 --- Raises unless `name` is among `choices`, and suggests the nearest.
 ---@param what string the call or option that was given the name
 ---@param noun string what kind of name it is
