@@ -78,29 +78,14 @@ SIMD_INLINE void find_places(global const uint *counts, local ulong *places, loc
 
 #define MASK_WORDS ((GROUP + 31) / 32)
 
-/* The items that hold one digit mark themselves in its mask, so that each can count those before it. The
- * masks are clear on entry and on return. */
-SIMD_INLINE ulong take_place(bool active, uint digit, local ulong *places, local uint *masks)
+/* The items of a tile that hold one digit mark themselves in its mask, so that each can count those before
+ * it. */
+SIMD_INLINE uint marks_below(local const uint *mask, uint item)
 {
-    local uint *mask = masks + digit * MASK_WORDS;
-    const uint own_word = ITEM / 32, own_bit = 1u << ITEM % 32;
-    if (active)
-        atomic_or(mask + own_word, own_bit);
-    group_barrier();
-    uint before = popcount(mask[own_word] & (own_bit - 1)), all = 0;
-    for (uint word = 0; word < MASK_WORDS; word++) {
-        before += word < own_word ? popcount(mask[word]) : 0;
-        all += popcount(mask[word]);
-    }
-    const ulong place = places[digit] + before;
-    group_barrier();
-    if (active && before == 0) {
-        places[digit] += all;
-        for (uint word = 0; word < MASK_WORDS; word++)
-            mask[word] = 0;
-    }
-    group_barrier();
-    return place;
+    uint marks = 0;
+    for (uint word = 0; word < item / 32; word++)
+        marks += popcount(mask[word]);
+    return item % 32 ? marks + popcount(mask[item / 32] << (32 - item % 32)) : marks;
 }
 
 GROUP_KERNEL void move_by_digit(global const key *keys, ulong count, ulong span, ulong flip, uint shift,
@@ -136,11 +121,26 @@ GROUP_KERNEL void move_by_digit(global const key *keys, ulong count, ulong span,
     for (ulong tile = span_begin(span); tile < end; tile += GROUP) {
         const ulong at = tile + ITEM;
         const key bits = at < end ? keys[at] : 0;
-        const ulong place = take_place(at < end, digit_of(bits, by), places, masks);
+        const uint digit = digit_of(bits, by);
+        local uint *mask = masks + digit * MASK_WORDS;
+        if (at < end)
+            atomic_or(mask + ITEM / 32, 1u << ITEM % 32);
+        group_barrier();
+        const uint before = marks_below(mask, ITEM);
+        /* A place is used before the next barrier: PoCL 7 gives one that is kept past it the updated value.
+         */
         if (at < end) {
+            const ulong place = places[digit] + before;
             moved_keys[place] = bits;
             move_cargo(values + at, moved_values + place);
         }
+        group_barrier();
+        if (at < end && before == 0) {
+            places[digit] += marks_below(mask, GROUP);
+            for (uint word = 0; word < MASK_WORDS; word++)
+                mask[word] = 0;
+        }
+        group_barrier();
     }
 #endif
 }
