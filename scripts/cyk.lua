@@ -2,60 +2,13 @@
 local cl = require "clengine"
 local cli = require "clengine.cli"
 local cyk = require "clengine.cyk"
+local cyk_flags = require "clengine.cyk.flags"
 local errors = require "clengine.errors"
 local ranks = require "clengine.ranks"
 local text = require "clengine.text"
 
 local EXAMPLE_GRAMMAR = "A -> B C\nB -> C B\nB -> '1'\nC -> '2'"
 local EXAMPLE_SENTENCE = "2 2 1 2"
-
----@return any
-local function make_parser()
-  local parser = cli.parser("cyk", "Parses sentences under a context-free grammar.")
-  parser:usage "Usage: clengine cyk [GRAMMAR [SENTENCES]] [OPTIONS]"
-  parser:argument("grammar", "A CFG or PCFG in NLTK's text format. Without one, a built-in example."):args "?"
-  parser:argument("sentences", "One sentence a line. The default is -, standard input."):args "?"
-  parser:group(
-    "Besides accepting or rejecting",
-    parser:flag("--count", "Count the trees."),
-    parser:flag("--best", "Give the most probable tree, and its log2 probability."),
-    parser:flag("--cheapest", "Read the weights as costs, and give the tree with the least total."),
-    parser:flag("--table", "Print the chart.")
-  )
-  parser:group(
-    "Input",
-    parser:flag("--chars", "Make each character a token."),
-    parser:option("--start", "The start symbol, instead of the grammar's own."):argname "SYMBOL"
-  )
-  parser:group(
-    "Resources",
-    parser
-      :option("--memory", "The budget for charts (default 1024). It limits a sentence's length.")
-      :argname("MIB")
-      :convert(cli.numbers("--memory", "MIB")),
-    parser:option("--schedule", "rows or sentences (default: whichever suits the batch)."):argname "NAME",
-    parser:option("--precision", "single or double, for comparing trees."):argname "NAME"
-  )
-  return parser
-end
-
----@param flags table
----@return clengine.cyk.Options
-local function options_from(flags)
-  if flags.grammar == "-" and (flags.sentences or "-") == "-" then
-    cli.usage_error "the grammar and the sentences cannot both come from standard input"
-  end
-  if flags.best and flags.cheapest then cli.usage_error "choose one of --best and --cheapest" end
-  return cli.check_usage(cyk.options, {
-    count = flags.count,
-    best = flags.best or flags.cheapest,
-    chart = flags.table or not flags.grammar,
-    chars = flags.chars,
-    memory = flags.memory,
-    schedule = flags.schedule,
-    precision = flags.precision,
-  })
-end
 
 --- A mistyped start symbol would reject every sentence.
 ---@param grammar clengine.cyk.Grammar
@@ -80,9 +33,7 @@ local function load_grammar(flags)
     })
   if flags.start then check_start(grammar) end
   grammar:survey_terminals(flags.chars)
-  for _, warning in ipairs(grammar.warnings) do
-    cli.note("warning: %s: %s", grammar.name, warning)
-  end
+  cli.warn(grammar.name, grammar.warnings)
   if flags.best and not grammar.is_weighted then
     cli.note("warning: %s has no probabilities, so a symbol's rules count as equally likely", grammar.name)
   elseif flags.cheapest and not grammar.is_weighted then
@@ -187,8 +138,8 @@ local function print_results(parser, next_part, is_json)
 end
 
 cli.run("cyk", function()
-  local flags = cli.parse(make_parser(), arg)
-  local options, next_part = options_from(flags), open_sentences(flags)
+  local flags = cli.parse(cyk_flags.parser(), arg)
+  local options, next_part = cyk_flags.options(flags), open_sentences(flags)
   local grammar = load_grammar(flags)
   local context <close> = cl.context(ranks.device(flags.device))
   local parser <close> = cyk.parser(context, grammar, options)
@@ -205,5 +156,5 @@ cli.run("cyk", function()
     warnings = grammar.warnings,
   }
   if flags.json then cli.print("],%s", cli.json(summary):sub(2)) end
-  if refusals then cli.stop(1, "refused " .. refusals) end
+  if refusals then cli.fail("refused %s", refusals) end
 end)

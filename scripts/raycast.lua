@@ -10,11 +10,20 @@ local volumes = require "clengine.volume"
 
 ---@param flags table
 ---@param reading clengine.LoadOptions
-local function show_info(flags, reading)
+---@return table
+local function describe(flags, reading)
   local context <close> = cl.context(flags.device)
-  local info = volumes.describe(context, flags.volume or raycast.phantom(context), reading)
-  raycast_flags.warn(flags.volume, info.warnings)
-  if flags.json then return cli.print("%s", cli.json(info)) end
+  ranks.credit(1)
+  return volumes.describe(context, flags.volume or raycast.phantom(context), reading)
+end
+
+---@param flags table
+---@param reading clengine.LoadOptions
+local function show_info(flags, reading)
+  local info = ranks.from_root(describe, flags, reading)
+  info.shares = ranks.shares()
+  cli.warn(flags.volume, info.warnings)
+  if flags.json then return cli.print_json(info) end
   cli.print("dims         %s, %s", table.concat(info.dims, " x "), info.type)
   cli.print("spacing      %g x %g x %g mm", table.unpack(info.spacing))
   cli.print("orientation  %s", info.orientation)
@@ -28,7 +37,7 @@ end
 ---@param flags table
 ---@param report table
 local function show_report(flags, report)
-  if flags.json then return cli.print("%s", cli.json(report)) end
+  if flags.json then return cli.print_json(report) end
   local files, times = report.files, table.move(report.frame_ms, 1, #report.frame_ms, 1, {})
   table.sort(times)
   local written = #files == 1 and files[1] or ("%s to %s"):format(files[1], files[#files])
@@ -120,7 +129,7 @@ local function draw(flags, renderer, paths)
   report.shares = ranks.shares()
   if not ranks.is_root then return end
   report.preset, report.window = renderer.preset, renderer.window
-  raycast_flags.warn(flags.labels, renderer.warnings)
+  cli.warn(flags.labels, renderer.warnings)
   if report.samples == 0 then
     local cause = "no visible value lies within the view and any clip box"
     if flags.preset and not flags.window and not renderer:suits(flags.preset) then
@@ -140,7 +149,7 @@ local function render(flags, reading)
   local volume = flags.volume and volumes.load(flags.volume, reading)
   local context <close> = cl.context(ranks.device(flags.device))
   volume = volume or raycast.phantom(context)
-  raycast_flags.warn(flags.volume, volume.warnings)
+  cli.warn(flags.volume, volume.warnings)
   local renderer <close> = raycast.new(context, volume, options)
   volume.voxels:close() -- the device has its copy
   local for_slice = raycast_flags.for_slice(flags, volume)
@@ -155,9 +164,9 @@ end
 cli.run("raycast", function()
   local flags = cli.parse(raycast_flags.parser(), arg)
   local reading = volume_flags.take(flags)
-  if not flags.info then
-    render(flags, reading)
-  elseif ranks.is_root then
+  if flags.info then
     show_info(flags, reading)
+  else
+    render(flags, reading)
   end
 end)

@@ -73,11 +73,27 @@ function cli.note(format, ...)
   io.stderr:write(command_name, ": ", format:format(...), "\n")
 end
 
+--- Writes a line to standard error for each warning about a file.
+---@param path string?
+---@param warnings string[]
+function cli.warn(path, warnings)
+  for _, warning in ipairs(warnings) do
+    cli.note("warning: %s: %s", path, warning)
+  end
+end
+
 --- Ends a command that cli.run started, with a line on standard error if one is given.
 ---@param status integer
 ---@param message string?
 function cli.stop(status, message)
   error({ status = status, message = message }, 0)
+end
+
+--- Ends the command with the status for failure.
+---@param format string
+---@param ... any
+function cli.fail(format, ...)
+  cli.stop(FAILED, format:format(...))
 end
 
 --- Ends the command with the status for wrong usage.
@@ -108,6 +124,24 @@ function cli.check_usage(check, ...)
   return cli.usage_error("%s", without_position(result))
 end
 
+--- Fails unless every path could be written, so that no work is done for nothing.
+---@param paths string[]
+function cli.check_outputs(paths)
+  for _, path in ipairs(paths) do
+    local can_write, reason = cl.can_write(path)
+    if not can_write then cli.fail("%s", reason) end
+  end
+end
+
+--- A path's two parts, for naming the files that go beside it. An extension starts with a dot and a letter.
+---@param path string
+---@return string stem
+---@return string extension empty if there is none
+function cli.split_path(path)
+  local stem, extension = path:match "^(.*[^/])(%.%a[^./]*)$"
+  return stem or path, extension or ""
+end
+
 --- An argparse parser with the flags of every command.
 ---@param name string
 ---@param description string
@@ -130,13 +164,15 @@ end
 --- Parses the command line. A negative number after a flag is its value, not another flag.
 ---@param parser any
 ---@param words string[]
+---@param take_any_text table<string, boolean>? long flags whose value is the next word, even with a dash
 ---@return table
-function cli.parse(parser, words)
+function cli.parse(parser, words, take_any_text)
   local joined, has_ended = {}, false
   for _, word in ipairs(words) do
     local previous = joined[#joined] or ""
     has_ended = has_ended or previous == "--"
-    if not has_ended and word:find "^%-%.?%d" and previous:find "^%-%-?%a[^=]*$" then
+    local is_value = word:find "^%-%.?%d" or word:find "^%-" and (take_any_text or {})[previous]
+    if not has_ended and is_value and previous:find "^%-%-?%a[^=]*$" then
       joined[#joined] = previous .. (previous:find "^%-%-" and "=" or "") .. word
     else
       joined[#joined + 1] = word
@@ -167,6 +203,39 @@ function cli.numbers(flag, form)
     if #numbers == count then return count == 1 and numbers[1] or numbers end
     return nil, ("%s: expected %s, got '%s'"):format(flag, count == 1 and "a number" or form, word)
   end
+end
+
+--- Adds an option that takes numbers, as cli.numbers reads them.
+---@param parser any
+---@param names string such as "-s --size"
+---@param form string
+---@param description string
+---@return any option
+function cli.number_option(parser, names, form, description)
+  return parser:option(names, description):argname(form):convert(cli.numbers(names:match "%S+", form))
+end
+
+--- Adds an option that takes one whole number within limits.
+---@param parser any
+---@param names string
+---@param limits integer[] the least, and the most if there is one
+---@param description string
+---@return any option
+function cli.whole_option(parser, names, limits, description)
+  local flag, least, most = names:match "%S+", limits[1], limits[2]
+  return parser:option(names, description):argname("N"):convert(function(word)
+    local number = cli.numbers(flag, "N")(word)
+    if math.type(number) == "integer" and number >= least and number <= (most or number) then
+      return number
+    end
+    return nil,
+      ("%s: expected a whole number from %d%s, got '%s'"):format(
+        flag,
+        least,
+        most and " to " .. most or "",
+        word
+      )
+  end)
 end
 
 --- Bytes that are not UTF-8, as in a Latin-1 file name, would make the whole document invalid.
@@ -211,6 +280,12 @@ function cli.print(format, ...)
     written, reason = io.stdout:flush()
   end
   if not written then errors.raise("cannot write to standard output: %s", reason) end
+end
+
+--- Prints what --json asks for.
+---@param report table
+function cli.print_json(report)
+  cli.print("%s", cli.json(report))
 end
 
 --- What was raised on purpose gets one line. A fault of Lua's own, such as indexing nil, is a bug and keeps its traceback.

@@ -8,10 +8,11 @@ local function demo(body, ...)
     ([[
     local cli = require "clengine.cli"
     local parser = cli.parser("demo", "Shows the flags.")
-    parser:option("--size"):convert(cli.numbers("--size", "WxH"))
+    cli.number_option(parser, "--size", "WxH", "")
     parser:option("-a --angle"):convert(cli.numbers("--angle", "DEG"))
+    cli.whole_option(parser, "--count", { 1, 9 }, ""); parser:option "--text"
     cli.run("demo", function()
-      local flags = cli.parse(parser, arg)
+      local flags = cli.parse(parser, arg, { ["--text"] = true })
       %s
     end)]]):format(body)
   )
@@ -49,6 +50,26 @@ describe("clengine.cli", function()
     )
   end)
 
+  it("takes a whole number within its limits, and text with a dash where told to", function()
+    local result = demo("cli.print_json(flags)", "--count", "9", "--text", "--json")
+    assert.are.equal('{"count":9,"text":"--json"}\n', result.output)
+    for _, word in ipairs { "0", "10", "1.5", "two" } do
+      support.assert_refused(
+        demo("", "--count", word),
+        2,
+        "--count: expected a whole number from 1 to 9",
+        word
+      )
+    end
+  end)
+
+  it("splits a path at an extension, and not at a dot in a folder or a number", function()
+    assert.are.same({ "a.b/out.tar", ".gz" }, { cli.split_path "a.b/out.tar.gz" })
+    for _, path in ipairs { "a.b/out", "a/.hidden", "run_0.5" } do
+      assert.are.same({ path, "" }, { cli.split_path(path) })
+    end
+  end)
+
   it("spells out control characters in wrong usage", function()
     support.assert_refused(demo("", "--angle", "1\nD"), 2, [[got '1\x0aD']])
     support.assert_refused(demo("", "--json\r"), 2, [['--json\x0d']], "; did you mean")
@@ -66,7 +87,7 @@ describe("clengine.cli", function()
     support.assert_refused(demo 'require("clengine").array("int", -1)', 1, "demo: cl.array: count")
     support.assert_refused(demo 'cli.require("absent", "lua-absent")', 1, "sudo apt install lua-absent")
     assert.are.same({ status = 7, output = "", errors = "" }, demo "cli.stop(7)")
-    support.assert_contains(demo("return flags.a.b").errors, "demo.lua:7:", "stack traceback")
+    support.assert_contains(demo("return flags.a.b").errors, "demo.lua:8:", "stack traceback")
   end)
 
   it("fails if standard output cannot be written", function()

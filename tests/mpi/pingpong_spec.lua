@@ -120,7 +120,7 @@ describe("pingpong", function()
 
   it("ends at its stop time with what it has", function()
     local result = mpi.clengine(2, { "pingpong", "--stop-time", "0.01", "--json", "--no-chart" })
-    support.assert_refused(result, 0, "stopped after 1 bytes")
+    support.assert_refused(result, 0, "stopped after size 1:")
     assert.are.equal("time", json.decode(result.output).stopped)
   end)
 

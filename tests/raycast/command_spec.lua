@@ -256,7 +256,7 @@ describe("scripts/raycast.lua, given", function()
     end
     assert.are.equal(
       "clengine raycast --azimuth 30 --mode composite",
-      require("clengine.raycast.flags").command_line(raycast.options(), true)
+      require("clengine.raycast.command_line").format(raycast.options(), true)
     )
   end)
 

@@ -1,5 +1,4 @@
---- The raycast command's flags: from words to the library's options, and back.
-local cl = require "clengine"
+--- The raycast command's flags: from words to the library's options.
 local cli = require "clengine.cli"
 local colours = require "clengine.raycast.colours"
 local geometry = require "clengine.raycast.geometry"
@@ -8,7 +7,6 @@ local presets = require "clengine.raycast.presets"
 local ranks = require "clengine.ranks"
 local raycast = require "clengine.raycast"
 local settings = require "clengine.raycast.settings"
-local shell = require "clengine.shell"
 local volume_flags = require "clengine.volume.flags"
 local volumes = require "clengine.volume"
 
@@ -18,7 +16,7 @@ local MAX_FRAMES = 100000
 --- From where radiologists see a slice across x, y or z.
 local SLICE_SIDES = { "left", "front", "bottom" }
 --- The options that gather a repeated flag.
-local REPEATED = { ranges = "--range", label_colours = "--label-colour" }
+flags.REPEATED = { ranges = "--range", label_colours = "--label-colour" }
 
 ---@param word string
 ---@return any range
@@ -43,9 +41,6 @@ function flags.parser()
   )
   parser:usage "Usage: clengine raycast [VOLUME] [OPTIONS]"
   parser:argument("volume", "A scan, or a DICOM folder. Without one, a built-in head phantom."):args "?"
-  local function numbers(flag, form, description)
-    return parser:option(flag, description):argname(form):convert(cli.numbers(flag, form))
-  end
   local function named(flag, description)
     return parser:option(flag, description):argname "NAME"
   end
@@ -53,33 +48,48 @@ function flags.parser()
   parser:group(
     "Output",
     parser:option("-o --output", "The picture, .png or .jpg (default raycast.png)."):argname "FILE",
-    numbers("--size", "WxH", "In pixels (default 1024x1024)."),
-    numbers("--frames", "N", "A full turn in N pictures: out.png becomes out_000.png and so on."),
+    cli.number_option(parser, "--size", "WxH", "In pixels (default 1024x1024)."),
+    cli.whole_option(
+      parser,
+      "--frames",
+      { 1, MAX_FRAMES },
+      "A full turn in N pictures: out.png becomes out_000.png and so on."
+    ),
     named("--background", "R,G,B from 0 to 1, #rrggbb, black (default), grey, white or transparent.")
       :argname("COLOUR")
       :convert(colour),
-    numbers("--supersample", "N", "N x N rays for each pixel, up to 4."),
+    cli.number_option(parser, "--supersample", "N", "N x N rays for each pixel, up to 4."),
     parser:flag("--marker", "Draw the patient's axes: R, L, A, P, S and I."),
-    numbers("--quality", "N", "Of a JPEG file, from 1 to 100 (default 92)."),
+    cli.whole_option(parser, "--quality", { 1, 100 }, "Of a JPEG file, from 1 to 100 (default 92)."),
     parser:flag("--view", "Open a window to turn the volume in. Press H there for the keys."),
     parser:flag("--info", "Describe the volume, and render nothing.")
   )
   parser:group(
     "Camera",
     named("--from", table.concat(settings.SIDES, ", ") .. ": a side of the patient."):argname "SIDE",
-    numbers("--azimuth", "DEG", "0 is from the front, 90 from the patient's right (default 30)."),
-    numbers("--elevation", "DEG", "90 is from above (default 10)."),
-    numbers("--distance", "MM", "From the target (default: the whole volume is in view)."),
-    numbers("--eye", "X,Y,Z", "A place for the camera, instead of those three."),
-    numbers("--look-at", "X,Y,Z", "The target (default: the volume's centre)."),
-    numbers("--up", "X,Y,Z", "What is up in the picture (default 0,0,1)."),
-    numbers("--fov", "DEG", "The vertical field of view (default 30)."),
+    cli.number_option(
+      parser,
+      "--azimuth",
+      "DEG",
+      "0 is from the front, 90 from the patient's right (default 30)."
+    ),
+    cli.number_option(parser, "--elevation", "DEG", "90 is from above (default 10)."),
+    cli.number_option(parser, "--distance", "MM", "From the target (default: the whole volume is in view)."),
+    cli.number_option(parser, "--eye", "X,Y,Z", "A place for the camera, instead of those three."),
+    cli.number_option(parser, "--look-at", "X,Y,Z", "The target (default: the volume's centre)."),
+    cli.number_option(parser, "--up", "X,Y,Z", "What is up in the picture (default 0,0,1)."),
+    cli.number_option(parser, "--fov", "DEG", "The vertical field of view (default 30)."),
     named("--projection", "perspective (default) or parallel.")
   )
   parser:group(
     "What is shown",
     named("--mode", "composite (default), maximum (intensity), average (like an X-ray) or isosurface."),
-    numbers("--iso", "VALUE", "The isosurface at this value (default: the window's centre)."),
+    cli.number_option(
+      parser,
+      "--iso",
+      "VALUE",
+      "The isosurface at this value (default: the window's centre)."
+    ),
     named("--preset", table.concat(presets.NAMES, ", ") .. " (default: chosen for the scan)."),
     named("--colour-map --colormap", table.concat(colours.MAP_NAMES, ", ") .. " or a file."):target "colour_map",
     parser
@@ -88,7 +98,8 @@ function flags.parser()
         "A transfer function: 3D Slicer's .vp or .vp.json, ParaView's .json, or lines of value red green blue opacity-per-mm."
       )
       :argname "FILE",
-    numbers(
+    cli.number_option(
+      parser,
       "--window",
       "CENTRE,WIDTH",
       "The values that the preset spans (default: chosen from the histogram)."
@@ -99,15 +110,16 @@ function flags.parser()
       :convert(range)
       :count("*")
       :target "ranges",
-    numbers("--clip", "X,Y,Z,X,Y,Z", "Keep only the box between two corners."),
+    cli.number_option(parser, "--clip", "X,Y,Z,X,Y,Z", "Keep only the box between two corners."),
     parser:flag("--cut", "Remove the clip box instead.")
   )
   parser:group(
     "Labels",
     parser:option("--labels", "A segmentation to show over the scan, a colour for each label."):argname "FILE",
-    numbers("--label-index", "N", "Which layer of a 4-D segmentation, from 1."),
-    numbers("--label-opacity", "K", "Of a label's surface, from 0 to 1 (default 0.8)."),
-    numbers("--label-colour", "LABEL,R,G,B", "One label's colour, from 0 to 1. Repeat it for others.")
+    cli.whole_option(parser, "--label-index", { 1 }, "Which layer of a 4-D segmentation, from 1."),
+    cli.number_option(parser, "--label-opacity", "K", "Of a label's surface, from 0 to 1 (default 0.8)."),
+    cli
+      .number_option(parser, "--label-colour", "LABEL,R,G,B", "One label's colour, from 0 to 1. Repeat it for others.")
       :count("*")
       :target "label_colours"
   )
@@ -117,20 +129,31 @@ function flags.parser()
       :flag("--no-shading", "Colours as the transfer function gives them.")
       :target("shading")
       :action "store_false",
-    numbers("--ambient", "K", "Default 0.2."),
-    numbers("--diffuse", "K", "Default 0.7."),
-    numbers("--specular", "K", "Default 0.3."),
-    numbers("--exponent", "N", "Of the highlight (default 20)."),
-    numbers("--light", "X,Y,Z", "The light's place (default: at the eye)."),
-    numbers("--attenuation", "C,L,Q", "Light falls as 1 / (C + L d + Q d^2), d in mm (default 1,0,0).")
+    cli.number_option(parser, "--ambient", "K", "Default 0.2."),
+    cli.number_option(parser, "--diffuse", "K", "Default 0.7."),
+    cli.number_option(parser, "--specular", "K", "Default 0.3."),
+    cli.number_option(parser, "--exponent", "N", "Of the highlight (default 20)."),
+    cli.number_option(parser, "--light", "X,Y,Z", "The light's place (default: at the eye)."),
+    cli.number_option(
+      parser,
+      "--attenuation",
+      "C,L,Q",
+      "Light falls as 1 / (C + L d + Q d^2), d in mm (default 1,0,0)."
+    )
   )
   parser:group(
     "Sampling",
-    numbers("--step", "VOXELS", "Between samples, in units of the smallest spacing (default 0.5)."),
+    cli.number_option(
+      parser,
+      "--step",
+      "VOXELS",
+      "Between samples, in units of the smallest spacing (default 0.5)."
+    ),
     named("--sampling", "trilinear (default) or nearest."),
-    numbers("--tile", "N", "Pixels across one launch (default 512). It changes no pixel."),
+    cli.number_option(parser, "--tile", "N", "Pixels across one launch (default 512). It changes no pixel."),
     parser:flag("--no-skipping", "Sample empty space too."):target("skipping"):action "store_false",
-    numbers(
+    cli.number_option(
+      parser,
       "--pack-budget",
       "MIB",
       "The most memory for the faster layout, four times the volume (default 512)."
@@ -140,33 +163,22 @@ function flags.parser()
   return parser
 end
 
----@param path string?
----@param warnings string[]
-function flags.warn(path, warnings)
-  for _, warning in ipairs(warnings) do
-    cli.note("warning: %s: %s", path, warning)
-  end
-end
-
 ---@param path string
 ---@return clengine.raycast.Knots
 local function read_knots(path)
   local knots, warnings = import.read(path)
-  flags.warn(path, warnings)
+  cli.warn(path, warnings)
   return knots
 end
 
 --- The reader's advice names --index, which is the scan's.
 ---@param path string
----@param index number?
+---@param index integer?
 ---@return clengine.Volume
 local function read_labels(path, index)
-  if index and (math.type(index) ~= "integer" or index < 1) then
-    cli.usage_error("--label-index: expected a whole number from 1, got %s", index)
-  end
   local labels = volumes.load(path, { index = index })
   for _, warning in ipairs(labels.warnings) do
-    flags.warn(path, { (warning:gsub("%-%-index", "--label-index")) })
+    cli.warn(path, { (warning:gsub("%-%-index", "--label-index")) })
   end
   return labels
 end
@@ -177,7 +189,7 @@ end
 function flags.options(parsed)
   local options = { from = parsed.from }
   for _, name in ipairs(settings.NAMES) do
-    if not (REPEATED[name] and #parsed[name] == 0) then options[name] = parsed[name] end
+    if not (flags.REPEATED[name] and #parsed[name] == 0) then options[name] = parsed[name] end
   end
   if parsed.eye and (parsed.azimuth or parsed.elevation or parsed.distance) then
     cli.usage_error "--eye places the camera, so leave out --azimuth, --elevation and --distance"
@@ -223,8 +235,8 @@ end
 ---@param digits integer? at least 3
 ---@return string
 function flags.numbered(path, number, digits)
-  local stem, extension = path:match "^(.*[^/])(%.%a[^./]*)$"
-  return ("%s_%0" .. math.max(3, digits or 3) .. "d%s"):format(stem or path, number, extension or "")
+  local stem, extension = cli.split_path(path)
+  return ("%s_%0" .. math.max(3, digits or 3) .. "d%s"):format(stem, number, extension)
 end
 
 --- The files to write, once the first is known to be writable.
@@ -232,93 +244,24 @@ end
 ---@return string[]
 function flags.paths(parsed)
   local path, frames, quality = parsed.output or "raycast.png", parsed.frames, parsed.quality
-  if frames and (math.type(frames) ~= "integer" or frames < 1 or frames > MAX_FRAMES) then
-    cli.usage_error("--frames: expected a whole number from 1 to %d, got %s", MAX_FRAMES, frames)
-  end
   if frames and parsed.view then
     cli.usage_error "--view saves one picture at a time, so leave out --frames"
   end
-  local extension, is_jpeg = path:match "[^/](%.%a[^./]*)$", raycast.is_jpeg(path)
-  if extension and extension:lower() ~= ".png" and not is_jpeg then
+  local extension, is_jpeg = select(2, cli.split_path(path)), raycast.is_jpeg(path)
+  if extension ~= "" and extension:lower() ~= ".png" and not is_jpeg then
     cli.usage_error("-o: pictures are PNG or JPEG, and %s is named as neither", path)
   end
   if is_jpeg and parsed.background == "transparent" then
     cli.usage_error "JPEG has no transparency; write a .png file, or give --background a colour"
   end
   if quality and not is_jpeg then cli.usage_error("--quality is for JPEG, and %s is not named so", path) end
-  if quality and (math.type(quality) ~= "integer" or quality < 1 or quality > 100) then
-    cli.usage_error("--quality: expected a whole number from 1 to 100, got %s", quality)
-  end
 
   local paths = { path }
   for index = 1, frames or 0 do
     paths[index] = flags.numbered(path, index - 1, #tostring(frames - 1))
   end
-  local can_write, reason = cl.can_write(paths[1])
-  if not can_write and not parsed.view then cli.stop(1, reason) end
+  if not parsed.view then cli.check_outputs { paths[1] } end
   return paths
-end
-
---- A flag's value as it would be typed. A number has as many digits as it takes to read back the same.
----@param value any
----@param separator string?
----@return string
-function flags.spell(value, separator)
-  if type(value) == "table" then
-    local cells = {}
-    for position, item in ipairs(value) do
-      cells[position] = flags.spell(item)
-    end
-    return table.concat(cells, separator or ",")
-  end
-  if type(value) ~= "number" then return value end
-  local short = ("%.12g"):format(value)
-  return tonumber(short) == value and short or ("%.17g"):format(value)
-end
-
----@param word string
----@return string
-local function quote(word)
-  return word:find "^[%w%%+,./:=@_-]+$" and word or shell.quote(word)
-end
-
---- A line for a shell that gives these flags again. Those at their defaults are left out.
----@param parsed table options and reading flags by name, with files as their names; `volume` and `output`
----@param is_slice boolean? a slice has other defaults, so its camera and mode are always spelt out
----@return string
-function flags.command_line(parsed, is_slice)
-  local defaults, words, names = raycast.options(), { "clengine", "raycast" }, {}
-  if is_slice then
-    defaults.azimuth, defaults.mode = nil, nil
-  end
-  local function add(flag, value)
-    local word = flags.spell(value, (flag == "--size" or flag == "--raw-dims") and "x" or nil)
-    if word:find "^%-" then
-      words[#words + 1] = quote(flag .. "=" .. word)
-    else
-      table.move({ flag, quote(word) }, 1, 2, #words + 1, words)
-    end
-  end
-  if parsed.volume then
-    words[3] = quote(parsed.volume:find "^%-" and "./" .. parsed.volume or parsed.volume)
-  end
-  for name, value in pairs(parsed) do
-    if name ~= "volume" and flags.spell(value) ~= flags.spell(defaults[name]) then
-      names[#names + 1] = name
-    end
-  end
-  table.sort(names)
-  for _, name in ipairs(names) do
-    local value, flag = parsed[name], name:gsub("_", "-")
-    if type(value) == "boolean" then
-      words[#words + 1] = (value and "--" or "--no-") .. flag
-    else
-      for _, item in ipairs(REPEATED[name] and value or { value }) do
-        add(REPEATED[name] or ("--" .. flag), item)
-      end
-    end
-  end
-  return table.concat(words, " ")
 end
 
 return flags

@@ -1,6 +1,7 @@
 --- raycast --view: the viewer, saving each picture beside a script that draws it again.
 local cl = require "clengine"
 local cli = require "clengine.cli"
+local command_line = require "clengine.raycast.command_line"
 local flags = require "clengine.raycast.flags"
 local raycast = require "clengine.raycast"
 local viewer = require "clengine.viewer"
@@ -34,7 +35,7 @@ end
 local function write_knots(knots, path)
   local lines = { "# value red green blue opacity" }
   for position, knot in ipairs(knots) do
-    lines[position + 1] = flags.spell(knot, " ")
+    lines[position + 1] = command_line.spell(knot, " ")
   end
   cl.write_file(path, table.concat(lines, "\n") .. "\n")
   return path
@@ -73,7 +74,7 @@ function command.run(parsed, reading, renderer, output, is_slice)
   local function save(picture)
     local path = free_path(output)
     raycast.save(picture, path, { quality = parsed.quality })
-    local line = flags.command_line(flags_for(parsed, reading, renderer.options, path), is_slice)
+    local line = command_line.format(flags_for(parsed, reading, renderer.options, path), is_slice)
     cl.write_file(path .. ".sh", line .. "\n")
     table.insert(report.files, path)
     table.insert(report.commands, line)
@@ -88,7 +89,7 @@ function command.run(parsed, reading, renderer, output, is_slice)
       table.insert(report.moving_share, frame.share)
     end
   end
-  if parsed.json then cli.print("%s", cli.json(report)) end
+  if parsed.json then cli.print_json(report) end
 end
 
 return command

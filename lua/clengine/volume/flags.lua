@@ -10,22 +10,19 @@ local RAW_FIELDS = { "dims", "type", "endian", "offset", "spacing" }
 --- Adds them to a parser, as a group.
 ---@param parser any
 function flags.add(parser)
-  local function numbers(flag, form, description)
-    return parser:option(flag, description):argname(form):convert(cli.numbers(flag, form))
-  end
   local function dims(word)
     return cli.numbers("--raw-dims", "XxYxZxT")(word) or cli.numbers("--raw-dims", "XxYxZ")(word)
   end
   parser:group(
     "Reading",
     parser:option("--series", "Of a DICOM folder: its number in the list, or its UID."):argname "N",
-    numbers("--index", "N", "Which volume of a 4-D file, from 1."),
-    numbers("--downsample", "N", "Average blocks of N x N x N voxels, to fit in memory."),
+    cli.number_option(parser, "--index", "N", "Which volume of a 4-D file, from 1."),
+    cli.number_option(parser, "--downsample", "N", "Average blocks of N x N x N voxels, to fit in memory."),
     parser:option("--raw-dims", "Read bare voxels, with x fastest."):argname("XxYxZ[xT]"):convert(dims),
     parser:option("--raw-type", "Such as uint8, int16, uint16 or float32."):argname "NAME",
     parser:option("--raw-endian", "little (default) or big."):argname "NAME",
-    numbers("--raw-offset", "BYTES", "Before the first voxel (default 0)."),
-    numbers("--raw-spacing", "X,Y,Z", "In mm (default 1,1,1).")
+    cli.number_option(parser, "--raw-offset", "BYTES", "Before the first voxel (default 0)."),
+    cli.number_option(parser, "--raw-spacing", "X,Y,Z", "In mm (default 1,1,1).")
   )
 end
 
