@@ -1,6 +1,6 @@
 #!/bin/sh
 # Runs specs on another OpenCL driver, which comes from conda-forge.
-# Usage: tests/on_driver.sh pocl7|intel [--full] [FILE_OR_FOLDER...]
+# Usage: tests/on_driver.sh pocl7|intel [[--full] FILE_OR_FOLDER...]
 set -eu
 root=$(cd "$(dirname "$0")/.." && pwd)
 . "$root/scripts/setup.sh"

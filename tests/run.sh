@@ -1,13 +1,18 @@
 #!/bin/sh
 # Sets up, builds and runs the specs, each file in a process of its own.
 # Usage: tests/run.sh [--full] [FILE_OR_FOLDER...]
+# --full adds the slow specs. With no path, it also runs the suite under the sanitizers and on the other drivers.
 set -eu
 root=$(cd "$(dirname "$0")/.." && pwd)
 . "$root/scripts/setup.sh"
 
 case ${1:-} in
---full) export CLENGINE_TEST_FULL=1 && shift ;;
--*) sed -n '2,3s/^# //p' "$0" && [ "$1" = --help ] && exit || exit 2 ;;
+--full)
+    shift
+    [ $# -gt 0 ] || exec "$root/tests/everything.sh"
+    export CLENGINE_TEST_FULL=1
+    ;;
+-*) sed -n '2,4s/^# //p' "$0" && [ "$1" = --help ] && exit || exit 2 ;;
 esac
 [ $# -gt 0 ] || set -- "$root/tests"
 

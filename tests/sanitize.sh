@@ -1,6 +1,6 @@
 #!/bin/sh
 # Runs specs on a build under AddressSanitizer, UndefinedBehaviorSanitizer and the leak checker.
-# Usage: tests/sanitize.sh [--full] [FILE_OR_FOLDER...]
+# Usage: tests/sanitize.sh [[--full] FILE_OR_FOLDER...]
 set -eu
 root=$(cd "$(dirname "$0")/.." && pwd)
 export CLENGINE_BUILD_DIR="${CLENGINE_BUILD_DIR:-$root/build}/sanitized"

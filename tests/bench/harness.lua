@@ -113,7 +113,7 @@ end
 
 ---@class bench.Case
 ---@field name string
----@field optional boolean? run only when named, or with "all"
+---@field optional boolean? run only when named, with "all" or with --record
 ---@field run fun()
 
 ---@param cases bench.Case[]
@@ -143,10 +143,13 @@ local function parse_options(name)
   parser:argument("cases"):args "*"
   parser:flag "--list"
   parser:mutex(parser:flag "--quick", parser:flag "--record")
-  parser:option("--rounds"):convert(cli.numbers("--rounds", "N"))
+  cli.whole_option(parser, "--rounds", { 1 }, "")
   local options = cli.parse(parser, arg)
-  if options.rounds and (math.type(options.rounds) ~= "integer" or options.rounds < 1) then
-    cli.usage_error("--rounds: expected a whole number from 1, got %s", options.rounds)
+  if options.record then
+    if options.cases[1] then
+      cli.usage_error "--record rewrites a benchmark's whole section, so name no cases"
+    end
+    options.cases = { "all" }
   end
   return options
 end
@@ -168,18 +171,12 @@ local function describe_machine()
 end
 
 ---@param benchmark bench.Benchmark
----@param options table
-local function record(benchmark, options)
-  local command = ("tests/bench/run.sh --rounds %d %s%s"):format(
-    harness.rounds,
-    benchmark.name,
-    #options.cases > 0 and ":" .. table.concat(options.cases, ",") or ""
-  )
-  local section = ("## %s\n\n%s\n\n%s\n\nCommand: `%s`\n\nMachine: %s."):format(
+local function record(benchmark)
+  local section = ("## %s\n\n%s\n\n%s\n\nMedians of %d rounds on: %s."):format(
     benchmark.title,
     report.table(rows),
     benchmark.method:match "^%s*(.-)%s*$",
-    command,
+    harness.rounds,
     describe_machine()
   )
   local path = harness.root .. "/docs/benchmarks.md"
@@ -219,13 +216,13 @@ function harness.main(benchmark)
     end
     if #rows > 0 then cli.print("\n%s\n", report.table(rows)) end
     if failures > 0 then
-      cli.stop(1, ("cases failed: %d%s"):format(failures, options.record and "; nothing is recorded" or ""))
+      cli.fail("cases failed: %d%s", failures, options.record and "; nothing is recorded" or "")
     end
-    if options.record then record(benchmark, options) end
+    if options.record then record(benchmark) end
     for _, row in ipairs(rows) do
       missed = missed + (row.met == false and 1 or 0)
     end
-    if missed > 0 then cli.stop(1, ("targets missed: %d"):format(missed)) end
+    if missed > 0 then cli.fail("targets missed: %d", missed) end
   end)
 end
 

@@ -6,7 +6,7 @@
 #
 #   --quick      One short round, for a rough figure.
 #   --rounds N   How many turns each contender gets.
-#   --record     Rewrite each benchmark's section of docs/benchmarks.md.
+#   --record     Run the optional cases too, and rewrite each benchmark's section of docs/benchmarks.md.
 #   --keep DIR   Leave pictures and other output in DIR/NAME.
 #   --list       Name the cases, and run none.
 set -eu
