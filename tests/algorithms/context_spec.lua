@@ -2,9 +2,6 @@ local algorithms = require "clengine.algorithms"
 local cl = require "clengine"
 local support = require "support"
 
-local TOUR = support.root .. "/tests/algorithms/tour.lua"
-local AGREED = { status = 0, output = "agreed\n", errors = "" }
-
 local function collect()
   for _ = 1, 3 do
     collectgarbage()
@@ -49,17 +46,6 @@ describe("the algorithms", function()
     collect()
     assert.is_nil(seen.context)
     assert.are.equal(open, (cl.open_objects()))
-  end)
-
-  it("work on a GPU's driver that does not describe parameters", function()
-    assert.are.same(
-      AGREED,
-      support.clengine({ TOUR, 5003 }, { env = support.acting_driver "gpu no-arg-info" })
-    )
-  end)
-
-  it("make no stray access or race under Oclgrind", function()
-    assert.are.same(AGREED, support.run { "oclgrind", "--data-races", support.executable, TOUR, 2101 })
   end)
 end)
 

@@ -1,4 +1,5 @@
 -- Each command, on a tiny input, gives the same answer on a GPU's path and limits, and is clean under Oclgrind.
+-- With --full, that is at every width, and the cases between them launch every kernel.
 local json = require "dkjson"
 local nifti = require "support.nifti"
 local support = require "support"
@@ -20,6 +21,8 @@ local grammar = support.write(
 )
 local sentences = support.write(folder .. "/sums.txt", "1 + ( 2 + 1 ) + 2\n1 + + 2\n")
 local items = support.write(folder .. "/items.txt", "6 41\n19 13\n23 17\n11 7\n29 19\n13 11\n31 23\n")
+local launched = support.write(folder .. "/launched", "")
+local WATCH = ("dofile %q"):format(support.root .. "/tests/portability/watch.lua")
 
 -- Sample counts depend on the width, so a picture's answer is its window.
 local function raycast(...)
@@ -45,10 +48,26 @@ local function with_results(...)
   }
 end
 
+local function with_field(name, ...)
+  return {
+    words = { ... },
+    answer = function(report)
+      return assert(report[name])
+    end,
+  }
+end
+
+-- A script that checks itself, or prints what it found.
+local function script(path, ...)
+  return { words = { support.root .. "/tests/" .. path, ... } }
+end
+
 local QUICK = {
   raycast(),
   with_results("cyk", grammar, sentences, "--count", "--best"),
   with_results("knapsack", items, "--method", "dense"),
+  with_field("nonce", "miner", "--work", 1 << 46, "--base", 9),
+  script("portability/tour.lua", 2101),
 }
 local SLOW = {
   raycast("--no-shading", "--clip", "0,0,0,4,4,4", "--cut"),
@@ -60,6 +79,13 @@ local SLOW = {
   with_results("cyk", grammar, sentences),
   with_results("cyk", grammar, sentences, "--count", "--best", "--schedule", "rows"),
   with_results("knapsack", items, "--method", "sparse"),
+  with_results("cyk", grammar, sentences, "--schedule", "rows"),
+  with_results("cyk", grammar, sentences, "--schedule", "sentences"),
+  with_results("cyk", grammar, sentences, "--count", "--best", "--schedule", "sentences"),
+  with_results("knapsack", items, "--method", "whole"),
+  with_field("mean", "raycast", scan, "--info"),
+  script "portability/phantom.lua",
+  script "portability/floats.lua",
 }
 
 local function answer(case, options, ...)
@@ -71,7 +97,7 @@ local function answer(case, options, ...)
     { 0, "" },
     { result.status, (result.errors:gsub("^clengine: %-%-check found no [^\n]*\n$", "")) }
   )
-  return case.answer(json.decode(result.output))
+  return case.answer and case.answer(json.decode(result.output)) or result.output
 end
 
 for _, cases in ipairs { QUICK, support.full and SLOW or {} } do
@@ -88,9 +114,26 @@ for _, cases in ipairs { QUICK, support.full and SLOW or {} } do
 
       for _, width in ipairs(support.full and support.widths or { 1, 8 }) do
         it("is clean under Oclgrind at width " .. width, function()
-          assert.are.same(expected, answer(case, { env = { CLENGINE_WIDTH = width } }, "--check"))
+          assert.are.same(
+            expected,
+            answer(case, { env = { CLENGINE_WIDTH = width, LAUNCHED = launched } }, "--check", "-e", WATCH)
+          )
         end)
       end
     end)
   end
 end
+
+it("has launched every shipped kernel under Oclgrind", function()
+  if not support.full then return pending "only with --full" end
+  local sources = support.run({ "grep", "-rh", "", support.root .. "/kernels" }).output
+  local names, missing, count = "\n" .. support.read(launched), {}, 0
+  for qualifier, name in sources:gmatch "\n([%w_]+)[^\n;]- void ([%w_]+)%(" do
+    if qualifier:lower():find "kernel$" then
+      count = count + 1
+      if not names:find("\n" .. name .. "\n") then missing[#missing + 1] = name end
+    end
+  end
+  assert.is_true(count > 30)
+  assert.are.same({}, missing)
+end)

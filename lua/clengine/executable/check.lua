@@ -8,9 +8,10 @@ local FAILED, INTERRUPTED, COMMAND_NOT_FOUND = 1, 130, 127
 
 --- Each context opens the log anew, which would empty a file, so the log is a pipe. Without a compilation
 --- folder of ".", the compiler cuts from a path whatever it has in common with the current folder.
+--- Kernels are neither optimised nor inlined, since either makes instructions that Oclgrind does not know.
 local SHELL_SCRIPT = [[
 { { CLENGINE_DEVICE= oclgrind --data-races --global-mem-size 2147483648 --log /dev/fd/3 \
-      --build-options -fdebug-compilation-dir=. %s 3>&1 >&4 4>&-
+      --build-options '-fdebug-compilation-dir=. -cl-opt-disable -Dalways_inline=' %s 3>&1 >&4 4>&-
     echo $? >%s; } | cat >%s; } 4>&1]]
 
 ---@class clengine.Fault
