@@ -3,7 +3,12 @@
 # Usage: tests/sanitize.sh [[--full] FILE_OR_FOLDER...]
 set -eu
 root=$(cd "$(dirname "$0")/.." && pwd)
-export CLENGINE_BUILD_DIR="${CLENGINE_BUILD_DIR:-$root/build}/sanitized"
+. "$root/scripts/setup.sh"
+install_packages engine
+export CLENGINE_BUILD_DIR="$build/sanitized"
+mkdir -p "$CLENGINE_BUILD_DIR"
+cc -shared -fPIC -o "$CLENGINE_BUILD_DIR/keep_libraries.so" "$root/tests/support/keep_libraries.c"
+export LD_PRELOAD="$CLENGINE_BUILD_DIR/keep_libraries.so"
 flags="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
 export CFLAGS="$flags" CXXFLAGS="$flags" CMAKE_BUILD_TYPE=Debug
 
