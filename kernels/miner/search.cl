@@ -1,22 +1,35 @@
 /* Searches a range of counters for hashes whose first 48 bits are at most the work.
  *
- * The message is one SHA-256 block. Words 0 to 5 are the header: address, last block and prefix. The
- * counter's ten digits follow, most significant first, so only word 8 changes within an aligned run of 4,096
- * counters. A work-item takes one run, and computes once all that does not depend on that word: eight rounds,
- * seven words of the schedule, and terms of sixteen more.
+ * The message is one SHA-256 block. Words 0 to 5 are the header: address, last block and prefix. A work-item
+ * takes an aligned run of counters, which differ in their last two digits, and sees it as a table. The digit
+ * before the last, the row, is in word 8, which is the slowest to enter the schedule. The last digit, the
+ * column, is in word 11, the latest that a nonce can reach. Whatever depends on only one of them is computed
+ * once for each row or column. That leaves each hash 52 rounds and 40 words of the schedule, 16 of them
+ * partly.
  *
  * The host defines:
  *   DIGITS    the codes of the counter's 64 characters
- *   RUN       the counters of one work-item: a power of two from 64 to 4096
- *   STREAMS   1 or 2 vectors of hashes that advance together, to hide the latency of a round
+ *   FILLER    the code of the character between the row and the column
+ *   RUN       the counters of one work-item: a power of two from 128 to 4096
+ *   STREAMS   1 or 2 rows that advance together, to hide the latency of a round
  *   CAPACITY  how many candidates a launch can return */
 #include "sha256.h"
 
-#define MESSAGE_BITS (34 * 8)
-#define LOW_WORD 8
-/* The low word enters the schedule this many words on, and every later word depends on it. */
-#define REACH 15
-#define STEP (STREAMS * WIDTH)
+#define MESSAGE_BITS (45 * 8)
+#define FILLER_WORD (FILLER * 0x01010101u)
+#define COLUMNS 64
+#define ROWS (RUN / COLUMNS)
+
+/* Places in the schedule. */
+#define ROW_WORD 8
+#define COLUMN_WORD 11
+#define ROW_ECHO 23    /* the only other word that depends on the row alone */
+#define FIRST_MIXED 24 /* from here on, a word depends on both */
+#define FIRST_PLAIN 40 /* and from here on, so does each of its terms */
+
+/* A word is made this many rounds before its use. Rounds alone do not fill the vector units. */
+#define LEAD 4
+
 #define UNROLLED _Pragma("unroll")
 
 /* A CPU runs faster from its cache of decoded instructions, which a hyperthread halves; after four rounds the
@@ -27,45 +40,51 @@
 #define COMPACT _Pragma("unroll 4")
 #endif
 
-constant uint DIGIT_CODES[64] = {DIGITS};
+/* With room for a vector that starts at the last digit. */
+constant uint DIGIT_CODES[64 + WIDTH] = {DIGITS};
 
-/* What the hashes of a run share. */
+typedef enum { NEITHER, ROW, COLUMN, BOTH } Dependence;
+
+/* A number for each row. They are made a vector at a time. */
+typedef uint ByRow[ROWS > WIDTH ? ROWS : WIDTH];
+
 typedef struct {
-    State state;     /* before the round of the low word */
-    uintv words[64]; /* of the schedule; where a word varies, the sum of its terms that do not */
-} Shared;
+    ByRow a, b, c, d, e, f, g, h;           /* after the round of the column's word, if that were 0 */
+    ByRow echo;                             /* the addend of the round of ROW_ECHO */
+    ByRow terms[FIRST_PLAIN - FIRST_MIXED]; /* of each mixed word, those that depend on the row alone */
+} Rows;
 
 /* The first two words of a hash, which hold its score. */
 typedef struct {
     uintv first, second;
 } Head;
 
-/* Values that pass through here are computed in the order of the source. LLVM would put the whole schedule
- * before the first round, and neither fills the vector units alone. */
-SIMD_INLINE uintv in_order(uintv value)
+SIMD_INLINE Dependence dependence(const int word)
 {
-#if (WIDTH == 16 && defined(__AVX512F__)) || (WIDTH == 8 && defined(__AVX2__))
-    __asm__ volatile("" : "+v"(value));
-#endif
-    return value;
+    if (word >= FIRST_MIXED)
+        return BOTH;
+    if (word == ROW_WORD || word == ROW_ECHO)
+        return ROW;
+    return word == COLUMN_WORD || word == 18 || word == 20 || word == 22 ? COLUMN : NEITHER;
 }
 
-SIMD_INLINE bool varies(const int word)
+SIMD_INLINE bool has_terms(const int i, const Dependence on)
 {
-    return word == LOW_WORD || word >= LOW_WORD + REACH;
+    return dependence(i - 16) == on || dependence(i - 15) == on || dependence(i - 7) == on ||
+           dependence(i - 2) == on;
 }
 
-/* The sum of those terms of word i that vary within a run, or of those that do not. */
-SIMD_INLINE uintv schedule_terms(const uintv *words, const int i, const bool varying)
+/* The sum of those terms of word i that have one kind of dependence. It reads no other words. */
+SIMD_INLINE uintv sum_terms(const uintv *words, const int i, const Dependence on)
 {
     uintv sum = 0;
-    if (varies(i - 16) == varying)
+    if (dependence(i - 16) == on)
         sum += words[i - 16];
-    if (varies(i - 15) == varying)
+    if (dependence(i - 15) == on)
         sum += small_sigma0(words[i - 15]);
-    if (varies(i - 7) == varying)
+    if (dependence(i - 7) == on)
         sum += words[i - 7];
-    if (varies(i - 2) == varying)
+    if (dependence(i - 2) == on)
         sum += small_sigma1(words[i - 2]);
     return sum;
 }
@@ -77,13 +96,8 @@ SIMD_INLINE uint four_digits(uint number)
            DIGIT_CODES[number >> 6 & 63] << 8 | DIGIT_CODES[number & 63];
 }
 
-/* For WIDTH counters from an aligned one: the last two digits, and the bit that ends the message. */
-SIMD_INLINE uintv low_word(uint counter)
-{
-    return simd_load(DIGIT_CODES + (counter & 63)) << 16 | (DIGIT_CODES[counter >> 6 & 63] << 24 | 0x8000);
-}
-
-SIMD_INLINE void prepare_run(Shared *shared, uint8 header, ulong counter)
+/* Of each word, the part that the whole run shares. */
+SIMD_INLINE void prepare_run(uintv fixed[FIRST_PLAIN], uint8 header, ulong counter)
 {
     const uint message[16] = {header.s0,
                               header.s1,
@@ -93,65 +107,119 @@ SIMD_INLINE void prepare_run(Shared *shared, uint8 header, ulong counter)
                               header.s5,
                               four_digits((uint)(counter >> 36)),
                               four_digits((uint)(counter >> 12)),
+                              [9] = FILLER_WORD,
+                              [10] = FILLER_WORD,
                               [15] = MESSAGE_BITS};
     UNROLLED
-    for (int i = 0; i < 64; i++)
-        shared->words[i] = i < 16 ? (uintv)message[i] : schedule_terms(shared->words, i, false);
-    shared->state = initial_state();
+    for (int i = 0; i < FIRST_PLAIN; i++)
+        fixed[i] = i < 16 ? (uintv)message[i] : sum_terms(fixed, i, NEITHER);
+}
+
+SIMD_INLINE void store_states(Rows *rows, uint row, State state)
+{
+    simd_store(state.a, rows->a + row);
+    simd_store(state.b, rows->b + row);
+    simd_store(state.c, rows->c + row);
+    simd_store(state.d, rows->d + row);
+    simd_store(state.e, rows->e + row);
+    simd_store(state.f, rows->f + row);
+    simd_store(state.g, rows->g + row);
+    simd_store(state.h, rows->h + row);
+}
+
+/* A round's word only adds to its a and e. */
+SIMD_INLINE State load_state(const Rows *rows, uint row, uintv column_word)
+{
+    return (State){rows->a[row] + column_word, (uintv)rows->b[row], (uintv)rows->c[row], (uintv)rows->d[row],
+                   rows->e[row] + column_word, (uintv)rows->f[row], (uintv)rows->g[row], (uintv)rows->h[row]};
+}
+
+SIMD_INLINE void prepare_rows(Rows *rows, const uintv *fixed, uint first_digit)
+{
+    State shared = initial_state();
     UNROLLED
-    for (int i = 0; i < LOW_WORD; i++)
-        shared->state = after_round(shared->state, shared->words[i] + ROUND_CONSTANTS[i]);
+    for (int i = 0; i < ROW_WORD; i++)
+        shared = after_round(shared, fixed[i] + ROUND_CONSTANTS[i]);
+#pragma unroll 1
+    for (uint row = 0; row < ROWS; row += WIDTH) {
+        uintv words[FIRST_MIXED];
+        words[ROW_WORD] = simd_load(DIGIT_CODES + first_digit + row) << 24 | FILLER_WORD >> 8;
+        State state = shared;
+        UNROLLED
+        for (int i = ROW_WORD; i <= COLUMN_WORD; i++)
+            state = after_round(state, (i == ROW_WORD ? words[i] : fixed[i]) + ROUND_CONSTANTS[i]);
+        store_states(rows, row, state);
+
+        words[ROW_ECHO] = fixed[ROW_ECHO] + sum_terms(words, ROW_ECHO, ROW);
+        simd_store(words[ROW_ECHO] + ROUND_CONSTANTS[ROW_ECHO], rows->echo + row);
+        UNROLLED
+        for (int i = FIRST_MIXED; i < FIRST_PLAIN; i++)
+            if (has_terms(i, ROW))
+                simd_store(sum_terms(words, i, ROW), rows->terms[i - FIRST_MIXED] + row);
+    }
 }
 
-/* A word of the schedule whose terms all vary. */
-SIMD_INLINE uintv schedule_word(const uintv *words, int i)
+/* For WIDTH columns: their word, with the bit that ends the message; then the addends of the rounds before
+ * ROW_ECHO; then of each mixed word, the terms that do not depend on the row. */
+SIMD_INLINE void prepare_columns(uintv columns[FIRST_PLAIN], const uintv *fixed, uint column)
 {
-    return words[i - 16] + small_sigma0(words[i - 15]) + words[i - 7] + small_sigma1(words[i - 2]);
+    columns[COLUMN_WORD] = simd_load(DIGIT_CODES + column) << 24 | 0x800000;
+    UNROLLED
+    for (int i = COLUMN_WORD + 1; i < FIRST_PLAIN; i++)
+        columns[i] = i < 16 ? fixed[i] : in_order(fixed[i] + sum_terms(columns, i, COLUMN));
+    UNROLLED
+    for (int i = COLUMN_WORD + 1; i < ROW_ECHO; i++)
+        columns[i] = in_order(columns[i] + ROUND_CONSTANTS[i]);
 }
 
-SIMD_INLINE void do_round(State *state, int i, uintv word)
+SIMD_INLINE uintv mixed_word(const Rows *rows, uint row, const uintv *columns, const uintv *words,
+                             const int i)
 {
-    *state = after_round(*state, word + ROUND_CONSTANTS[i]);
-    state->a = in_order(state->a);
+    uintv word = sum_terms(words, i, BOTH);
+    if (has_terms(i, ROW))
+        word += rows->terms[i - FIRST_MIXED][row];
+    if (has_terms(i, COLUMN) || has_terms(i, NEITHER))
+        word += columns[i];
+    return in_order(word);
 }
 
-/* Hashes STEP counters of a run, from one that is a multiple of STEP. Each round is paired with the word of
- * the schedule that is REACH ahead. */
-SIMD_INLINE void hash_step(const Shared *shared, uint counter, Head heads[STREAMS])
+SIMD_INLINE uintv plain_word(const uintv *words, int i)
+{
+    return in_order(words[i - 16] + small_sigma0(words[i - 15]) + words[i - 7] + small_sigma1(words[i - 2]));
+}
+
+/* Hashes WIDTH columns of STREAMS rows. */
+SIMD_INLINE void hash_step(const Rows *rows, uint row, const uintv *columns, Head heads[STREAMS])
 {
     State states[STREAMS];
     uintv words[STREAMS][64];
     UNROLLED
-    for (int s = 0; s < STREAMS; s++) {
-        states[s] = shared->state;
-        words[s][LOW_WORD] = low_word(counter + s * WIDTH);
-    }
-    /* The sixteen words that still have a fixed term. */
-    UNROLLED
-    for (int i = LOW_WORD; i < LOW_WORD + 16; i++) {
-        UNROLLED
-        for (int s = 0; s < STREAMS; s++) {
-            words[s][i + REACH] =
-                in_order(shared->words[i + REACH] + schedule_terms(words[s], i + REACH, true));
-            do_round(&states[s], i, varies(i) ? words[s][i] : shared->words[i]);
-        }
-    }
-    COMPACT
-    for (int i = LOW_WORD + 16; i < 63 - REACH; i++) {
-        UNROLLED
-        for (int s = 0; s < STREAMS; s++) {
-            words[s][i + REACH] = in_order(schedule_word(words[s], i + REACH));
-            do_round(&states[s], i, words[s][i]);
-        }
-    }
-    UNROLLED
     for (int s = 0; s < STREAMS; s++)
-        words[s][63] = schedule_word(words[s], 63);
+        states[s] = load_state(rows, row + s, columns[COLUMN_WORD]);
+    UNROLLED
+    for (int i = COLUMN_WORD + 1; i < FIRST_PLAIN - LEAD; i++) {
+        UNROLLED
+        for (int s = 0; s < STREAMS; s++) {
+            if (i + LEAD >= FIRST_MIXED)
+                words[s][i + LEAD] = mixed_word(rows, row + s, columns, words[s], i + LEAD);
+            states[s] = after_round(states[s], i < ROW_ECHO    ? columns[i]
+                                               : i == ROW_ECHO ? (uintv)rows->echo[row + s]
+                                                               : words[s][i] + ROUND_CONSTANTS[i]);
+        }
+    }
     COMPACT
-    for (int i = 63 - REACH; i < 64; i++) {
+    for (int i = FIRST_PLAIN - LEAD; i < 64 - LEAD; i++) {
+        UNROLLED
+        for (int s = 0; s < STREAMS; s++) {
+            words[s][i + LEAD] = plain_word(words[s], i + LEAD);
+            states[s] = after_round(states[s], words[s][i] + ROUND_CONSTANTS[i]);
+        }
+    }
+    UNROLLED
+    for (int i = 64 - LEAD; i < 64; i++) {
         UNROLLED
         for (int s = 0; s < STREAMS; s++)
-            do_round(&states[s], i, words[s][i]);
+            states[s] = after_round(states[s], words[s][i] + ROUND_CONSTANTS[i]);
     }
     UNROLLED
     for (int s = 0; s < STREAMS; s++)
@@ -181,19 +249,26 @@ kernel void search(uint8 header, ulong base, uint count, ulong work, global uint
     const ulong run = (base / RUN + get_global_id(0)) * RUN;
     if (run >= base + count)
         return;
-    const uint start = (uint)(max(run, base) - run) / STEP * STEP;
-    const uint end = (uint)min(base + count - run, (ulong)RUN);
+    const uint first_row = (uint)(max(run, base) - run) / COLUMNS / STREAMS * STREAMS;
+    const uint last_row = (uint)min(base + count - 1 - run, (ulong)RUN - 1) / COLUMNS;
 
-    Shared shared;
-    prepare_run(&shared, header, run);
-    for (uint i = start; i < end; i += STEP) {
-        Head heads[STREAMS];
-        hash_step(&shared, (uint)run + i, heads);
-        /* One test for all streams keeps their rounds in one block of code, interleaved. */
-        if (!simd_any(min(heads[0].first, heads[STREAMS - 1].first) <= (uint)(work >> 16)))
-            continue;
-        UNROLLED
-        for (int s = 0; s < STREAMS; s++)
-            list_candidates(heads[s], (uint)(run - base) + i + s * WIDTH, count, work, found);
+    uintv fixed[FIRST_PLAIN], columns[FIRST_PLAIN];
+    Rows rows;
+    prepare_run(fixed, header, run);
+    prepare_rows(&rows, fixed, (uint)run / COLUMNS % 64);
+#pragma unroll 1
+    for (uint column = 0; column < COLUMNS; column += WIDTH) {
+        prepare_columns(columns, fixed, column);
+        for (uint row = first_row; row <= last_row; row += STREAMS) {
+            Head heads[STREAMS];
+            hash_step(&rows, row, columns, heads);
+            /* One test for all streams keeps their rounds in one block of code, interleaved. */
+            if (!simd_any(min(heads[0].first, heads[STREAMS - 1].first) <= (uint)(work >> 16)))
+                continue;
+            UNROLLED
+            for (int s = 0; s < STREAMS; s++)
+                list_candidates(heads[s], (uint)(run - base) + (row + s) * COLUMNS + column, count, work,
+                                found);
+        }
     }
 }

@@ -70,10 +70,24 @@ SIMD_INLINE State initial_state(void)
                    (uintv)words[4], (uintv)words[5], (uintv)words[6], (uintv)words[7]};
 }
 
-/* `addend` is the round's constant plus its word of the schedule. */
+/* Values that pass through here are computed as the source has them, and in its order. LLVM would lengthen a
+ * round's chain of sums and put the whole schedule before the first round, which leaves vector units idle. */
+SIMD_INLINE uintv in_order(uintv value)
+{
+#if (WIDTH == 16 && defined(__AVX512F__)) || (WIDTH == 8 && defined(__AVX2__))
+    __asm__ volatile("" : "+v"(value));
+#endif
+    return value;
+}
+
+/* `addend` is the round's constant plus its word of the schedule. Terms are added in the order that they are
+ * ready. */
 SIMD_INLINE State after_round(State s, uintv addend)
 {
-    const uintv t1 = s.h + addend + choose(s.e, s.f, s.g) + big_sigma1(s.e);
-    const uintv t2 = majority(s.a, s.b, s.c) + big_sigma0(s.a);
-    return (State){t1 + t2, s.a, s.b, s.c, s.d + t1, s.e, s.f, s.g};
+    uintv sum = in_order(s.h + in_order(addend));
+    sum = in_order(sum + choose(s.e, s.f, s.g));
+    sum = in_order(sum + big_sigma1(s.e));
+    const uintv e = in_order(s.d + sum);
+    sum = in_order(sum + majority(s.a, s.b, s.c));
+    return (State){in_order(sum + big_sigma0(s.a)), s.a, s.b, s.c, e, s.e, s.f, s.g};
 }

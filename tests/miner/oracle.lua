@@ -31,7 +31,9 @@ end
 
 function oracle.nonce(prefix, counter)
   for shift = 54, 0, -6 do
-    prefix = prefix .. string.char(DIGITS:byte((counter >> shift & 63) + 1))
+    prefix = prefix
+      .. (shift == 0 and "-----------" or "")
+      .. string.char(DIGITS:byte((counter >> shift & 63) + 1))
   end
   return prefix
 end

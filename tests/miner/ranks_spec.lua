@@ -53,10 +53,10 @@ describe("the miner under mpirun", function()
   )
 
   it("stops the other ranks at the first solution", function()
-    -- Rank 1 has the prefix 00 and starts on a known solution. Rank 0 would need about 6e9 hashes to find its own.
-    local words = { "--work", 44932, "--prefix", "~~", "--base", "0," .. 86272388 }
+    -- Rank 1 has the prefix 00 and starts on a known solution. Rank 0 would need about 2e9 hashes to find its own.
+    local words = { "--work", 129039, "--prefix", "~~", "--base", "0," .. 1662597370 }
     local report = report_of(2, words, 0)
-    assert.are.equal(oracle.nonce("00", 86272388), report.nonce)
+    assert.are.equal(oracle.nonce("00", 1662597370), report.nonce)
     assert.is_true(report.seconds < 5)
   end)
 

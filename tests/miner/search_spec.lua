@@ -287,7 +287,7 @@ describe("a search", function()
       end
     end
     for name, case in pairs {
-      ["offers a false candidate"] = { writing { 1, 5 }, "000000000005, whose score" },
+      ["offers a false candidate"] = { writing { 1, 5 }, "00000000000-----------5, whose score" },
       ["lists one twice"] = { writing { 2, expected[1].counter, expected[1].counter }, "twice" },
       ["lists one outside the batch"] = { writing { 1, 1 << 30 }, "outside its batch" },
       ["lists too many"] = { writing { 5000 }, "claims 5000 solutions" },

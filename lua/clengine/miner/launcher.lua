@@ -61,6 +61,7 @@ function Launcher.new(context, tuning)
       RUN = shape.run,
       CAPACITY = CAPACITY,
       DIGITS = table.concat({ nonces.DIGITS:byte(1, -1) }, ","),
+      FILLER = nonces.FILLER:byte(),
     },
   })
   local kernel, slots = program:kernel "search", {}

@@ -1,8 +1,10 @@
 --- How the miner spells a nonce: a prefix of two characters, then a 60-bit counter in ten digits of six bits.
+--- Filler sets the last digit as late in the message as it can go, since the rounds before it are shared.
 local nonces = {}
 
 --- None of them needs quoting in a shell.
 nonces.DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz._"
+nonces.FILLER = "-"
 nonces.LAST_COUNTER = (1 << 60) - 1
 
 local PRINTABLE = nonces.DIGITS .. " !\"#$%&'()*+,-/:;<=>?@[\\]^`{|}~"
@@ -24,7 +26,8 @@ end
 ---@param counter integer
 ---@return string
 function nonces.spell(prefix, counter)
-  return prefix .. spell(counter, nonces.DIGITS, 10)
+  local digits = spell(counter, nonces.DIGITS, 10)
+  return prefix .. digits:sub(1, 9) .. nonces.FILLER:rep(11) .. digits:sub(10)
 end
 
 --- The prefix so many places on: 00, 01, 02 and so on through every printable pair, and round again.
