@@ -82,7 +82,7 @@ describe("the docs", function()
     local source =
       support.write(support.folder() .. "/sample.c", pages["docs/embedding.md"]:match "```c\n(.-)```")
     local script =
-      [[cc "$1" -I"$2/engine/include" -L"$3/lib" -Wl,-rpath,"$3/lib" -lclengine $(pkg-config --cflags --libs lua5.4) && ./a.out]]
+      [[cc $CFLAGS "$1" -I"$2/engine/include" -L"$3/lib" -Wl,-rpath,"$3/lib" -lclengine $(pkg-config --cflags --libs lua5.4) && ./a.out]]
     local result = support.run { "sh", "-c", script, "sh", source, support.root, support.build }
     assert.are.same({ status = 0, output = "float[4] {1, 2, 3, 4}\n", errors = "" }, result)
   end)
