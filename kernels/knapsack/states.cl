@@ -9,6 +9,7 @@
 /* A state holds the changes of this many turns itself; earlier ones are in the log. */
 #define PAGE 32
 #define NO_ENTRY 0xffffffffu
+#define INLINE static inline __attribute__((always_inline))
 
 typedef struct {
     long weight, profit;
@@ -55,44 +56,82 @@ static inline long item_of_turn(long turn, long split, long item_count)
     return additions(turn + 1, split, item_count) > added ? split + added : split - 1 - (turn - added);
 }
 
-/* Merges a list, in order of falling room, with its copy that has made one more change. */
-static inline __attribute__((always_inline)) long merge(global const State *before, global State *after,
-                                                        Search *search, Item change, Item filling,
-                                                        Item shedding, bool is_wide)
+/* The profit per weight at which a state's room can be filled, or its excess shed. */
+typedef struct {
+    Item exact;
+    float cautious; /* off by more than a float's rounding, to the state's disadvantage */
+} Rate;
+
+/* A list in the making, in order of falling room. */
+typedef struct {
+    global State *end;
+    long highest; /* gain so far */
+    long target;
+    Rate filling, shedding;
+} List;
+
+INLINE Rate rate_of(Item item, float caution)
 {
-    const long count = search->count;
-    const uint bit = 1u << (search->turn % PAGE);
-    long same = 0, changed = 0, kept = 0, highest = LONG_MIN, target = search->target;
-    while (same < count || changed < count) {
-        const long same_room = same < count ? before[same].room : LONG_MIN;
-        const long changed_room = changed < count ? before[changed].room - change.weight : LONG_MIN;
-        State state;
-        if (changed_room > same_room ||
-            (changed_room == same_room && before[changed].gain + change.profit > before[same].gain)) {
-            state = before[changed++];
-            state.room = changed_room;
-            state.gain += change.profit;
-            state.changes |= bit;
-        } else {
-            state = before[same++];
-        }
-        if (state.gain <= highest)
-            continue;
-        highest = state.gain;
-        if (state.room >= 0 && state.gain >= target) {
-            target = state.gain + 1;
-            search->best_changes = state.changes;
-            search->best_earlier = state.earlier;
-            search->best_page = search->turn / PAGE;
-        }
-        if (can_reach(state.room, state.gain, target, state.room >= 0 ? filling : shedding, is_wide))
-            after[kept++] = state;
-    }
-    search->target = target;
-    return kept;
+    return (Rate){item, (float)item.profit / (float)item.weight * caution};
 }
 
-static void turn_page(global State *states, global Entry *log, Search *search)
+/* A CPU driver may build mul_hi from four products, so a float settles the clear cases. */
+INLINE bool is_promising(State state, long target, Rate rate, bool is_wide)
+{
+    return (is_wide && (float)state.room * rate.cautious > (float)(target - state.gain)) ||
+           can_reach(state.room, state.gain, target, rate.exact, is_wide);
+}
+
+INLINE void offer(List *list, global Search *search, State state, bool is_wide)
+{
+    if (state.gain <= list->highest)
+        return;
+    list->highest = state.gain;
+    if (state.room >= 0 && state.gain >= list->target) {
+        list->target = state.gain + 1;
+        search->best_changes = state.changes;
+        search->best_earlier = state.earlier;
+        search->best_page = search->turn / PAGE;
+    }
+    if (state.room >= 0 ? is_promising(state, list->target, list->filling, is_wide)
+                        : is_promising(state, list->target, list->shedding, is_wide))
+        *list->end++ = state;
+}
+
+INLINE State changed(State state, Item change, uint bit)
+{
+    return (State){state.room - change.weight, state.gain + change.profit, state.changes | bit,
+                   state.earlier};
+}
+
+/* Merges a list with its copy that has made one more change. */
+INLINE void merge(global const State *before, global State *after, global Search *search, Item change,
+                  Item filling, Item shedding, bool is_wide)
+{
+    const uint bit = 1u << (search->turn % PAGE);
+    global const State *same = before, *other = before, *const end = before + search->count;
+    List list = {after, LONG_MIN, search->target, rate_of(filling, 1 - 0x1p-19f),
+                 rate_of(shedding, 1 + 0x1p-19f)};
+    while (same < end && other < end) {
+        const long room = other->room - change.weight;
+        if (room < same->room) {
+            offer(&list, search, *same++, is_wide);
+        } else if (room > same->room) {
+            offer(&list, search, changed(*other++, change, bit), is_wide);
+        } else {
+            const State a = *same++, b = changed(*other++, change, bit);
+            offer(&list, search, b.gain > a.gain ? b : a, is_wide);
+        }
+    }
+    while (same < end)
+        offer(&list, search, *same++, is_wide);
+    while (other < end)
+        offer(&list, search, changed(*other++, change, bit), is_wide);
+    search->target = list.target;
+    search->count = list.end - after;
+}
+
+static void turn_page(global State *states, global Entry *log, global Search *search)
 {
     for (long i = 0; i < search->count; i++) {
         if (states[i].changes == 0)
@@ -106,34 +145,34 @@ static void turn_page(global State *states, global Entry *log, Search *search)
 /* Takes turns until no state or item is left, the gain `enough` is found, the work reaches `quota`, or the
  * next turn might not fit in the lists or the log. `slack` is the room that the prefix leaves. */
 kernel void advance(global const Item *items, long item_count, long split, long slack, long enough,
-                    int is_wide, global Search *saved, global State *first, global State *second,
+                    int is_wide, global Search *search, global State *first, global State *second,
                     long list_size, global Entry *log, long log_size, long quota)
 {
-    Search search = *saved;
-    if (search.turn == 0)
+    if (search->turn == 0)
         first[0] = (State){slack, 0, 0, NO_ENTRY};
-    for (; search.turn < item_count && search.count > 0 && search.target <= enough; search.turn++) {
-        if (search.work >= quota || 2 * search.count > list_size ||
-            search.logged + 2 * search.count > log_size)
+    for (; search->turn < item_count && search->count > 0 && search->target <= enough; search->turn++) {
+        if (search->work >= quota || 2 * search->count > list_size ||
+            search->logged + 2 * search->count > log_size)
             break;
-        const long index = item_of_turn(search.turn, split, item_count), sign = index < split ? -1 : 1;
+        const long index = item_of_turn(search->turn, split, item_count), sign = index < split ? -1 : 1;
         const Item change = {sign * items[index].weight, sign * items[index].profit};
-        if (can_reach(slack - change.weight, change.profit, search.target, items[split], is_wide)) {
-            const long added = additions(search.turn + 1, split, item_count),
-                       removed = search.turn + 1 - added;
+        if (can_reach(slack - change.weight, change.profit, search->target, items[split], is_wide)) {
+            const long added = additions(search->turn + 1, split, item_count),
+                       removed = search->turn + 1 - added;
             const Item filling = split + added < item_count ? items[split + added] : (Item){1, 0};
             const Item shedding = removed < split ? items[split - 1 - removed] : (Item){0, 1};
-            global State *before = search.is_in_second ? second : first;
-            global State *after = search.is_in_second ? first : second;
-            search.work += search.count;
-            search.count = is_wide ? merge(before, after, &search, change, filling, shedding, true)
-                                   : merge(before, after, &search, change, filling, shedding, false);
-            search.is_in_second = !search.is_in_second;
+            global State *before = search->is_in_second ? second : first;
+            global State *after = search->is_in_second ? first : second;
+            search->work += search->count;
+            if (is_wide)
+                merge(before, after, search, change, filling, shedding, true);
+            else
+                merge(before, after, search, change, filling, shedding, false);
+            search->is_in_second = !search->is_in_second;
         }
-        if (search.turn % PAGE == PAGE - 1)
-            turn_page(search.is_in_second ? second : first, log, &search);
+        if (search->turn % PAGE == PAGE - 1)
+            turn_page(search->is_in_second ? second : first, log, search);
     }
-    *saved = search;
 }
 
 /* Marks the items in which the best state differs from the prefix. */

@@ -61,16 +61,17 @@ end
 
 --- Makes a buffer hold at least `needed` elements, within a share of the memory.
 ---@param name string
+---@param used integer how many of its elements to keep
 ---@param needed integer
----@param most_bytes integer
 ---@return boolean
-function Search:grow(name, needed, most_bytes)
+function Search:grow(name, used, needed)
   local old, context = self.buffers[name], self.kernels.context
   if needed <= #old then return true end
-  local most = math.min(most_bytes, context.device.max_allocation) // cl.sizeof(old.type)
+  local share = self.memory // 4 -- two lists, the log, and a buffer that is being replaced
+  local most = math.min(share, context.device.max_allocation) // cl.sizeof(old.type)
   if needed > most then return false end
   self.buffers[name] = context:buffer(old.type, math.min(math.max(needed, #old * GROWTH), most))
-  self.buffers[name]:copy(old, { count = #old })
+  self.buffers[name]:copy(old, { count = used })
   old:close()
   return true
 end
@@ -103,13 +104,13 @@ end
 ---@param quota integer
 ---@return boolean fits false if it stopped because it needs more memory than it may have
 function Search:advance(quota)
-  local share = self.memory // 4 -- two lists, the log, and a buffer that is being replaced
   while not self.is_done and self.work < quota do
-    local list_words, entries = 2 * self.count * STATE_WORDS, self.logged + 2 * self.count
-    local fits = self:grow("first", list_words, share) and self:grow("second", list_words, share)
-    if not (fits and entries < MOST_ENTRIES and self:grow("log", entries * ENTRY_WORDS, share)) then
-      return false
-    end
+    local words, entries = self.count * STATE_WORDS, self.logged + 2 * self.count
+    local fits = entries < MOST_ENTRIES
+      and self:grow("first", words, 2 * words)
+      and self:grow("second", words, 2 * words)
+      and self:grow("log", self.logged * ENTRY_WORDS, entries * ENTRY_WORDS)
+    if not fits then return false end
     self:launch(math.min(quota, self.work + LAUNCH_WORK))
   end
   return true
