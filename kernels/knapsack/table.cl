@@ -22,15 +22,18 @@ typedef struct __attribute__((packed, aligned(sizeof(CELL)))) {
     cellv lanes;
 } Cells;
 
-typedef struct __attribute__((packed)) {
-    charv lanes;
-} Choices;
+/* Whether an item was taken: a bit for each of WIDTH capacities from a multiple of WIDTH. They start as 0. */
+#if WIDTH == 16
+typedef ushort Choices;
+#else
+typedef uchar Choices;
+#endif
 
 /* An item and its band, low <= c < end. It can be taken from `taking` up, and taking - weight >= origin. */
 typedef struct {
     long weight, profit;
     long low, taking, end;
-    long choices; /* where the item's choices start, one byte for each capacity from `taking` up */
+    long choices; /* those of capacity c are at choices + c / WIDTH */
 } Step;
 
 /* The step's capacities as positions in a window. */
@@ -39,32 +42,49 @@ SIMD_INLINE Step in_window(Step step, long origin)
     step.low -= origin;
     step.taking -= origin;
     step.end -= origin;
+    step.choices += origin / WIDTH;
     return step;
 }
 
+SIMD_INLINE long choices_at(Step step, ulong c)
+{
+    return step.choices + (long)(c / WIDTH);
+}
+
+SIMD_INLINE Choices lanes_above(cellv a, cellv b)
+{
+#ifdef SIMD_SIGN_BITS
+    return SIMD_SIGN_BITS(__builtin_convertvector(a > b, maskv));
+#else
+#define BIT_OF(lane) (CELL)(1 << lane)
+    const cellv bits = a > b ? (cellv)(SIMD_LANES(BIT_OF)) : (cellv)0;
+    return (Choices)simd_fold(bits, |);
+#endif
+}
+
 SIMD_INLINE void update_cell(global const CELL *before, global CELL *after, long c, Step step,
-                             global char *choices, bool records)
+                             global Choices *choices, bool records)
 {
     const CELL left = before[c], taken = before[c - step.weight] + (CELL)step.profit;
     after[c] = taken > left ? taken : left;
     if (records)
-        choices[step.choices + c - step.taking] = taken > left;
+        choices[choices_at(step, c)] |= (taken > left) << (ulong)c % WIDTH;
 }
 
+/* `c` is a multiple of WIDTH. */
 SIMD_INLINE void update_lanes(global const CELL *before, global CELL *after, long c, Step step,
-                              global char *choices, bool records)
+                              global Choices *choices, bool records)
 {
     const cellv left = ((global const Cells *)(before + c))->lanes;
     const cellv taken = ((global const Cells *)(before + c - step.weight))->lanes + (CELL)step.profit;
     ((global Cells *)(after + c))->lanes = taken > left ? taken : left;
     if (records)
-        ((global Choices *)(choices + step.choices + c - step.taking))->lanes =
-            SIMD(convert_char)(taken > left);
+        choices[choices_at(step, c)] = lanes_above(taken, left);
 }
 
 /* The split schedule: one item a launch, and WIDTH cells of its band for each work-item. */
 kernel void advance_split(global const CELL *before, global CELL *after, global const Step *steps, int index,
-                          long origin, global char *choices, int records)
+                          long origin, global Choices *choices, int records)
 {
     const Step step = in_window(steps[index], origin);
     const long first = (step.low & -WIDTH) + (long)get_global_id(0) * WIDTH;
@@ -81,7 +101,7 @@ kernel void advance_split(global const CELL *before, global CELL *after, global 
 }
 
 /* Downwards, so that a cell is read before the same item overwrites it. */
-SIMD_INLINE void update_in_place(global CELL *row, long low, long end, Step step, global char *choices,
+SIMD_INLINE void update_in_place(global CELL *row, long low, long end, Step step, global Choices *choices,
                                  bool records)
 {
     long c = end;
@@ -115,7 +135,7 @@ static int run_length(global const Step *steps, int count, long reach)
 
 /* The items of a run go down the row together, a tile at a time, so that memory is crossed once for all. */
 SIMD_INLINE void advance_run(global CELL *row, global const Step *steps, int count, long origin,
-                             global char *choices, bool records)
+                             global Choices *choices, bool records)
 {
     long top = LONG_MIN, bottom = LONG_MAX, shift = 0;
     for (int i = 0; i < count; i++) {
@@ -135,7 +155,7 @@ SIMD_INLINE void advance_run(global CELL *row, global const Step *steps, int cou
 
 /* The blocked schedule: one work-item applies the steps first <= i < end in place. */
 kernel void advance_blocked(global CELL *row, global const Step *steps, int first, int end, long origin,
-                            global char *choices, int records)
+                            global Choices *choices, int records)
 {
     for (int length; first < end; first += length) {
         length = run_length(steps + first, end - first, NEAR_REACH);
@@ -172,13 +192,13 @@ kernel void join(global const CELL *rising, long first, global const CELL *falli
 }
 
 /* One work-item follows the recorded choices back from a capacity of the last row. */
-kernel void trace(global const Step *steps, int count, global const char *choices, long capacity,
+kernel void trace(global const Step *steps, int count, global const Choices *choices, long capacity,
                   global char *taken)
 {
     for (int i = count - 1; i >= 0; i--) {
         const Step step = steps[i];
-        taken[i] =
-            capacity >= step.taking && capacity < step.end && choices[step.choices + capacity - step.taking];
+        taken[i] = capacity >= step.taking && capacity < step.end &&
+                   (choices[choices_at(step, capacity)] >> capacity % WIDTH & 1);
         capacity -= taken[i] ? step.weight : 0;
     }
 }

@@ -86,7 +86,7 @@ describe("the knapsack solver", function()
           for _, method in ipairs { "dense", "whole" } do
             local options = { width = width, schedule = schedule, method = method }
             assert.is_true(assert_agrees(options, brute_force, 60, 13, 300, 1 << 17) > 0)
-            options.memory = 2000 -- windows slide, and no choices fit
+            options.memory = 2000 -- windows slide, and only the smallest tables record
             assert.is_true(assert_agrees(options, brute_force, 40, 13, 300, 1 << 17) > 0)
           end
         end
@@ -130,6 +130,7 @@ describe("the knapsack solver", function()
 
   it("is exact with weights far past 2^32", function()
     assert_agrees({}, brute_force, 100, 14, 1 << 55, 1)
+    assert_agrees({}, brute_force, 100, 14, 1 << 34, 1)
   end)
 
   it("turns to dense tables when the sparse one outgrows the budget", function()
@@ -156,6 +157,17 @@ describe("the knapsack solver", function()
       local heavy = random_problem(16, 60, 60000, 1)
       assert_solves(solver, heavy, sparse:solve(heavy).value, "heavy")
     end
+  end)
+
+  it("recovers the items of a whole table in one pass, if the budget holds its choices", function()
+    local problem = knapsack.generate(300, "strongly-correlated")
+    local cells = 300 * (problem.capacity + 1)
+    local sparse <close> = knapsack.new(context, { method = "sparse" })
+    local roomy <close> = knapsack.new(context, { method = "whole" })
+    local tight <close> = knapsack.new(context, { method = "whole", memory = 1 << 22 })
+    local optimum = sparse:solve(problem).value
+    assert.are.equal(cells, assert_solves(roomy, problem, optimum).cells)
+    assert.is_true(assert_solves(tight, problem, optimum).cells > cells)
   end)
 
   it("shrinks the table", function()
@@ -245,6 +257,19 @@ describe("the knapsack solver", function()
       solver:solve(problem)
     end, "too large", "GiB")
     assert_solves(solver, { profits = { 3, 4, 5 }, weights = { 2, 3, 4 }, capacity = 7 }, 9)
+  end)
+
+  it("refuses a dot for the colon, and a closed solver", function()
+    local solver, problem = knapsack.new(context), knapsack.generate(3)
+    support.assert_raises(function()
+      solver.solve(problem)
+    end, "solver:solve", "write ':'")
+    support.assert_raises(solver.close, "solver:close", "write ':'")
+    solver:close()
+    solver:close()
+    support.assert_raises(function()
+      solver:solve(problem)
+    end, "the solver is closed")
   end)
 
   it("names what is wrong with a problem or an option", function()

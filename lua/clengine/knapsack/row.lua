@@ -51,6 +51,21 @@ function row.size(half, is_blocked, allowance)
   return window, 2
 end
 
+--- The type that holds one vector's choices, a bit each.
+---@param width integer
+---@return string
+local function choices_type(width)
+  return width == 16 and "ushort" or "uchar"
+end
+
+--- About how many bytes it takes to record the choices of so many cells.
+---@param cells number
+---@param width integer
+---@return number
+function row.choice_bytes(cells, width)
+  return cells / width * cl.sizeof(choices_type(width))
+end
+
 --- A row of zeros, before the first item.
 ---@param kernels clengine.knapsack.TableKernels
 ---@param half clengine.knapsack.Half
@@ -58,12 +73,12 @@ end
 ---@return clengine.knapsack.Row
 function row.new(kernels, half, options)
   local context, lows, highs = kernels.context, half.lows, half.highs
-  local steps, choices = {}, 0
+  local steps, words, width = {}, 0, kernels.width
   for i, item in ipairs(half.items) do
     local at, taking = 6 * i, math.min(math.max(lows[i], lows[i - 1] + item.weight), highs[i] + 1)
     steps[at - 5], steps[at - 4], steps[at - 3] = item.weight, item.profit, lows[i]
-    steps[at - 2], steps[at - 1], steps[at] = taking, highs[i] + 1, choices
-    choices = choices + highs[i] + 1 - taking
+    steps[at - 2], steps[at - 1], steps[at] = taking, highs[i] + 1, words - taking // width
+    words = words + highs[i] // width + 1 - taking // width
   end
   local size, buffers = row.size(half, kernels.is_blocked, options.allowance)
   return setmetatable({
@@ -74,7 +89,7 @@ function row.new(kernels, half, options)
     steps = context:buffer("long", steps),
     cells = context:buffer(kernels.cell, size),
     spare = buffers == 2 and context:buffer(kernels.cell, size) or nil,
-    choices = context:buffer("char", options.records and choices or 0),
+    choices = context:buffer(choices_type(width), options.records and words or 0),
     records = cl.value("int", options.records and 1 or 0),
   }, Row)
 end

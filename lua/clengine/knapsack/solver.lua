@@ -2,7 +2,7 @@
 ---
 --- The sparse table goes first: it soon finds a solution that is optimal or nearly so, and often the proof. Each
 --- better solution narrows the dense tables, which take over once they look cheaper than going on. Dense tables that
---- are too large to record their choices only say what each half of the items contributes, and each half is then
+--- do not record their choices only say what each half of the items contributes, and each half is then
 --- solved in the same way, with its optimum known.
 local bounds = require "clengine.knapsack.bounds"
 local cl = require "clengine"
@@ -47,7 +47,8 @@ local solver = { METHODS = { "auto", "dense", "sparse", "whole" } }
 ---@field build_seconds number
 ---@field cells number
 ---@field states integer
-local Solver = {}
+---@field is_closed boolean?
+local Solver = { __name = "solver" }
 Solver.__index = Solver
 
 ---@param context clengine.Context
@@ -151,15 +152,19 @@ end
 --- An optimal solution from dense tables, if it is worth the target.
 ---@param plan clengine.knapsack.Plan
 ---@param target integer
+---@param is_certain boolean whether one is known to be
 ---@return clengine.knapsack.Item[]?
-function Solver:tabulate(plan, target)
+function Solver:tabulate(plan, target, is_certain)
   local obstacle = self.tables:obstacle(plan)
   if obstacle then errors.raise("too large: %s. Round the weights to fewer digits", obstacle) end
   local report = plan.cells >= PROGRESS_CELLS and self.options.progress
-  local shares, chosen =
-    self.tables:run(plan, target - items.total(plan.fixed, "profit"), report and function(fraction)
+  local shares, chosen = self.tables:run(plan, {
+    target = target - items.total(plan.fixed, "profit"),
+    is_certain = is_certain,
+    progress = report and function(fraction)
       report(fraction, plan.cells)
-    end or nil)
+    end or nil,
+  })
   self.cells = self.cells + plan.cells
   if not shares then return nil end
   if not chosen then
@@ -186,7 +191,7 @@ function Solver:choose(list, capacity, optimum)
   end
   if items.total(fitting, "weight") <= capacity then return fitting end
   if self.options.method == "whole" then
-    return assert(self:tabulate(bounds.whole_plan(fitting, capacity), 0))
+    return assert(self:tabulate(bounds.whole_plan(fitting, capacity), 0, true))
   end
 
   local relaxation = bounds.relax(fitting, capacity)
@@ -199,7 +204,7 @@ function Solver:choose(list, capacity, optimum)
   else
     plan = bounds.plan(relaxation, target)
   end
-  return plan and self:tabulate(plan, target) or found or best
+  return plan and self:tabulate(plan, target, optimum ~= nil) or found or best
 end
 
 --- The positions of an optimal solution's items.
@@ -231,6 +236,8 @@ end
 ---@param problem clengine.knapsack.Instance|clengine.knapsack.Problem
 ---@return clengine.knapsack.Solution
 function Solver:solve(problem)
+  errors.check_receiver(getmetatable(self) == Solver, "solver:solve", "a solver", self)
+  if self.is_closed then errors.raise "solve: the solver is closed" end
   local instance = instances.from(problem)
   local function clock()
     return cl.clock() - self.build_seconds - self.tables.build_seconds
@@ -255,6 +262,8 @@ function Solver:solve(problem)
 end
 
 function Solver:close()
+  errors.check_receiver(getmetatable(self) == Solver, "solver:close", "a solver", self)
+  self.is_closed = true
   self.tables:close()
   if not self.state_kernels then return end
   self.state_kernels.advance:close()

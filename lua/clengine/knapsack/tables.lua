@@ -3,8 +3,8 @@ local cl = require "clengine"
 local row = require "clengine.knapsack.row"
 
 local CELL_TYPES = { { "ushort", 2.0 ^ 16 }, { "uint", 2.0 ^ 32 }, { "ulong", math.huge } }
--- A byte is written for each cell whose choice is recorded. Past this many, halving the problem again is quicker.
-local MOST_CHOICES = 8 << 20
+local MOST_CHOICE_BYTES = 32 << 20 -- past this, halving the problem again costs less than the memory does
+local SMALL_TABLE = 8 << 20 -- cells; it costs less than a build, and its choices less than more launches
 local JOIN_GROUP, JOIN_GROUPS = 64, 32 -- where a work-item is one lane
 
 local tables = {}
@@ -32,7 +32,7 @@ end
 --- The narrowest type that holds a profit.
 ---@param ceiling number
 ---@return string
-function tables.cell_type(ceiling)
+local function cell_type(ceiling)
   local index = 1
   while ceiling >= CELL_TYPES[index][2] do
     index = index + 1
@@ -71,7 +71,7 @@ end
 ---@param plan clengine.knapsack.Plan
 ---@return string?
 function Tables:obstacle(plan)
-  local cell, device = tables.cell_type(plan.ceiling), self.context.device
+  local cell, device = cell_type(plan.ceiling), self.context.device
   local longest, total = 0, 0.0
   for _, half in ipairs(plan.halves) do
     local size, buffers = row.size(half, self.options.schedule == "blocked", self:allowance(cell))
@@ -147,14 +147,28 @@ local function join(rising, falling, capacity)
   }
 end
 
+---@class clengine.knapsack.Goal
+---@field target integer the least profit of interest
+---@field is_certain boolean? whether the target is known to be within reach
+---@field progress fun(fraction: number)?
+
+--- Recording slows a table by half, which is wasted if the table only proves that the target is out of reach.
+---@param plan clengine.knapsack.Plan
+---@param goal clengine.knapsack.Goal
+---@return boolean
+function Tables:records(plan, goal)
+  local most = math.min(MOST_CHOICE_BYTES, self.options.memory // 8)
+  return (goal.is_certain or plan.cells <= SMALL_TABLE)
+    and row.choice_bytes(plan.cells, self.options.width) <= most
+end
+
 ---@param kernels clengine.knapsack.TableKernels
 ---@param plan clengine.knapsack.Plan
----@param target integer
----@param progress fun(fraction: number)?
+---@param goal clengine.knapsack.Goal
 ---@return clengine.knapsack.Share[]?
 ---@return clengine.knapsack.Item[]?
-function Tables:run_with(kernels, plan, target, progress)
-  local records = plan.cells <= math.min(MOST_CHOICES, self.options.memory // 8)
+function Tables:run_with(kernels, plan, goal)
+  local records = self:records(plan, goal)
   local function new_row(index)
     local options =
       { allowance = self:allowance(kernels.cell), records = records, queue = self.queues[index] }
@@ -163,9 +177,9 @@ function Tables:run_with(kernels, plan, target, progress)
   local first <close> = new_row(1)
   local second <close> = new_row(2)
   self.context:finish() -- the buffers are cleared on another queue
-  fill({ first, second }, progress)
+  fill({ first, second }, goal.progress)
   local shares = join(first, second, plan.capacity)
-  if shares[1].profit + shares[2].profit < target then return nil end
+  if shares[1].profit + shares[2].profit < goal.target then return nil end
   if not records then return shares end
   local chosen = {}
   first:trace(shares[1].capacity, chosen)
@@ -181,7 +195,8 @@ function Tables:kernels(cell)
     local start, options = cl.clock(), self.options
     local kernels = tables.build(self.context, cell, options.width, options.schedule == "blocked")
     local half = { items = { { weight = 1, profit = 1 } }, lows = { [0] = 0, 0 }, highs = { [0] = 1, 1 } }
-    self:run_with(kernels, { fixed = {}, capacity = 1, ceiling = 1, halves = { half, half }, cells = 0 }, 0)
+    local plan = { fixed = {}, capacity = 1, ceiling = 1, halves = { half, half }, cells = 0 }
+    self:run_with(kernels, plan, { target = 0 })
     self.built[cell], self.build_seconds = kernels, self.build_seconds + cl.clock() - start
   end
   return self.built[cell]
@@ -189,17 +204,15 @@ end
 
 --- Finds the best profit of the plan's two halves together.
 ---@param plan clengine.knapsack.Plan
----@param target integer the least profit of interest
----@param progress fun(fraction: number)?
+---@param goal clengine.knapsack.Goal
 ---@return clengine.knapsack.Share[]? shares nil if the target is out of reach
----@return clengine.knapsack.Item[]? chosen if the tables were small enough to record their choices
-function Tables:run(plan, target, progress)
-  local cell = tables.cell_type(plan.ceiling)
-  -- A small table gains less from narrower cells than another build costs.
-  if plan.cells <= MOST_CHOICES and not self.built[cell] then
+---@return clengine.knapsack.Item[]? chosen if the tables recorded their choices
+function Tables:run(plan, goal)
+  local cell = cell_type(plan.ceiling)
+  if plan.cells <= SMALL_TABLE and not self.built[cell] then
     cell = cell == "ushort" and self.built.uint and "uint" or self.built.ulong and "ulong" or cell
   end
-  return self:run_with(self:kernels(cell), plan, target, progress)
+  return self:run_with(self:kernels(cell), plan, goal)
 end
 
 function Tables:close()

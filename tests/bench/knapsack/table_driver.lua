@@ -12,6 +12,6 @@ end
 local context <close> = cl.context()
 local tables = knapsack.new(context).tables
 local start = cl.clock()
-local shares = assert(tables:run(bounds.whole_plan(list, instance.capacity), 0))
+local shares = assert(tables:run(bounds.whole_plan(list, instance.capacity), { target = 0 }))
 local seconds = cl.clock() - start - tables.build_seconds
 print(cli.json { results = { { value = shares[1].profit + shares[2].profit, seconds = seconds } } })
