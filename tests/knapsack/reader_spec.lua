@@ -26,7 +26,7 @@ describe("the published knapsack layouts", function()
   for name, contents in pairs {
     ["Pisinger's plain one"] = "3 9\n6 2\n10 4\n12 6",
     ["the same with a solution"] = "3 9\n6 2\n10 4\n12 6\n1 0 1\n",
-    ["the same with tabs, comments and gaps"] = "# mine\n3\t9\n\n 6\t2 # light\n10  4\n1.2e1 6.0\n\n",
+    ["the same with tabs, comments and gaps"] = "# mine,, 1\n3\t9\n\n 6\t2 # light\n10  4\n1.2e1 6.0\n\n",
     ["the same with commas"] = "3,9\n6,2\n10, 4\n12,6\n",
     ["Pisinger's CSV"] = block,
     ["the same saved by a spreadsheet"] = "My title;;;\n" .. block:gsub(",", ";"):gsub("(n 3)", '"%1";;;'),
@@ -88,6 +88,8 @@ describe("a spreadsheet of items", function()
     it("may have " .. name, function()
       assert.are.same({ { 12505, 600 }, { 325, 150 }, 600, 1, 2 }, figures(contents, options))
       assert.are.same({ "tent", "stove, gas" }, knapsack.parse(contents, "file", options)[1].names)
+      local saved = "\xEF\xBB\xBF\r\n" .. contents:sub(1, -2):gsub("\n", "\r\n")
+      assert.are.same(figures(contents, options), figures(saved, options))
     end)
   end
 
@@ -126,6 +128,19 @@ describe("long numbers in knapsack files", function()
     assert.are.same(expected, figures("3 0.259\n" .. rows, { decimals = 2 }))
     assert.are.same(expected, figures("value weight\n" .. rows, { decimals = 2, capacity = 0.259 }))
     assert_refuses { ["3 1\n" .. rows] = "round it with --decimals" }
+  end)
+
+  it("are refused as soon as their sum is past all help", function()
+    local rows = ("999999999999999999 1\n"):rep(20) .. "never read\n"
+    assert_refuses({
+      ["21 9\n" .. rows] = "the profits add up to more than the limit of 2^62",
+      ["value weight\n" .. rows] = "the profits add up to more than the limit of 2^62",
+    }, { capacity = 9 })
+  end)
+
+  it("may have a row of totals that would double their sum past the limit", function()
+    local contents = "name,value,weight\na,2e18,1\nb,2e18,1\nTotal,4e18,2\n"
+    assert.are.equal(2, #figures(contents, { capacity = 9 })[1])
   end)
 
   it("leave out a row of totals that rounding would spoil", function()

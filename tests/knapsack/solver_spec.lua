@@ -280,6 +280,7 @@ describe("the knapsack solver", function()
       ['the key "tent"'] = { profits = { tent = 1 }, weights = { tent = 1 }, capacity = 1 },
       ["the key 0"] = { profits = { [0] = 5, 1 }, weights = { [0] = 1, 1 }, capacity = 1 },
       ["a list of them"] = knapsack.parse("0 1", "file"),
+      ["name: expected a string"] = { profits = {}, weights = {}, capacity = 1, name = {} },
       ["from 0 to 18"] = { profits = {}, weights = {}, capacity = 1, decimals = -1 },
       ["the capacity, nil, is not a number"] = { profits = {}, weights = {} },
       ["profit 1, inf, is not a number"] = { profits = { math.huge }, weights = { 1 }, capacity = 1 },

@@ -5,10 +5,6 @@ local decimal = {}
 decimal.LIMIT = 1 << 62
 decimal.MOST_PLACES = 18
 
----@class clengine.knapsack.Decimal
----@field digits integer
----@field places integer
-
 --- A number of any length, as a capacity may be: significant * 10^power.
 ---@class clengine.knapsack.Long
 ---@field significant string digits with no zero at either end; empty for 0
@@ -53,24 +49,31 @@ end
 --- Reads a profit or a weight.
 ---@param word string
 ---@param decimals integer? rounds to this many places, a half upwards
----@return clengine.knapsack.Decimal? number
+---@return integer? digits
+---@return integer places how many of them follow the point
 ---@return string? fault to follow the word in a sentence
 function decimal.parse(word, decimals)
-  if #word <= 18 and word:find "^%d+$" then return { digits = math.tointeger(tonumber(word)), places = 0 } end
+  if #word <= 18 then
+    if word:find "^%d+$" then return tonumber(word, 10), 0 end
+    local whole, fraction = word:match "^(%d+)%.(%d*[1-9])0*$"
+    if whole and #fraction <= (decimals or #fraction) then
+      return tonumber(whole .. fraction, 10), #fraction
+    end
+  end
   local long, fault = decimal.parse_long(word)
-  if not long then return nil, fault end
+  if not long then return nil, 0, fault end
   local places = math.max(math.min(-long.power, decimals or math.maxinteger), 0)
   local digits = places <= decimal.MOST_PLACES and decimal.units(long, places)
   if not digits then
     local remedy = decimal.units(long, 0) and "; round it with --decimals" or ""
-    return nil, "has more digits than the 18 that can be kept exactly" .. remedy
+    return nil, 0, "has more digits than the 18 that can be kept exactly" .. remedy
   end
   local dropped = -long.power - places
   if dropped > 0 and long.significant:sub(-dropped, -dropped) >= "5" then digits = digits + 1 end
   while places > 0 and digits % 10 == 0 do
     digits, places = digits // 10, places - 1
   end
-  return { digits = digits, places = places }
+  return digits, places
 end
 
 --- The shortest decimal that gives a Lua number back, so that 0.1 means one tenth.

@@ -1,5 +1,6 @@
 --- An instance in whole numbers: decimals are scaled by a power of ten, one for profits and one for weights.
 local cl = require "clengine"
+local column = require "clengine.knapsack.column"
 local decimal = require "clengine.knapsack.decimal"
 local errors = require "clengine.errors"
 
@@ -25,62 +26,20 @@ local instance = {}
 ---@field names string[]?
 local Instance = {}
 
---- The most places to which both columns can be rounded and stay within the limit; negative if there are none.
----@param parts clengine.knapsack.Decimals
----@return integer
-local function places_that_fit(parts)
-  local largest = 1.0
-  for _, amounts in ipairs { parts.profits, parts.weights } do
-    local total = 0.0
-    for _, amount in ipairs(amounts) do
-      total = total + amount.digits / 10 ^ amount.places
-    end
-    largest = math.max(largest, total)
-  end
-  return math.floor(math.log(0.999 * decimal.LIMIT / largest, 10))
-end
-
----@param parts clengine.knapsack.Decimals
----@param field "profits"|"weights"
----@return integer[] scaled
----@return integer places
-local function scale(parts, field)
-  local amounts = parts[field]
-  local places, scaled, total = 0, {}, 0
-  for _, amount in ipairs(amounts) do
-    places = math.max(places, amount.places)
-  end
-  for i, amount in ipairs(amounts) do
-    scaled[i] = decimal.shift(amount.digits, places - amount.places)
-    total = total + (scaled[i] or decimal.LIMIT)
-    if total >= decimal.LIMIT then
-      local fitting = places_that_fit(parts)
-      errors.raise(
-        "%sthe %s add up to more than the limit of 2^62%s%s",
-        parts.name and parts.name .. ": " or "",
-        field,
-        places > 0 and (" units of 1e-%d"):format(places) or "",
-        fitting >= 0 and fitting < places and ("; round them with --decimals %d or fewer"):format(fitting)
-          or ""
-      )
-    end
-  end
-  return scaled, places
-end
-
----@class clengine.knapsack.Decimals
----@field profits clengine.knapsack.Decimal[]
----@field weights clengine.knapsack.Decimal[]
----@field capacity clengine.knapsack.Long
+--- What a reader has found.
+---@class clengine.knapsack.Parts
+---@field profits clengine.knapsack.Column
+---@field weights clengine.knapsack.Column
+---@field capacity clengine.knapsack.Long? which instance.new needs
 ---@field name string?
 ---@field names string[]?
 
----@param parts clengine.knapsack.Decimals
+---@param parts clengine.knapsack.Parts
 ---@return clengine.knapsack.Instance
 function instance.new(parts)
-  local capacity = parts.capacity
-  local profits, profit_places = scale(parts, "profits")
-  local weights, weight_places = scale(parts, "weights")
+  local capacity = assert(parts.capacity)
+  local profits, profit_places = parts.profits:scale(parts.weights)
+  local weights, weight_places = parts.weights:scale(parts.profits)
   return setmetatable({
     profits = profits,
     weights = weights,
@@ -94,32 +53,29 @@ function instance.new(parts)
   }, Instance)
 end
 
---- A script's amount as a parser reads it, or an error that says what it is.
+--- A script's amount in digits.
 ---@param value any
----@param parse fun(word: string): table?, string?
----@param what string
----@param position integer?
----@return table
-function instance.amount(value, parse, what, position)
-  local word = type(value) == "number" and decimal.spell(value) or type(value) == "string" and value or ""
-  local amount, fault = parse(word)
-  if not amount then
-    errors.raise("%s%s, %s, %s", what, position and " " .. position or "", errors.describe(value), fault)
-  end
-  return amount --[[@as table]]
+---@return string
+local function spell(value)
+  return type(value) == "number" and decimal.spell(value) or type(value) == "string" and value or ""
 end
 
---- The parser of profits and weights for an option `decimals`, which it checks.
----@param call string
----@param decimals any
----@return fun(word: string): clengine.knapsack.Decimal?, string?
-function instance.parser(call, decimals)
-  if decimals == nil then return decimal.parse end
-  local places = math.type(decimals) and math.tointeger(decimals)
-  local is_valid = places and places >= 0 and places <= decimal.MOST_PLACES
-  errors.expect(is_valid, call .. ": decimals", "a whole number from 0 to " .. decimal.MOST_PLACES, decimals)
-  return function(word)
-    return decimal.parse(word, places)
+--- Reads a script's capacity.
+---@param value any
+---@param what string for a message
+---@return clengine.knapsack.Long
+function instance.capacity(value, what)
+  local capacity, fault = decimal.parse_long(spell(value))
+  if not capacity then errors.raise("%s, %s, %s", what, errors.describe(value), fault) end
+  return capacity --[[@as clengine.knapsack.Long]]
+end
+
+---@param amounts clengine.knapsack.Column
+---@param values any[]
+local function fill(amounts, values)
+  for i = 1, #values do
+    local fault = amounts:add(spell(values[i]))
+    if fault then errors.raise("solve: %s %d, %s, %s", amounts.role, i, errors.describe(values[i]), fault) end
   end
 end
 
@@ -127,7 +83,7 @@ end
 ---@param problem table
 ---@return any[] profits
 ---@return any[] weights
-local function columns(problem)
+local function lists_of(problem)
   local lists = {}
   for i, field in ipairs { "profits", "weights" } do
     local list = problem[field]
@@ -162,7 +118,7 @@ local function check_figures(self)
       value
     )
   end
-  local count = #columns(self)
+  local count = #lists_of(self)
   for _, role in ipairs { "profit", "weight" } do
     local list, total = self[role .. "s"], 0
     for i = 1, count do
@@ -194,13 +150,17 @@ function instance.from(problem)
     errors.raise "solve: expected one instance, got a list of them; pass its [1]"
   end
   errors.check_options("solve", problem, { "profits", "weights", "capacity", "decimals", "name", "names" })
-  local given_profits, given_weights = columns(problem)
-  local parse, profits, weights = instance.parser("solve", problem.decimals), {}, {}
-  for i = 1, #given_profits do
-    profits[i] = instance.amount(given_profits[i], parse, "solve: profit", i)
-    weights[i] = instance.amount(given_weights[i], parse, "solve: weight", i)
-  end
-  local capacity = instance.amount(problem.capacity, decimal.parse_long, "solve: the capacity")
+  errors.expect(
+    problem.name == nil or type(problem.name) == "string",
+    "solve: name",
+    "a string",
+    problem.name
+  )
+  local given_profits, given_weights = lists_of(problem)
+  local profits, weights = column.pair(problem.name, column.check_decimals("solve", problem.decimals))
+  fill(profits, given_profits)
+  fill(weights, given_weights)
+  local capacity = instance.capacity(problem.capacity, "solve: the capacity")
   return instance.new {
     profits = profits,
     weights = weights,
