@@ -124,12 +124,21 @@ describe("the parser", function()
       end
     end)
 
-    it("down a unary chain of 3,000 rules", function()
-      local rules = { { 3001, { "a" } } }
-      for i = 1, 3000 do
-        rules[i + 1] = { i, i + 1, weight = 1 }
+    it("down a unary chain of 50,000 symbols, and refuses a longer chain or a deeper tree", function()
+      local function parse_chain(length, sentence)
+        local rules = { { length, { "a" } }, { length, { "b" }, 1 } }
+        for i = 1, length - 1 do
+          rules[i + 2] = { i, i + 1, weight = 1 }
+        end
+        return parse(rules, sentence, { best = true }, { start = 1, weights = "costs" })
       end
-      assert.are.equal(3000, parse(rules, "a", { best = true }, { start = 1, weights = "costs" }).weight)
+      assert.are.equal(49999, parse_chain(50000, "a").weight)
+      support.assert_raises(function()
+        parse_chain(50001, "a")
+      end, "chain", "limit of 50000")
+      support.assert_raises(function()
+        parse_chain(3000, ("b "):rep(17) .. "a")
+      end, "deeper than the limit of 50000")
     end)
   end)
 
@@ -215,6 +224,14 @@ describe("the parser", function()
     )
   end)
 
+  it("refuses a line of millions of tokens without splitting it all", function()
+    for _, options in ipairs { COUNT, { count = true, chars = true } } do
+      local result = parse("S -> 'a' S | 'a'", ("a "):rep(2000000), options)
+      assert.are.same({ true }, { result.refused, result.length })
+      support.assert_contains(result.reason, "the first 1048576 tokens need", "the limit is")
+    end
+  end)
+
   it("refuses misuse", function()
     local grammar = cyk.grammar "S -> 'a'"
     local parser = cyk.parser(context, grammar, COUNT)
@@ -224,7 +241,10 @@ describe("the parser", function()
       ["count"] = { cyk.parser, context, grammar, { cuont = true } },
       ["only accept or reject"] = { cyk.parser, context, grammar, { layout = "bits", best = true } },
       ["a sentence"] = { parser.parse, parser },
-      ["with a colon"] = { parser.parse, "a" },
+      ["parser:parse: expected a parser before a colon"] = { parser.parse, "a" },
+      ["parser:close: expected a parser"] = { parser.close },
+      ["expected a grammar before a colon"] = { grammar.survey_terminals },
+      ["cyk.sentences: expected a path"] = { cyk.sentences },
       ["token 2 is nil"] = { parser.parse, parser, { [1] = "a", [3] = "a" } },
       ['the key "words"'] = { parser.parse, parser, { words = "a" } },
       ["sentence 2 is nil"] = { parser.parse_all, parser, { [1] = "a", [3] = "a" } },

@@ -2,13 +2,14 @@
 local Grammar = require "clengine.cyk.grammar"
 local Parser = require "clengine.cyk.parser"
 local display = require "clengine.cyk.display"
+local parser_options = require "clengine.cyk.options"
 local sentences = require "clengine.cyk.sentences"
 
 return {
   grammar = Grammar.new,
   load = Grammar.load,
   parser = Parser.new,
-  options = Parser.check_options,
+  options = parser_options.check,
   format_chart = display.chart,
   sentences = sentences.parts,
 }

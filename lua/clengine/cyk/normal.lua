@@ -7,7 +7,8 @@ local counts = require "clengine.cyk.counts"
 local empty = require "clengine.cyk.empty"
 local errors = require "clengine.errors"
 
-local normal = {}
+--- Chains of rules and trees are walked by recursion, and Lua's stack holds a little more than this many calls.
+local normal = { MAX_DEPTH = 50000 }
 
 -- A rule of probability 0 still derives its sentences, so it gets a cost that is finite but beyond any other.
 local IMPOSSIBLE = 2.0 ^ 70
@@ -44,6 +45,16 @@ local MAX_COST = 2.0 ^ 90
 ---@field longest_chain integer a bound on the edges in a row over one span of a cheapest tree
 ---@field empty_rules clengine.cyk.Rule[]
 
+---@param length integer
+local function check_chain(length)
+  if length > normal.MAX_DEPTH then
+    errors.raise(
+      "the grammar has a chain of unary or empty rules past the limit of %d symbols",
+      normal.MAX_DEPTH
+    )
+  end
+end
+
 --- Orders the symbols by Tarjan's method, and numbers their cycles.
 ---@param symbols clengine.cyk.Node[]
 ---@return clengine.cyk.Node[]
@@ -52,6 +63,7 @@ local function sort_symbols(symbols)
   local function visit(symbol)
     local depth = #stack + 1
     local lowest = depth
+    check_chain(depth)
     stack[depth], depth_of[symbol] = symbol, depth
     for _, edge in ipairs(symbol) do
       if not edge.target.component then
@@ -177,6 +189,7 @@ function normal.form(rules, start, keeps_repeats)
   form.start, form.pair_count = nonterminal(start), #pairs_made
   form.symbols = sort_symbols(symbols)
   form.longest_chain = longest_chain(form.symbols)
+  check_chain(form.longest_chain)
   mark_wide(pairs_made)
   return form
 end

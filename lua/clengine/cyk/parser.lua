@@ -6,27 +6,16 @@ local cl = require "clengine"
 local counts = require "clengine.cyk.counts"
 local errors = require "clengine.errors"
 local lists = require "clengine.cyk.lists"
+local parser_options = require "clengine.cyk.options"
 local sentences = require "clengine.cyk.sentences"
 local trees = require "clengine.cyk.trees"
 
 local MIB = 1 << 20
-local DEFAULT_MEMORY, MAX_MEMORY = 1024, 32768 -- the most keeps a chart's entries countable in 32 bits
 local MAX_CHART_TOKENS = 500
-
----@class clengine.cyk.Options
----@field count boolean?
----@field best boolean?
----@field chart boolean?
----@field chars boolean? whether a sentence given as a string is split into characters
----@field memory number? MiB for charts
----@field schedule "rows"|"sentences"|nil
----@field layout "bits"|"dense"|"sparse"|nil
----@field precision "single"|"double"|nil
----@field width integer?
 
 ---@class clengine.cyk.Result
 ---@field accepted boolean
----@field length integer in tokens
+---@field length integer? in tokens; none for a line that was too long to split
 ---@field reason string? why it was rejected or refused
 ---@field unknown { word: clengine.cyk.Symbol, position: integer }? the first word that the grammar lacks
 ---@field refused boolean? it was too long to parse
@@ -52,37 +41,6 @@ local MAX_CHART_TOKENS = 500
 local Parser = { __name = "parser" }
 Parser.__index = Parser
 
-local SWITCHES = { "count", "best", "chart", "chars" }
-local CHOICES = {
-  schedule = { "rows", "sentences" },
-  layout = { "bits", "dense", "sparse" },
-  precision = { "single", "double" },
-}
-
---- Checks options without a device, and returns a copy with the defaults.
----@param given clengine.cyk.Options?
----@return clengine.cyk.Options
-function Parser.check_options(given)
-  local names = { "memory", "width", "schedule", "layout", "precision", table.unpack(SWITCHES) }
-  local options = { memory = DEFAULT_MEMORY }
-  for name, value in pairs(errors.check_options("cyk.parser", given, names)) do
-    options[name] = value
-    if CHOICES[name] then errors.check_choice(name, name, value, CHOICES[name]) end
-  end
-  for _, name in ipairs(SWITCHES) do
-    errors.expect(not options[name] or options[name] == true, name, "true or false", options[name])
-  end
-  local memory, width = options.memory, options.width
-  local is_size = type(memory) == "number" and memory > 0 and memory <= MAX_MEMORY
-  errors.expect(is_size, "memory", ("more than 0 and at most %d MiB"):format(MAX_MEMORY), memory)
-  local is_width = math.type(width) == "integer" and (width == 1 or width == 4 or width == 8 or width == 16)
-  errors.expect(width == nil or is_width, "width", "1, 4, 8 or 16", width)
-  if options.layout == "bits" and (options.count or options.best or options.chart) then
-    errors.raise "layout: bits can only accept or reject"
-  end
-  return options
-end
-
 ---@param context clengine.Context
 ---@param grammar clengine.cyk.Grammar
 ---@param options clengine.cyk.Options?
@@ -90,7 +48,7 @@ end
 function Parser.new(context, grammar, options)
   errors.expect(cl.kind(context) == "context", "cyk.parser", "a context first", context)
   errors.expect(getmetatable(grammar) == Grammar, "cyk.parser", "a grammar after the context", grammar)
-  options = Parser.check_options(options)
+  options = parser_options.check(options)
   local engines = {}
   if options.count then engines[1] = Engine.new(context, grammar, "count", options) end
   if options.best then engines[#engines + 1] = Engine.new(context, grammar, "best", options) end
@@ -108,6 +66,7 @@ function Parser.new(context, grammar, options)
 end
 
 function Parser:close()
+  errors.check_receiver(getmetatable(self) == Parser, "parser:close", "a parser", self)
   for _, engine in ipairs(self.engines or {}) do
     engine:close()
   end
@@ -116,41 +75,56 @@ function Parser:close()
 end
 Parser.__close = Parser.close
 
---- Why a sentence of this length cannot be parsed, if it cannot.
+--- The bytes that a sentence of this length needs.
 ---@private
 ---@param length integer
----@return string?
-function Parser:refusal(length)
-  if self.options.chart and length > MAX_CHART_TOKENS then
-    return ("%d tokens are too many for a chart to be shown; the limit is %d"):format(
-      length,
-      MAX_CHART_TOKENS
-    )
-  end
-  local function need(tokens)
-    if not self.needs[tokens] then
-      local most = 0
-      for _, engine in ipairs(self.engines) do
-        most = math.max(most, batches.least_memory(engine, tokens, self.options.schedule))
-      end
-      self.needs[tokens] = most
+---@return number
+function Parser:need(length)
+  if not self.needs[length] then
+    local most = 0
+    for _, engine in ipairs(self.engines) do
+      most = math.max(most, batches.least_memory(engine, length, self.options.schedule))
     end
-    return self.needs[tokens]
+    self.needs[length] = most
   end
-  if length == 0 or need(length) <= self.budget then return nil end
-  local fits, too_long = 0, length
+  return self.needs[length]
+end
+
+--- The longest sentence that the budget allows.
+---@private
+---@param too_long integer a length that it does not
+---@return integer
+function Parser:longest(too_long)
+  local fits = 0
   while too_long - fits > 1 do
     local middle = (fits + too_long) // 2
-    if need(middle) <= self.budget then
+    if self:need(middle) <= self.budget then
       fits = middle
     else
       too_long = middle
     end
   end
-  return ("%d tokens need %s MiB; the limit is %d tokens within %s of %.6g MiB"):format(
-    length,
-    (need(length) < 1000 * MIB and "%.4g" or "%.0f"):format(need(length) / MIB),
-    fits,
+  return fits
+end
+
+--- Why a sentence of this length cannot be parsed, if it cannot.
+---@private
+---@param length integer
+---@param is_cut boolean whether the sentence goes on after that many tokens
+---@return string?
+function Parser:refusal(length, is_cut)
+  local function subject()
+    return ("%s%d tokens"):format(is_cut and "the first " or "", length)
+  end
+  if self.options.chart and length > MAX_CHART_TOKENS then
+    return ("%s are too many for a chart to be shown; the limit is %d"):format(subject(), MAX_CHART_TOKENS)
+  end
+  if length == 0 or self:need(length) <= self.budget then return nil end
+  local mib = self:need(length) / MIB
+  return ("%s need %s MiB; the limit is %d tokens within %s of %.6g MiB"):format(
+    subject(),
+    (mib < 1000 and "%.4g" or "%.0f"):format(mib),
+    self:longest(length),
     self.budget == self.context.device.max_allocation and "the device's largest buffer" or "the memory budget",
     self.budget / MIB
   )
@@ -248,15 +222,15 @@ end
 ---@return clengine.cyk.Symbol[] tokens
 ---@return clengine.cyk.Result result
 function Parser:screen(sentence)
-  local terminals, tokens = self.grammar.terminals, sentence
+  local terminals, tokens, is_cut = self.grammar.terminals, sentence, false
   if type(sentence) == "string" then
-    tokens = self.options.chars and sentences.characters(sentence, terminals)
-      or sentences.words(sentence, terminals)
+    local split = self.options.chars and sentences.characters or sentences.words
+    tokens, is_cut = split(sentence, terminals)
   end
   errors.expect(type(tokens) == "table", "parse", "a sentence: a string or a list of tokens", sentence)
   ---@cast tokens clengine.cyk.Symbol[]
   if tokens == sentence then lists.check(tokens, "parse", "token") end
-  local result = { accepted = false, length = #tokens }
+  local result = { accepted = false, length = not is_cut and #tokens or nil }
   for position = 1, #tokens do
     local word = tokens[position]
     if not terminals[word] then
@@ -268,7 +242,7 @@ function Parser:screen(sentence)
       break
     end
   end
-  local refusal = (self.options.chart or not result.unknown) and self:refusal(#tokens)
+  local refusal = (self.options.chart or not result.unknown) and self:refusal(#tokens, is_cut)
   if refusal then
     result.refused, result.reason = true, refusal
   else
@@ -283,9 +257,7 @@ end
 ---@param parser any
 ---@param method string
 local function check_open(parser, method)
-  if getmetatable(parser) ~= Parser then
-    errors.raise("%s: call it with a colon, as parser:%s(...)", method, method)
-  end
+  errors.check_receiver(getmetatable(parser) == Parser, "parser:" .. method, "a parser", parser)
   if not parser.engines then errors.raise("%s: the parser is closed", method) end
 end
 

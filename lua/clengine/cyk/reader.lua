@@ -17,7 +17,8 @@ local arrow = P "->" + "\u{2192}"
 local curly_quote = P "\u{2018}" + "\u{2019}" + "\u{201C}" + "\u{201D}"
 local letter = R("az", "AZ", "09") + S "_/"
 local other_letter = R "\128\255" - blank - arrow - curly_quote
-local name = C((letter + other_letter) * ((letter + S "^<>") ^ 1 + (P "-" - arrow) + other_letter) ^ 0)
+local bare_name = (letter + other_letter) * ((letter + S "^<>") ^ 1 + (P "-" - arrow) + other_letter) ^ 0
+local name = C(bare_name)
 local terminal = Ct("'" * C((1 - S "'\n") ^ 0) * "'" + '"' * C((1 - S '"\n') ^ 0) * '"')
 local weight = Ct(Cg(Cp(), "position") * "[" * Cg((1 - S "]\n") ^ 0, "written") * "]")
 local bar = "|" * Cc(BAR)
@@ -25,10 +26,14 @@ local comment = "#" * (1 - P "\n") ^ 0
 local line_end = comment ^ -1 * (P "\n" + -1)
 
 local skip_space = space * Cp()
+local skip_symbol = (bare_name + terminal / 0) * skip_space
 local next_line = line_end * Cp()
 local left_side = name * space * Cp() * (arrow * Cp()) ^ -1
 local start_directive = "%" * space * "start" * #blank * space * name * space * Cp()
 local alternative = Ct(Cc(false) * space * ((name + terminal) * space) ^ 0) * (weight * space + Cc(false))
+-- A word that may be meant as a name, such as a treebank's PRP$ or -LRB-, or a textbook's E'.
+local loose_name = C((1 - blank - arrow - S "\n|[") ^ 1)
+local loose_left_side = loose_name * space * arrow
 local next_alternative = alternative * (bar + Cc(false)) * Cp()
 
 ---@class clengine.cyk.Source
@@ -67,6 +72,21 @@ local function found_at(source, position)
   return word and errors.describe(word) or "the end of the line"
 end
 
+local NAME_RULE = "a name has only letters, digits and _ / ^ < > -, and begins with a letter, digit, _ or /"
+
+--- Where the name begins that runs straight into a position of a right side, if one does.
+---@param contents string
+---@param start integer of the alternative
+---@param position integer
+---@return integer?
+local function name_before(contents, start, position)
+  local after = skip_space:match(contents, start)
+  while after < position do
+    start, after = after, skip_symbol:match(contents, after)
+  end
+  return start < position and bare_name:match(contents, start) == position and start or nil
+end
+
 local STRAY_TEXT = {
   { S "'\"", "this quote is not closed on its line" },
   { P "[", "this [ is not closed on its line" },
@@ -75,12 +95,34 @@ local STRAY_TEXT = {
 }
 
 ---@param source clengine.cyk.Source
+---@param start integer of the alternative
 ---@param position integer
-local function fail_in_right_side(source, position)
+local function fail_in_right_side(source, start, position)
+  local name_start = name_before(source.contents, start, position)
+  if
+    name_start
+    and loose_name:match(source.contents, position)
+    and not curly_quote:match(source.contents, position)
+  then
+    local word = errors.describe(loose_name:match(source.contents, name_start))
+    fail(
+      source,
+      position,
+      "%s cannot be a nonterminal: %s; rename it, or quote what is a terminal",
+      word,
+      NAME_RULE
+    )
+  end
   for _, case in ipairs(STRAY_TEXT) do
     if case[1]:match(source.contents, position) then fail(source, position, "%s", case[2]) end
   end
-  fail(source, position, "expected a symbol, got %s; a terminal needs quotes", found_at(source, position))
+  fail(
+    source,
+    position,
+    "expected a symbol, got %s; a terminal needs quotes, and %s",
+    found_at(source, position),
+    NAME_RULE
+  )
 end
 
 --- Adds a rule for each alternative up to the line's end, and returns where the next line begins.
@@ -91,8 +133,9 @@ end
 ---@param check_weight fun(weight: number, written: string): string?
 ---@return integer
 local function read_alternatives(source, position, left, rules, check_weight)
-  local rule, bracket, has_more
+  local start, rule, bracket, has_more
   repeat
+    start = position
     local line = line_at(source, position)
     rule, bracket, has_more, position = next_alternative:match(source.contents, position)
     rule[1], rule.line, rules[#rules + 1] = left, line, rule
@@ -108,7 +151,7 @@ local function read_alternatives(source, position, left, rules, check_weight)
   if not after and bracket then
     fail(source, position, "expected | or the line's end after the ], got %s", found_at(source, position))
   end
-  return after or fail_in_right_side(source, position) --[[@as integer]]
+  return after or fail_in_right_side(source, start, position) --[[@as integer]]
 end
 
 ---@param source clengine.cyk.Source
@@ -117,7 +160,18 @@ end
 ---@return integer position after the arrow
 local function read_left_side(source, position)
   local left, after_name, after_arrow = left_side:match(source.contents, position)
-  if not left then
+  local word = not after_arrow
+    and not terminal:match(source.contents, position)
+    and loose_left_side:match(source.contents, position)
+  if word then
+    fail(
+      source,
+      after_name or position,
+      "%s cannot be a nonterminal: %s; rename it",
+      errors.describe(word),
+      NAME_RULE
+    )
+  elseif not left then
     fail(source, position, "expected a nonterminal to begin a rule, got %s", found_at(source, position))
   elseif not after_arrow then
     fail(

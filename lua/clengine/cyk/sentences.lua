@@ -7,15 +7,19 @@ local unicode = require "clengine.cyk.unicode"
 local sentences = {}
 
 local BLOCK_BYTES, MAX_LINE_BYTES = 1 << 16, 1 << 24
+-- No memory budget holds the chart of this many tokens, so the rest of such a line is not worth splitting.
+local MAX_TOKENS = 1 << 20
 
 --- A space beyond ASCII splits a word too, unless the word is a terminal as it stands.
 ---@param line string
 ---@param terminals table<any, true>
----@return string[]
+---@return string[] tokens
+---@return boolean is_cut whether the line has more
 function sentences.words(line, terminals)
   local words, count = {}, 0
   for word in line:gmatch "%S+" do
-    if terminals[word] then
+    if count >= MAX_TOKENS then return words, true end
+    if terminals[word] or utf8.len(word) == #word then
       count = count + 1
       words[count] = word
     else
@@ -25,21 +29,23 @@ function sentences.words(line, terminals)
       end
     end
   end
-  return words
+  return words, false
 end
 
 --- UTF-8 characters, or bytes if the line is not UTF-8. White space is left out unless it is a terminal.
 ---@param line string
 ---@param terminals table<any, true>
----@return string[]
+---@return string[] tokens
+---@return boolean is_cut whether the line has more
 function sentences.characters(line, terminals)
   local characters = {}
   for character in line:gmatch(utf8.len(line) and utf8.charpattern or ".") do
     if terminals[character] or not unicode.is_blank(character) then
+      if #characters == MAX_TOKENS then return characters, true end
       characters[#characters + 1] = character
     end
   end
-  return characters
+  return characters, false
 end
 
 --- The likely reason why a word is not a terminal, if the grammar has something close to it.
@@ -71,6 +77,7 @@ end
 ---@return nil
 ---@return file*? file for a `for` loop to close
 function sentences.parts(path)
+  errors.expect(type(path) == "string", "cyk.sentences", "a path", path)
   local file, failure = io.stdin, nil ---@type file*?, string?
   if path ~= "-" then
     file, failure = io.open(path, "rb")

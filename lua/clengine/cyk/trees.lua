@@ -1,5 +1,6 @@
 --- Turns the edges that the device reports into a tree of the grammar's own rules.
 local errors = require "clengine.errors"
+local normal = require "clengine.cyk.normal"
 
 local trees = {}
 
@@ -24,12 +25,18 @@ function trees.build(engine, tokens, steps)
   local edges, rule_costs, empty_choices = engine.tables.edges, engine.rule_costs, engine.empty_choices
   local labels, cost, taken, position, empty_nodes = {}, 0, 0, 0, 0
 
+  local function check_depth(depth)
+    if depth > normal.MAX_DEPTH then
+      errors.raise("the best tree is deeper than the limit of %d", normal.MAX_DEPTH)
+    end
+  end
   local function open(parent, rule)
     local tree = { symbol = rule[1], label = rule.label, first = position + 1, last = position }
     parent[#parent + 1], labels[#labels + 1], cost = tree, rule.label, cost + rule_costs[rule]
     return tree
   end
-  local function add_empty_tree(parent, name)
+  local function add_empty_tree(parent, name, depth)
+    check_depth(depth)
     empty_nodes = empty_nodes + 1
     if empty_nodes > MAX_EMPTY_NODES then
       errors.raise("the best tree has more than %d empty nodes", MAX_EMPTY_NODES)
@@ -37,37 +44,38 @@ function trees.build(engine, tokens, steps)
     local rule = empty_choices[name]
     local tree = open(parent, rule)
     for i = 2, #rule do
-      add_empty_tree(tree, rule[i])
+      add_empty_tree(tree, rule[i], depth + 1)
     end
   end
-  local function add_empty(parent, node)
-    if not node.halves then return add_empty_tree(parent, node.name) end
-    add_empty(parent, node.halves[1])
-    add_empty(parent, node.halves[2])
+  local function add_empty(parent, node, depth)
+    if not node.halves then return add_empty_tree(parent, node.name, depth) end
+    add_empty(parent, node.halves[1], depth)
+    return add_empty(parent, node.halves[2], depth)
   end
-  local function add_step(parent)
+  local function add_step(parent, depth)
+    check_depth(depth)
     taken = taken + 1
     local edge = edges[assert(steps)[taken] + 1]
     local tree, source = edge.rule and open(parent, edge.rule) or parent, edge.source
-    if edge.before then add_empty(tree, edge.before) end
+    if edge.before then add_empty(tree, edge.before, depth + 1) end
     if source.is_word then
       position = position + 1
       tree[#tree + 1] = tokens[position]
     else
       repeat
-        add_step(tree)
+        add_step(tree, depth + 1)
         source = source.tail
       until not source
     end
-    if edge.after then add_empty(tree, edge.after) end
+    if edge.after then add_empty(tree, edge.after, depth + 1) end
     tree.last = position
   end
 
   local top = {}
   if steps then
-    add_step(top)
+    add_step(top, 1)
   else
-    add_empty(top, engine.form.start)
+    add_empty(top, engine.form.start, 1)
   end
   return top[1], labels, cost
 end
