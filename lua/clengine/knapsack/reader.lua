@@ -42,8 +42,8 @@ function reader.parse(contents, path, options)
       (given:gsub("%.", ""))
     )
   end
-  local list = parts and { parts } or layouts.parse(contents, path, decimals)
-  for i, each in ipairs(list) do
+  local list = {}
+  for i, each in ipairs(parts and { parts } or layouts.parse(contents, path, decimals)) do
     each.capacity = capacity or each.capacity
     list[i] = instances.new(each)
   end

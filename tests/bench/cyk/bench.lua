@@ -1,6 +1,7 @@
 --- The CYK parser beside plain sparse C and NLTK. Every contender's answers are checked against the others'.
 local cl = require "clengine"
 local cyk = require "clengine.cyk"
+local growth = require "bench.growth"
 local harness = require "bench.harness"
 local text = require "clengine.text"
 
@@ -152,6 +153,25 @@ local function dyck(length)
   }
 end
 
+local function scale()
+  local best = { harness.clengine, "cyk", "--best" }
+  local sums = save("sums.pcfg", "E -> E '+' E [0.25] | 'n' [0.75]\n")
+  growth.measure("%s sentences", 5000, function(count)
+    return { best, sums, save(count .. "-sums.txt", ("n + n + n + n + n\n"):rep(count)) }
+  end, { time = 12, memory = 1.1 })
+  growth.measure("A sum of %s terms", 100, function(terms)
+    return { best, sums, save(terms .. "-terms.txt", ("n + "):rep(terms - 1) .. "n") }
+  end, { time = 1000, memory = 100 })
+  local sentences = save("pairs.txt", ("x x x x x x x x a7 b7\n"):rep(20))
+  growth.measure("%s rules", 10000, function(rules)
+    local lines = {}
+    for i = 1, rules // 4 do
+      lines[i] = ("S -> A# B#\nA# -> 'a#' | 'x' A#\nB# -> 'b#'\n"):gsub("#", i)
+    end
+    return { best, save(rules .. ".cfg", table.concat(lines)), sentences }
+  end, { time = 15, memory = 10 })
+end
+
 local CASES = {
   {
     name = "gum",
@@ -211,6 +231,7 @@ local CASES = {
       race(dyck(8192), "C", { label = "Recognition, Dyck word of 8,192 tokens, beside C" })
     end,
   },
+  { name = "scale", run = scale },
 }
 
 harness.main {
@@ -222,6 +243,10 @@ allocating the charts and writing the trees. C is sparse CYK on one thread, buil
 numbered tokens and builds no tree. NLTK counts with `LeftCornerChartParser` and finds trees with `ViterbiParser`.
 The Dyck words are random and balanced, with two kinds of bracket. NLTK runs once.
 All contenders must give the same answers. The GUM (13,760 rules) and CommandTalk
-(28,851 rules, 162 sentences) cases read `grammars/` under `CLENGINE_TEST_DATA`.]],
+(28,851 rules, 162 sentences) cases read `grammars/` under `CLENGINE_TEST_DATA`.
+
+The rows of growth give the wall time and peak resident memory of the whole command with `--best`, driver included, and
+their ratio. The sentences are sums of 5 terms under an ambiguous grammar. One sentence's chart grows with the square of
+its length, and its time with the cube. The generated grammar has a nonterminal for every two rules, and 20 sentences.]],
   cases = CASES,
 }

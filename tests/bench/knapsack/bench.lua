@@ -1,5 +1,6 @@
 --- The knapsack solver beside OR-Tools, on the classes that defeat branch and bound.
 local cl = require "clengine"
+local growth = require "bench.growth"
 local harness = require "bench.harness"
 local knapsack = require "clengine.knapsack"
 
@@ -13,13 +14,18 @@ local KPLIB = {
   circle = { "12Circle" },
 }
 
+local function write(name, lines)
+  local path = harness.work .. "/" .. name
+  cl.write_file(path, table.concat(lines, "\n"))
+  return path
+end
+
 local function save(problem)
-  local lines, path = { #problem.weights .. " " .. problem.capacity }, harness.work .. "/instance.txt"
+  local lines = { #problem.weights .. " " .. problem.capacity }
   for i, weight in ipairs(problem.weights) do
     lines[i + 1] = problem.profits[i] .. " " .. weight
   end
-  cl.write_file(path, table.concat(lines, "\n"))
-  return path
+  return write(("%d-%d.txt"):format(#problem.weights, problem.capacity), lines)
 end
 
 --- Each command's median milliseconds. Their optima must agree.
@@ -86,6 +92,36 @@ local function default_sweep()
   harness.limit { label = "The default sweep", unit = "s", figure = result.seconds, at_most = 60 }
 end
 
+local function scale()
+  local solve, linear = { harness.clengine, "knapsack" }, { time = 12, memory = 2 }
+  growth.measure("%s items", 10000, function(count)
+    return { solve, save(knapsack.generate(count, "strongly-correlated")) }
+  end, linear)
+  growth.measure("Capacity, %s million", 25, function(millions)
+    local problem, heaviest = { profits = {}, weights = {}, capacity = millions * 1000000 }, millions * 4000
+    math.randomseed(1)
+    for i = 1, COUNT do
+      problem.weights[i] = math.random(heaviest)
+      problem.profits[i] = problem.weights[i] + heaviest // 10
+    end
+    return { solve, save(problem) }
+  end, { time = 12, memory = 10 })
+  growth.measure("%s files", 30, function(count)
+    local paths = {}
+    for seed = 1, count do
+      paths[seed] = save(knapsack.generate(COUNT, "uncorrelated", seed))
+    end
+    return { solve, paths }
+  end, linear)
+  growth.measure("%s rows of a spreadsheet", 10000, function(count)
+    local problem, lines = knapsack.generate(count), { "Item;Value;Weight (kg)" }
+    for i, weight in ipairs(problem.weights) do
+      lines[i + 1] = ("thing %d;%d,%02d;%d,5"):format(i, problem.profits[i], i % 100, weight)
+    end
+    return { solve, write(count .. ".csv", lines), "--capacity", problem.capacity }
+  end, linear)
+end
+
 local cases = {}
 for _, class in ipairs { "strongly-correlated", "spanner", "profit-ceiling", "circle" } do
   cases[#cases + 1] = {
@@ -97,6 +133,7 @@ for _, class in ipairs { "strongly-correlated", "spanner", "profit-ceiling", "ci
 end
 cases[#cases + 1] = { name = "table", run = whole_table }
 cases[#cases + 1] = { name = "sweep", run = default_sweep }
+cases[#cases + 1] = { name = "scale", run = scale }
 
 harness.main {
   name = "knapsack",
@@ -106,7 +143,11 @@ harness.main {
 Instances have 1,000 items. A time is that of one solution with its items in a new process, without reading the file or
 building kernels, and the optima must agree. OR-Tools runs its divide-and-conquer solver, on one core. The kplib rows are
 the `n01000/R01000/s000` instances, and need `CLENGINE_TEST_DATA`. The whole table has no reduction, and its rates count
-items times capacities once. Recovering the items computes about twice as many cells, and OR-Tools' one figure includes
-that, so only the second of those rows compares equal work.
+items times capacities once. OR-Tools' one figure includes recovering the items, so only the second of those rows
+compares equal work.
+
+The rows of growth give the wall time and peak resident memory of the whole command, driver included, and their ratio.
+The items are strongly correlated, and so are the 1,000 whose weights grow with the capacity. A file has 1,000
+uncorrelated items, and the spreadsheet has names and decimal commas.
 ]],
 }
