@@ -165,10 +165,10 @@ SIMD_INLINE void count_samples(global uint *counter, uint samples)
 }
 
 /* The range counts patches from FIRST_PATCH, because PoCL would compile once more for an offset of 0. */
-kernel void render(constant Frame *frame, constant Grid *grid, constant Palette *palette,
-                   global const VOXEL *voxels, global const VOXEL *packed, global const uchar *map,
-                   global const float4 *colours, global uchar4 *restrict picture,
-                   global uint *restrict counters LABEL_PARAMETERS)
+kernel void render(global uchar4 *restrict picture, global uint *restrict counters, constant Frame *frame,
+                   constant Grid *grid, constant Palette *palette, global const VOXEL *voxels,
+                   global const VOXEL *packed, global const uchar *map,
+                   global const float4 *colours LABEL_PARAMETERS)
 {
     const Labels labels = LABEL_ARGUMENTS;
     const Scene scene = {frame, palette, {grid, voxels, packed}, map, colours};

@@ -218,10 +218,42 @@ describe("a renderer", function()
       { size = { 9, 31 } },
       { window = false },
       { shading = true },
+      { preset = "translucent" },
+      { colour_map = "hot" },
+      { ranges = { { 40, 110 } } },
+      { ranges = false, iso = 70 },
+      { iso = 100 },
+      { mode = "composite", colour_map = false, preset = false, transfer = scenes.SOLID },
+      { transfer = scenes.fog(0.1) },
+      { skipping = false, background = "white" },
     } do
       options = scenes.with(options, changes)
       scenes.assert_near(scenes.pixels(raycast.render(ctx, volume(), options)), renderer:render(changes), 0)
     end
+  end)
+
+  it("works out no colours when only the camera or the picture changes", function()
+    local palette = require "clengine.raycast.palette"
+    local describe_palette, count = palette.describe, 0
+    finally(function()
+      palette.describe = describe_palette
+    end)
+    function palette.describe(...)
+      count = count + 1
+      return describe_palette(...)
+    end
+    local renderer <close> = raycast.new(ctx, volume(), { size = { 8, 8 } })
+    for _, changes in ipairs { {}, { turn = 9 }, { from = "top", size = { 9, 9 } }, { ambient = 1 } } do
+      renderer:render(changes)
+    end
+    assert.are.equal(1, count)
+    renderer:render { step = 1 }
+    assert.are.equal(2, count)
+  end)
+
+  it("has defaults of its own", function()
+    raycast.options().size[1] = 0
+    assert.are.same({ 1024, 1024 }, raycast.options().size)
   end)
 
   it("lets an orbit replace an eye, and a window a transfer function", function()
@@ -265,8 +297,11 @@ describe("a renderer", function()
     assert.is_true(picture.pixels.closed)
     -- Only the events of its launches wait for the collector.
     assert.is_true(select(2, cl.open_objects()) - bytes_before < 65536)
-    support.assert_raises(function()
-      renderer:render()
-    end, "closed")
+    for method, argument in pairs { render = {}, suits = "ct-bone", needs_build = false } do
+      support.assert_raises(function()
+        renderer[method](renderer, argument)
+      end, method .. ": the renderer is closed")
+    end
+    support.assert_raises(renderer.render, "write ':' and not '.'")
   end)
 end)

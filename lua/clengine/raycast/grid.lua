@@ -1,8 +1,10 @@
 --- A volume on the device, with what is derived from it: the packed layout and the map of empty space.
+local Survey = require "clengine.raycast.survey"
 local cl = require "clengine"
 local errors = require "clengine.errors"
 local geometry = require "clengine.raycast.geometry"
 local layout = require "clengine.raycast.layout"
+local volumes = require "clengine.volume"
 
 ---@class clengine.raycast.Grid
 ---@field context clengine.Context
@@ -12,7 +14,7 @@ local layout = require "clengine.raycast.layout"
 ---@field slope number
 ---@field intercept number
 ---@field modality string?
----@field min number as stored; known once the renderer has a program
+---@field min number as stored; find_range sets both
 ---@field max number
 ---@field centre clengine.Vector
 ---@field radius number
@@ -30,6 +32,7 @@ local MAX_VOXELS = (1 << 32) - 2 * layout.VOXEL_PADDING
 local MAX_SIDE = 1 << 20
 --- Finer blocks save samples, until the map no longer stays in the cache.
 local MAX_BLOCKS = 1 << 21
+local HISTOGRAM_BINS = 1024
 
 --- A volume that is one voxel thin gets a second layer, and spans that voxel's thickness.
 ---@param self clengine.raycast.Grid
@@ -144,6 +147,32 @@ function Grid.upload(context, volume)
   upload(self, volume)
   describe(self)
   return self
+end
+
+---@param program clengine.Program
+function Grid:find_range(program)
+  local voxels <close> = self.voxels:slice(1, self.count)
+  local found = volumes.statistics(self.context, voxels, program)
+  self.min, self.max = found.min, found.max
+end
+
+--- Surveys the rescaled values, once their range is found.
+---@param program clengine.Program
+---@return clengine.raycast.Survey
+function Grid:survey(program)
+  local voxels <close> = self.voxels:slice(1, self.count)
+  local slope, intercept = self.slope, self.intercept
+  local function histogram(low, high)
+    local one, other = (low - intercept) / slope, (high - intercept) / slope
+    low, high = math.min(one, other), math.max(one, other)
+    local counts = volumes.histogram(self.context, voxels, low, high, HISTOGRAM_BINS, program)
+    for bin = 1, slope < 0 and #counts // 2 or 0 do
+      counts[bin], counts[#counts + 1 - bin] = counts[#counts + 1 - bin], counts[bin]
+    end
+    return counts
+  end
+  local one, other = self.min * slope + intercept, self.max * slope + intercept
+  return Survey.take(math.min(one, other), math.max(one, other), histogram, self.modality)
 end
 
 --- Whether a packed layout, at four times the volume, fits in the budget and on the device.

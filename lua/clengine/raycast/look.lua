@@ -72,6 +72,17 @@ local function face_greys(chosen, surveyor)
   return { survey:span(survey:quantile(0.02, chosen.knots[1][1]), 0.96) }
 end
 
+--- All that `choose` takes from the options.
+---@param options clengine.raycast.Options
+---@return table
+function look.inputs(options)
+  local inputs = { has_clip = options.clip ~= nil, has_labels = options.labels ~= nil }
+  for _, name in ipairs { "mode", "iso", "preset", "window", "transfer", "colour_map", "ranges" } do
+    inputs[name] = options[name]
+  end
+  return inputs
+end
+
 ---@param options clengine.raycast.Options
 ---@param surveyor clengine.raycast.Surveyor
 ---@return clengine.raycast.Look

@@ -173,11 +173,7 @@ end
 function Survey:quantile(share, floor)
   local counts = self.counts
   local first = math.floor(math.max(0, math.min((floor - self.low) / self.bin_width, #counts))) + 1
-  local left = 0
-  for bin = first, #counts do
-    left = left + counts[bin]
-  end
-  left = left * share
+  local left = sum_of(counts, first, #counts) * share
   for bin = first, #counts do
     left = left - counts[bin]
     if left <= 0 then return math.max(floor, self.low + (bin - 0.5) * self.bin_width) end

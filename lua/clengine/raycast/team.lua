@@ -1,7 +1,6 @@
 --- One picture from several ranks. Each traces some tiles, and rank 0 lays their rays beside its own, so all
 --- that follows the rays is the same as with one rank.
 local cl = require "clengine"
-local tiles = require "clengine.tiles"
 
 local team = {}
 
@@ -11,14 +10,6 @@ local TILES_PER_RANK, LEAST_TILE = 16, 32
 ---@field is_root boolean
 ---@field gather fun(value: any): any[]
 ---@field map fun(items: any[], work: fun(own: any[]): any[]): any[]
-
----@class clengine.raycast.Tracer
----@field rays clengine.Buffer
----@field size integer[] of the rays
----@field tile number the side that is asked for
----@field unit integer a work-group's side in rays, a power of two
----@field launch fun(tile: clengine.Tile) in work-groups
----@field count_samples fun(): integer
 
 --- A tile side that gives every rank enough tiles to even out the empty ones.
 ---@param size integer[]
@@ -38,14 +29,11 @@ end
 ---@param is_root boolean
 ---@return table[] results the first also has this rank's figures
 local function trace(tracer, own, is_root)
-  local started, unit, results = cl.clock(), tracer.unit, {}
+  local started, results = cl.clock(), {}
   for _, tile in ipairs(own) do
-    tracer.launch {
-      offset = { tile.offset[1] // unit, tile.offset[2] // unit },
-      global = { -(-tile.global[1] // unit), -(-tile.global[2] // unit) },
-    }
+    tracer:launch(tile)
   end
-  local samples = tracer.count_samples() -- it waits for the launches
+  local samples = tracer:count_samples() -- it waits for the launches
   local seconds = cl.clock() - started
   for index, tile in ipairs(own) do
     local rays = not is_root and cl.array("uchar4", tile.global[1] * tile.global[2]) or nil
@@ -68,13 +56,13 @@ end
 --- Every rank calls this. At rank 0, it leaves the tracer's buffer whole.
 ---@param ranks clengine.raycast.Team
 ---@param tracer clengine.raycast.Tracer
+---@param side number of a tile
 ---@return { started: number, samples: integer, exchange_seconds: number }? outcome only at rank 0
-function team.trace(ranks, tracer)
+function team.trace(ranks, tracer, side)
   -- Tiles must be whole work-groups on every rank's device. Asking also lines the ranks up.
   local unit, pieces = math.max(table.unpack(ranks.gather(tracer.unit))), {}
   local started = cl.clock()
-  local width, height = math.floor(tracer.size[1]), math.floor(tracer.size[2])
-  for tile in tiles.cover(width, height, math.ceil(tracer.tile / unit) * unit) do
+  for tile in tracer:tiles(side, unit) do
     pieces[#pieces + 1] = tile
   end
   local results = ranks.map(pieces, function(own)
