@@ -45,22 +45,34 @@ describe("the camera", function()
     end
   end)
 
-  it("frames the whole volume by default, in a picture of any shape", function()
+  it("by default comes as near as it can with nothing cut off over a turn", function()
+    local volume = scenes.sample("float", { 18, 8, 11 }, EVEN, lopsided)
+    volume.affine[3][1] = 0.3
     for _, changes in ipairs {
-      { size = { 24, 70 } },
-      { size = { 70, 24 } },
-      { size = { 40, 40 }, fov = 60, projection = "parallel" },
+      { size = { 60, 170 } },
+      { size = { 170, 60 }, elevation = -50 },
+      { size = { 90, 90 }, from = "top" },
+      { size = { 90, 90 }, fov = 60, projection = "parallel" },
+      { size = { 90, 70 }, fov = 50, up = { 1, 0, 1 }, look_at = { 4, 2, -3 } },
     } do
-      local drawn = picture(scenes.with(changes, { transfer = scenes.fog(0.9) }))
-      local pixel, widest = scenes.pixels(drawn), 0
-      for index = 0, drawn.width * drawn.height - 1 do
-        local column, row = index % drawn.width, index // drawn.width
-        local from_middle =
-          math.sqrt((column + 0.5 - drawn.width / 2) ^ 2 + (row + 0.5 - drawn.height / 2) ^ 2)
-        if pixel(column, row) > 0 then widest = math.max(widest, from_middle) end
+      local renderer <close> = raycast.new(ctx, volume, scenes.with(changes, { transfer = scenes.fog(0.9) }))
+      local distance, width, height = renderer:camera().distance, table.unpack(changes.size)
+      local widest = 0
+      for turn = 0, 350, 10 do
+        -- A wider picture at the same scale shows what would be cut off.
+        renderer:set { turn = turn, size = changes.size, fov = changes.fov or 30, distance = false }
+        assert.near(distance, renderer:camera().distance, 1e-9)
+        local fov = 2 * math.deg(math.atan(1.2 * math.tan(math.rad(renderer.options.fov) / 2)))
+        local drawn =
+          renderer:render { size = { width * 6 // 5, height * 6 // 5 }, fov = fov, distance = distance }
+        local bytes = drawn.pixels:tostring()
+        for first in bytes:gmatch "()[^\0\255]" do
+          local column, row = (first - 1) // 4 % drawn.width, (first - 1) // 4 // drawn.width
+          local across, down = math.abs(2 * column + 1 - drawn.width), math.abs(2 * row + 1 - drawn.height)
+          widest = math.max(widest, across / width, down / height)
+        end
       end
-      local room = math.min(drawn.width, drawn.height) / 2
-      assert.is_true(widest <= room and widest > room / 2, widest .. " of " .. room)
+      assert.is_true(widest < 1 and widest > 0.92, widest)
     end
   end)
 

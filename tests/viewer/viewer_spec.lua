@@ -162,6 +162,16 @@ describe("raycast --view", function()
   end)
 end)
 
+describe("a drag", function()
+  it("keeps the default distance as it tilts the camera", function()
+    local context <close> = cl.context()
+    local renderer <close> = raycast.new(context, source)
+    local distance = renderer:camera().distance
+    renderer:set(require("clengine.viewer.controls").orbit(renderer, 0.1, 0.1))
+    assert.near(distance, renderer:camera().distance, 0.01)
+  end)
+end)
+
 describe("the viewer's pace", function()
   it("settles within the frame's time, whatever a whole picture costs", function()
     for _, whole_seconds in ipairs { 0.002, 0.03, 0.2, 1.5 } do

@@ -36,8 +36,7 @@ end
 ---@param picture clengine.Buffer
 function finish.enqueue(kernel, options, grid, rays, picture)
   local context, size, colour = grid.context, options.size, options.background ---@cast size -nil
-  local strokes = options.marker and marker.strokes(camera.place(options, grid.centre, grid.radius), size)
-    or {}
+  local strokes = options.marker and marker.strokes(camera.place(options, grid), size) or {}
   local listed <close> = context:buffer(layout.Stroke, options.marker and strokes or 1)
   local described <close> = context:buffer(layout.Finish, {
     {

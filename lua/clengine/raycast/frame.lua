@@ -102,7 +102,7 @@ end
 ---@param chosen clengine.raycast.Look
 ---@return table
 function frame.describe(options, grid, chosen)
-  local view = camera.place(options, grid.centre, grid.radius)
+  local view = camera.place(options, grid)
   local fields = {
     size = finish.ray_size(options),
     least_alpha = finish.is_needed(options) and 0 or 0xff000000,

@@ -17,6 +17,7 @@ local volumes = require "clengine.volume"
 ---@field min number as stored; find_range sets both
 ---@field max number
 ---@field centre clengine.Vector
+---@field half_axes clengine.Vector[] from there to the middles of three faces of its box
 ---@field radius number
 ---@field finest_spacing number
 ---@field to_voxels number[][]
@@ -38,19 +39,17 @@ local HISTOGRAM_BINS = 1024
 ---@param self clengine.raycast.Grid
 ---@param volume clengine.Volume
 local function measure(self, volume)
-  local half, middle = {}, {}
-  self.dims, self.finest_spacing = {}, math.huge
-  for axis, column in ipairs(geometry.transpose(volume.affine)) do
-    self.dims[axis] = math.max(volume.dims[axis], 2)
-    half[axis], middle[axis] = (self.dims[axis] - 1) / 2, (volume.dims[axis] - 1) / 2
+  local affine, middle = volume.affine, {}
+  self.dims, self.half_axes, self.finest_spacing = {}, {}, math.huge
+  for axis, column in ipairs(geometry.transpose(affine)) do
+    self.dims[axis], middle[axis] = math.max(volume.dims[axis], 2), (volume.dims[axis] - 1) / 2
+    self.half_axes[axis] = geometry.scale(column, (self.dims[axis] - 1) / 2)
     self.finest_spacing = math.min(self.finest_spacing, geometry.length(column))
   end
-  local affine = volume.affine
   self.centre =
     geometry.advance({ affine[1][4], affine[2][4], affine[3][4] }, geometry.transform(affine, middle), 1)
   self.to_voxels, self.radius = geometry.invert(affine), 0
-  for _, signs in ipairs { { 1, 1 }, { 1, -1 }, { -1, 1 }, { -1, -1 } } do
-    local corner = geometry.transform(affine, { half[1] * signs[1], half[2] * signs[2], half[3] })
+  for _, corner in ipairs(self:corners(self.centre)) do
     self.radius = math.max(self.radius, geometry.length(corner))
   end
   self.count = self.dims[1] * self.dims[2] * self.dims[3]
@@ -147,6 +146,21 @@ function Grid.upload(context, volume)
   upload(self, volume)
   describe(self)
   return self
+end
+
+--- Where the corners of the volume's box lie from a place.
+---@param place clengine.Vector
+---@return clengine.Vector[]
+function Grid:corners(place)
+  local corners = {}
+  for signs = 0, 7 do
+    local corner = geometry.advance(self.centre, place, -1)
+    for axis, half in ipairs(self.half_axes) do
+      corner = geometry.advance(corner, half, signs >> (axis - 1) & 1 == 0 and 1 or -1)
+    end
+    corners[signs + 1] = corner
+  end
+  return corners
 end
 
 ---@param program clengine.Program

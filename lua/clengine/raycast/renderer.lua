@@ -167,7 +167,7 @@ end
 ---@return clengine.raycast.Camera
 function Renderer:camera()
   check_self("renderer:camera", self)
-  return camera.place(self.options, self.scene.grid.centre, self.scene.grid.radius)
+  return camera.place(self.options, self.scene.grid)
 end
 
 --- The sphere that holds the volume, in the patient's space.
