@@ -1,7 +1,7 @@
 --- How ParaView goes from one point of a curve to the next. A point is a value, and then either red, green and
 --- blue, or opacity, midpoint and sharpness.
 local colours = require "clengine.raycast.colours"
-local geometry = require "clengine.raycast.geometry"
+local geometry = require "clengine.geometry"
 
 local blends = {}
 

@@ -1,6 +1,6 @@
 --- Places the camera. World space is the patient's, in mm: +x right, +y front, +z up.
 local errors = require "clengine.errors"
-local geometry = require "clengine.raycast.geometry"
+local geometry = require "clengine.geometry"
 
 local camera = {}
 

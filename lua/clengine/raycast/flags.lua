@@ -1,7 +1,7 @@
 --- The raycast command's flags: from words to the library's options.
 local cli = require "clengine.cli"
 local colours = require "clengine.raycast.colours"
-local geometry = require "clengine.raycast.geometry"
+local geometry = require "clengine.geometry"
 local import = require "clengine.raycast.import"
 local presets = require "clengine.raycast.presets"
 local ranks = require "clengine.ranks"

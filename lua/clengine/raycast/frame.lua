@@ -2,7 +2,7 @@
 local camera = require "clengine.raycast.camera"
 local errors = require "clengine.errors"
 local finish = require "clengine.raycast.finish"
-local geometry = require "clengine.raycast.geometry"
+local geometry = require "clengine.geometry"
 local look = require "clengine.raycast.look"
 
 local frame = {}

@@ -2,7 +2,7 @@
 local Survey = require "clengine.raycast.survey"
 local cl = require "clengine"
 local errors = require "clengine.errors"
-local geometry = require "clengine.raycast.geometry"
+local geometry = require "clengine.geometry"
 local layout = require "clengine.raycast.layout"
 local volumes = require "clengine.volume"
 

@@ -1,7 +1,7 @@
 --- A segmentation on the device, resampled to a scan's grid.
 local colours = require "clengine.raycast.colours"
 local errors = require "clengine.errors"
-local geometry = require "clengine.raycast.geometry"
+local geometry = require "clengine.geometry"
 local layout = require "clengine.raycast.layout"
 
 ---@class clengine.raycast.Labels

@@ -1,5 +1,5 @@
 --- The orientation marker: the patient's axes and their letters, as strokes for finish.cl.
-local geometry = require "clengine.raycast.geometry"
+local geometry = require "clengine.geometry"
 
 local marker = {}
 

@@ -1,7 +1,7 @@
 --- What the mouse and the keys do. Each control looks at a renderer, and gives the options to change.
 --- Numbers are rounded as they change, so that a command line repeats them exactly and stays short.
 local colours = require "clengine.raycast.colours"
-local geometry = require "clengine.raycast.geometry"
+local geometry = require "clengine.geometry"
 local presets = require "clengine.raycast.presets"
 local settings = require "clengine.raycast.settings"
 local transfer = require "clengine.raycast.transfer"

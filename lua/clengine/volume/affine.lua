@@ -1,4 +1,6 @@
 --- The matrix that places a volume's voxels in the patient.
+local geometry = require "clengine.geometry"
+
 local affine = {}
 
 --- Three rows of four: a voxel's indices, counted from 0, to millimetres right, anterior and superior.
@@ -7,35 +9,6 @@ local affine = {}
 local AXIS_ORDERS = { { 1, 2, 3 }, { 1, 3, 2 }, { 2, 1, 3 }, { 2, 3, 1 }, { 3, 1, 2 }, { 3, 2, 1 } }
 local FORWARD, BACKWARD = { "R", "A", "S" }, { "L", "P", "I" }
 local FLATTEST_CELL = 1e-6
-
----@param one number[]
----@param other number[]
----@return number
-function affine.dot(one, other)
-  return one[1] * other[1] + one[2] * other[2] + one[3] * other[3]
-end
-
----@param vector number[]
----@return number
-function affine.length(vector)
-  return math.sqrt(affine.dot(vector, vector))
-end
-
----@param a number[]
----@param b number[]
----@return number[]
-function affine.cross(a, b)
-  return { a[2] * b[3] - a[3] * b[2], a[3] * b[1] - a[1] * b[3], a[1] * b[2] - a[2] * b[1] }
-end
-
---- A point moved by a multiple of a vector.
----@param point number[]
----@param vector number[]
----@param times number
----@return number[]
-function affine.advance(point, vector, times)
-  return { point[1] + vector[1] * times, point[2] + vector[2] * times, point[3] + vector[3] * times }
-end
 
 --- From each index's step and the first voxel's place, in a file's own space.
 ---@param axes number[][]
@@ -76,11 +49,8 @@ end
 ---@param matrix clengine.Affine
 ---@return number[]
 function affine.spacing(matrix)
-  local spacing = {}
-  for column = 1, 3 do
-    spacing[column] = math.sqrt(matrix[1][column] ^ 2 + matrix[2][column] ^ 2 + matrix[3][column] ^ 2)
-  end
-  return spacing
+  local x, y, z = table.unpack(geometry.transpose(matrix))
+  return { geometry.length(x), geometry.length(y), geometry.length(z) }
 end
 
 --- The determinant of the axes' directions: 1 or -1 if they are at right angles, and 0 if they lie in a plane.
@@ -90,7 +60,7 @@ function affine.handedness(matrix)
   local spacing = affine.spacing(matrix)
   local x, y, z =
     table.unpack(affine.scale_columns(matrix, { 1 / spacing[1], 1 / spacing[2], 1 / spacing[3] }))
-  return affine.dot(x, affine.cross(y, z))
+  return geometry.dot(x, geometry.cross(y, z))
 end
 
 --- Whether a matrix is finite and safely invertible.

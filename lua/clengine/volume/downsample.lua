@@ -1,5 +1,6 @@
 --- Smaller volumes, for scans that a device cannot hold.
 local affine = require "clengine.volume.affine"
+local geometry = require "clengine.geometry"
 local cl = require "clengine"
 local grid = require "clengine.volume.grid"
 
@@ -44,7 +45,7 @@ function downsample.apply(volume, side)
   end
   local matrix = affine.scale_columns(volume.affine, sides)
   for row = 1, 3 do
-    matrix[row][4] = matrix[row][4] + affine.dot(volume.affine[row], centre)
+    matrix[row][4] = matrix[row][4] + geometry.dot(volume.affine[row], centre)
   end
   return grid.new {
     voxels = voxels,

@@ -1,5 +1,6 @@
 --- NRRD, attached or detached. teem reads it, in engine/modules/nrrd/reader.c.
 local affine = require "clengine.volume.affine"
+local geometry = require "clengine.geometry"
 local file = require "clengine.volume.file"
 local grid = require "clengine.volume.grid"
 local series = require "clengine.volume.series"
@@ -82,7 +83,7 @@ local function sort_axes(path, header)
   local has_directions, spatial, others = false, {}, {}
   for _, axis in ipairs(header.axes) do
     axis.size = math.tointeger(tonumber(axis.size)) or 0
-    if axis.direction and affine.dot(axis.direction, axis.direction) == 0 and #header.axes > 3 then
+    if axis.direction and geometry.dot(axis.direction, axis.direction) == 0 and #header.axes > 3 then
       axis.direction = nil -- time, in a space that has it
     end
     has_directions = has_directions or axis.direction ~= nil
@@ -111,8 +112,8 @@ local function place(header, spatial, warnings)
     axes[position] = axis.direction or along
   end
   if #spatial == 2 and spatial[1].direction then
-    local normal = affine.cross(axes[1], axes[2])
-    axes[3] = affine.advance({ 0, 0, 0 }, normal, 1 / affine.length(normal) / unit)
+    local normal = geometry.cross(axes[1], axes[2])
+    axes[3] = geometry.scale(normal, 1 / geometry.length(normal) / unit)
   end
   local space = spatial[1].direction and SPACES[header.space:gsub("%-time$", "")]
   warnings[#warnings + 1] = not space and series.unknown_orientation "LPS" or nil

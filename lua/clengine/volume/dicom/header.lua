@@ -1,5 +1,5 @@
 --- What one DICOM file says about its frames. GDCM parses it, in engine/modules/dicom/reader.cpp.
-local affine = require "clengine.volume.affine"
+local geometry = require "clengine.geometry"
 local grid = require "clengine.volume.grid"
 local series = require "clengine.volume.series"
 local text = require "clengine.text"
@@ -197,7 +197,7 @@ end
 local function directions(list)
   if not list or #list ~= 6 then return nil end
   local across, down = { table.unpack(list, 1, 3) }, { table.unpack(list, 4, 6) }
-  if math.abs(affine.length(affine.cross(across, down)) - 1) < 0.1 then return across, down end
+  if math.abs(geometry.length(geometry.cross(across, down)) - 1) < 0.1 then return across, down end
 end
 
 --- Without groups for each frame, the file places its first, and the others follow along the normal.
@@ -212,7 +212,7 @@ local function position_of(values, frame)
   local offsets = values.frame_offsets or {}
   local distance = offsets[frame.number] and offsets[frame.number] - offsets[1]
     or values.slice_spacing and values.slice_spacing * (frame.number - 1)
-  return distance and affine.advance(position, affine.cross(frame.across, frame.down), distance)
+  return distance and geometry.advance(position, geometry.cross(frame.across, frame.down), distance)
 end
 
 ---@param image clengine.DicomImage

@@ -4,7 +4,7 @@ local affine = require "clengine.volume.affine"
 local catalogue = require "clengine.volume.dicom.catalogue"
 local cli = require "clengine.cli"
 local file = require "clengine.volume.file"
-local geometry = require "clengine.volume.dicom.geometry"
+local arrangement = require "clengine.volume.dicom.arrangement"
 local grid = require "clengine.volume.grid"
 local mosaic = require "clengine.volume.dicom.mosaic"
 local series = require "clengine.volume.series"
@@ -46,7 +46,7 @@ local function common_scale(places, index)
 end
 
 --- The place at or before a slice of the grid, and how far the slice lies towards the next.
----@param found clengine.DicomGeometry
+---@param found clengine.DicomArrangement
 ---@param slice integer
 ---@param from integer where to start looking
 ---@return integer
@@ -65,7 +65,7 @@ end
 
 --- Fills a volume slice by slice, with no more than two stored slices in memory.
 ---@param voxels clengine.Array
----@param found clengine.DicomGeometry
+---@param found clengine.DicomArrangement
 ---@param index integer
 local function assemble(voxels, found, index)
   local source <close> = Pixels.open()
@@ -113,7 +113,7 @@ function dicom.open(path, wanted)
   local stack, entries = catalogue.open(path, wanted)
   local stored, warnings, modality = stack.frames, stack.warnings, catalogue.modality(stack)
   local frames = unpack_mosaics(stored)
-  local found = geometry.arrange(frames or stored, warnings)
+  local found = arrangement.of(frames or stored, warnings)
   if not affine.is_usable(found.affine) then
     file.refuse(path, "its header gives an impossible spacing or position")
   end

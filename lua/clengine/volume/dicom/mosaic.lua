@@ -1,5 +1,5 @@
 --- Siemens mosaics: a volume's slices, laid out as the tiles of one square image.
-local affine = require "clengine.volume.affine"
+local geometry = require "clengine.geometry"
 local cl = require "clengine"
 
 local mosaic = {}
@@ -37,15 +37,15 @@ function mosaic.tiles(whole)
     return nil
   end
   local side = math.ceil(math.sqrt(count))
-  local is_unit = math.abs(affine.length(normal) - 1) < 0.1
+  local is_unit = math.abs(geometry.length(normal) - 1) < 0.1
   if not is_unit or whole.width % side ~= 0 or whole.height % side ~= 0 then return nil end
 
   -- The stored position is the corner of the whole image, as if it were centred on the first slice.
   local width, height, tiles = whole.width // side, whole.height // side, {}
-  local corner = affine.advance(whole.position, whole.across, (whole.width - width) / 2 * whole.spacing[1])
-  corner = affine.advance(corner, whole.down, (whole.height - height) / 2 * whole.spacing[2])
+  local corner = geometry.advance(whole.position, whole.across, (whole.width - width) / 2 * whole.spacing[1])
+  corner = geometry.advance(corner, whole.down, (whole.height - height) / 2 * whole.spacing[2])
   for tile = 0, count - 1 do
-    local position = affine.advance(corner, normal, tile * whole.thickness)
+    local position = geometry.advance(corner, normal, tile * whole.thickness)
     tiles[tile + 1] = setmetatable(
       { tile = tile, width = width, height = height, position = position },
       { __index = whole }

@@ -1,14 +1,15 @@
 --- Puts a stack's frames in order and on an even grid. A tilted gantry leaves a shear in the affine.
 local affine = require "clengine.volume.affine"
+local geometry = require "clengine.geometry"
 local series = require "clengine.volume.series"
 
-local geometry = {}
+local arrangement = {}
 
 ---@class clengine.DicomPlace
 ---@field distance number along the normal, in mm
 ---@field [integer] clengine.DicomFrame one for each volume
 
----@class clengine.DicomGeometry
+---@class clengine.DicomArrangement
 ---@field places clengine.DicomPlace[]
 ---@field volumes integer
 ---@field depth integer the slices of the even grid
@@ -38,7 +39,7 @@ end
 local function places_by_position(frames, normal)
   local sorted, places = {}, {}
   for position, frame in ipairs(frames) do
-    sorted[position] = { frame, distance = affine.dot(frame.position, normal) }
+    sorted[position] = { frame, distance = geometry.dot(frame.position, normal) }
   end
   table.sort(sorted, function(one, other)
     return one.distance < other.distance
@@ -85,7 +86,7 @@ local function count_volumes(places, warnings)
 end
 
 --- Sets the depth of the grid. Resampling follows the thin slices, but not a stray narrow gap.
----@param found clengine.DicomGeometry
+---@param found clengine.DicomArrangement
 ---@param warnings string[]
 local function space_evenly(found, warnings)
   local places, gaps = found.places, {}
@@ -111,37 +112,36 @@ local function space_evenly(found, warnings)
 end
 
 --- The step from slice to slice, which leaves the normal if the gantry was tilted.
----@param found clengine.DicomGeometry
+---@param found clengine.DicomArrangement
 ---@param warnings string[]
 ---@return number[]
 local function slice_step(found, warnings)
   local places, widest = found.places, 0
   local first, last = places[1], places[#places]
-  local span = affine.advance(last[1].position, first[1].position, -1)
+  local span = geometry.advance(last[1].position, first[1].position, -1)
   for _, place in ipairs(places) do
     local share = (place.distance - first.distance) / (last.distance - first.distance)
-    local expected = affine.advance(first[1].position, span, share)
-    widest = math.max(widest, affine.length(affine.advance(place[1].position, expected, -1)))
+    local expected = geometry.advance(first[1].position, span, share)
+    widest = math.max(widest, geometry.length(geometry.advance(place[1].position, expected, -1)))
   end
   if widest > SIDEWAYS_SLACK * math.min(found.spacing[1], found.spacing[2]) then
     warnings[#warnings + 1] = ("the slices lie up to %.3g mm off one line, and are drawn on it"):format(
       widest
     )
   end
-  return affine.advance({ 0, 0, 0 }, span, 1 / (found.depth - 1))
+  return geometry.scale(span, 1 / (found.depth - 1))
 end
 
 ---@param frames clengine.DicomFrame[]
 ---@param warnings string[] which it adds to
----@return clengine.DicomGeometry
-function geometry.arrange(frames, warnings)
+---@return clengine.DicomArrangement
+function arrangement.of(frames, warnings)
   local first, is_placed = frames[1], true
   for _, frame in ipairs(frames) do
     is_placed = is_placed and frame.position ~= nil
   end
   local across, down = first.across or { 1, 0, 0 }, first.down or { 0, 1, 0 }
-  local normal = affine.cross(across, down)
-  normal = affine.advance({ 0, 0, 0 }, normal, 1 / affine.length(normal))
+  local normal = geometry.unit(geometry.cross(across, down))
   local places = is_placed and places_by_position(frames, normal) or places_by_number(frames)
   local pixel = first.spacing or { 1, 1 }
   local found = {
@@ -152,7 +152,7 @@ function geometry.arrange(frames, warnings)
     spacing = { pixel[1], pixel[2], first.thickness or 1 },
   }
 
-  local step = affine.advance({ 0, 0, 0 }, normal, found.spacing[3])
+  local step = geometry.scale(normal, found.spacing[3])
   if is_placed and #places > 1 then
     space_evenly(found, warnings)
     step = slice_step(found, warnings)
@@ -166,4 +166,4 @@ function geometry.arrange(frames, warnings)
   return found
 end
 
-return geometry
+return arrangement
