@@ -273,6 +273,13 @@ describe("bad DICOM", function()
     )
   end)
 
+  it("is refused past the limit on a file's frames", function()
+    local path =
+      dicom.write(support.folder() .. "/long", { columns = COLUMNS, rows = ROWS, frames = stack { 0, 1 } })
+    support.write(path, (support.read(path):gsub("(\x28\0\8\0IS)\2\0002 ", "%1\8\0001048577 ")))
+    assert_refused(path, "1048577 frames", "limit is 1048576")
+  end)
+
   it("is refused without gigabytes of memory when an element claims them", function()
     local path = dicom.write(support.folder() .. "/boastful", slice(0, { syntax = "implicit" }))
     support.write(path, (support.read(path):gsub("(\x10\0\x10\0...)\0", "%1\xF0")))

@@ -285,6 +285,19 @@ describe("a bad file", function()
       "No such file",
     },
     ["MetaImage cut in its header"] = { files("a.mhd", meta ""), "no ElementDataFile" },
+    ["MetaImage with an endless header"] = {
+      files("a.mhd", meta(("Comment = words\n"):rep(1 << 16) .. here)),
+      "limit of 1048576 bytes",
+    },
+    ["MetaImage with an endless list"] = {
+      files("a.mhd", meta("ElementDataFile = LIST\n" .. ("a-slice-name.raw\n"):rep(1 << 16))),
+      "limit of 1048576 bytes",
+    },
+    ["MetaImage of too many files"] = {
+      files("a.mhd", meta "ElementDataFile = s%d 1 100001 1"),
+      "over 100000",
+    },
+    ["MetaImage of 11 dimensions"] = { files("a.mha", meta(here, ("2 "):rep(11))), "expected 1 to 10" },
     ["MetaImage with a size missing"] = {
       files("a.mha", meta("DimSize = 6 5\n" .. here)),
       "DimSize",
@@ -383,6 +396,13 @@ describe("downsampling", function()
 
     local raw = { dims = { 64, 64, 64 }, type = "uint8" }
     assert_refused(path, { raw = raw, max_bytes = 20000, downsample = 2 }, "32768 bytes", "--downsample 3")
+    assert_refused(
+      path,
+      { raw = raw, max_voxels = 20000 },
+      "262144 voxels",
+      "limit is 20000",
+      "--downsample 3"
+    )
     assert.are.equal(22 ^ 3, #volume.load(path, { raw = raw, max_bytes = 20000, downsample = 3 }).voxels)
   end)
 end)

@@ -1,8 +1,9 @@
 /* teem in a process of its own. lua/clengine/volume/nrrd.lua interprets what it finds.
  *
  *   nrrd-reader PATH                     -> the header, as names and values in turn, and an empty message
- *   nrrd-reader PATH FIRST COUNT AXIS... -> with the axes in that order, the file's COUNT equal parts from
- * FIRST The very first message is empty, or else teem's account of why it failed. Numbers count from 0. */
+ *   nrrd-reader PATH FIRST COUNT AXIS... -> the file's COUNT equal parts from FIRST, with axes in that order
+ *
+ * The very first message is empty, or else teem's account of why it failed. Numbers count from 0. */
 #include "../voxels/channel.h"
 
 #include <ctype.h>

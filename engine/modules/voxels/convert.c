@@ -70,8 +70,8 @@ typedef void widener(const void *data, size_t first, size_t count, double origin
 
 WIDENER(widen_int, int32_t, stored[i])
 WIDENER(widen_uint, uint32_t, stored[i])
-WIDENER(widen_long, int64_t,
-        (long double)stored[i]) /* double would round it before the origin is taken off */
+/* double would round these two before the origin is taken off. */
+WIDENER(widen_long, int64_t, (long double)stored[i])
 WIDENER(widen_ulong, uint64_t, (long double)stored[i])
 WIDENER(widen_double, double, stored[i])
 WIDENER(widen_complex_float, float, hypot((double)stored[2 * i], (double)stored[2 * i + 1]))

@@ -2,10 +2,13 @@
 local Renderer = require "clengine.raycast.renderer"
 local cl = require "clengine"
 local errors = require "clengine.errors"
+local layout = require "clengine.raycast.layout"
 local phantom = require "clengine.raycast.phantom"
 local settings = require "clengine.raycast.settings"
 
 local raycast = {}
+
+raycast.MAX_VOXELS = layout.MAX_VOXELS
 
 raycast.new = Renderer.new
 raycast.phantom = phantom.generate

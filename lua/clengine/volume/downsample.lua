@@ -13,13 +13,13 @@ local function shrunk(dims, side)
   return { (dims[1] - 1) // side + 1, (dims[2] - 1) // side + 1, (dims[3] - 1) // side + 1 }
 end
 
---- The bytes that each volume of a series would take.
+--- The voxels that each volume of a series would have.
 ---@param found clengine.VolumeSeries
 ---@param side integer
 ---@return number
-function downsample.bytes(found, side)
+function downsample.count(found, side)
   local x, y, z = table.unpack(shrunk(found.grid_dims, side))
-  return 1.0 * x * y * z * cl.sizeof(found.grid_type)
+  return 1.0 * x * y * z
 end
 
 --- A new volume in the same place, with the mean of each block's finite voxels.
@@ -47,7 +47,7 @@ function downsample.apply(volume, side)
   for row = 1, 3 do
     matrix[row][4] = matrix[row][4] + geometry.dot(volume.affine[row], centre)
   end
-  return grid.new {
+  local smaller = grid.new {
     voxels = voxels,
     dims = dims,
     affine = matrix,
@@ -56,6 +56,8 @@ function downsample.apply(volume, side)
     warnings = volume.warnings,
     modality = volume.modality,
   }
+  smaller.label_colours = volume.label_colours
+  return smaller
 end
 
 return downsample

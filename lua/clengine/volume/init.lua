@@ -36,7 +36,7 @@ local PART_VOXELS = 1 << 24
 
 --- What a caller may add to a volume's buffer, such as padding for vector loads.
 local SPARE_BYTES = 1 << 12
-local OPTIONS = { "index", "series", "downsample", "raw", "max_bytes" }
+local OPTIONS = { "index", "series", "downsample", "raw", "max_bytes", "max_voxels" }
 
 ---@param call string
 ---@param path any
@@ -59,21 +59,19 @@ end
 ---@param series clengine.VolumeSeries
 ---@param options clengine.LoadOptions
 local function check_fit(path, series, options)
-  local limit, side = options.max_bytes, options.downsample or 1
-  if type(limit) == "function" then limit = limit() end
-  local bytes = downsample.bytes(series, side)
-  if not limit or bytes <= limit then return end
+  local max_bytes, max_voxels = options.max_bytes or math.huge, options.max_voxels or math.huge
+  if type(max_bytes) == "function" then max_bytes = max_bytes() end
+  local side, size = options.downsample or 1, cl.sizeof(series.grid_type)
+  local count = downsample.count(series, side)
+  if count * size <= max_bytes and count <= max_voxels then return end
   repeat
     side = side + 1
-  until downsample.bytes(series, side) + SPARE_BYTES <= limit
+  until downsample.count(series, side) <= math.min((max_bytes - SPARE_BYTES) / size, max_voxels)
     or side >= math.max(table.unpack(series.grid_dims))
-  errors.raise(
-    "%s takes %.0f bytes, and the device allows %d in one allocation; try --downsample %d",
-    path,
-    bytes,
-    limit,
-    side
-  )
+  local cause = count * size > max_bytes
+      and ("takes %.0f bytes, and the device allows %d in one allocation"):format(count * size, max_bytes)
+    or ("has %.0f voxels, and the limit is %d"):format(count, max_voxels)
+  errors.raise("%s %s; try --downsample %d", path, cause, side)
 end
 
 ---@param series clengine.VolumeSeries

@@ -31,6 +31,7 @@ local LEADS = {
 ---@field fields table<string, string> by their names in lower case
 ---@field size integer
 ---@field rest string some of what follows the last field
+---@field is_whole boolean whether that is all of it
 local Header = {}
 Header.__index = Header
 
@@ -44,8 +45,13 @@ local function read_header(path)
     name = name and name:lower()
     if name then fields[SYNONYMS[name] or name] = value:match "^.*%S" or "" end
     if name == "elementdatafile" then
-      return setmetatable({ path = path, fields = fields, size = after - 1, rest = head:sub(after) }, Header)
+      local header = { path = path, fields = fields, size = after - 1, rest = head:sub(after) }
+      header.is_whole = #head == source.size
+      return setmetatable(header, Header)
     end
+  end
+  if source.size > LARGEST_HEADER then
+    file.refuse(path, "it has no ElementDataFile within the limit of %d bytes for a header", LARGEST_HEADER)
   end
   return file.refuse(path, "it has no ElementDataFile, so it is truncated or not a MetaImage header")
 end
@@ -146,6 +152,9 @@ local function data_names(header)
     value:match "^([^%%]*%%%d?%d?d[^%%]-)%f[%s]%s+(%d+)%s+(%d+)%f[%D]%s*(%d*)$"
   if value:upper() == "LOCAL" then return names end
   if value:find "^LIST%f[%s\0]" then
+    if not header.is_whole then
+      file.refuse(header.path, "its list of files passes the limit of %d bytes for a header", LARGEST_HEADER)
+    end
     for name in header.rest:gmatch "%S[^\r\n]*" do
       names[#names + 1] = name:match "^.*%S"
     end

@@ -185,7 +185,10 @@ local function check_format(values)
   if values.bits == 32 and values.syntax == BIG_ENDIAN then
     return "its pixels are 32-bit and big-endian, on whose byte order writers disagree"
   end
-  if values.rows * values.columns == 0 or values.frame_count > MOST_FRAMES then
+  if values.frame_count > MOST_FRAMES then
+    return ("it has %.15g frames, and the limit is %d"):format(values.frame_count, MOST_FRAMES)
+  end
+  if values.rows * values.columns == 0 then
     local sizes = ("%dx%dx%.0f"):format(values.columns, values.rows, values.frame_count)
     return "its header gives the impossible size " .. sizes
   end
