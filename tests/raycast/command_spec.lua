@@ -223,6 +223,16 @@ describe("scripts/raycast.lua", function()
     )
   end
 
+  it("refuses too many voxels before it reads them", function()
+    local path = folder .. "/vast.raw"
+    assert.are.equal(0, support.run({ "truncate", "-s", 1 << 32, path }).status)
+    local words =
+      { support.executable, "raycast", path, "--raw-dims", "2048x2048x1024", "--raw-type", "uint8" }
+    local result = support.run { "/usr/bin/time", "-f", "%M", table.unpack(words) }
+    support.assert_contains(result.errors, "4294967296", "--downsample 2")
+    assert.is_true(tonumber(result.errors:match "(%d+)\n$") < 1 << 20)
+  end)
+
   it("refuses an output that it cannot write before it renders", function()
     support.assert_refused(
       command { scan, "-o", folder .. "/none/out.png" },
