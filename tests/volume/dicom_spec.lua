@@ -276,7 +276,7 @@ describe("bad DICOM", function()
   it("is refused past the limit on a file's frames", function()
     local path =
       dicom.write(support.folder() .. "/long", { columns = COLUMNS, rows = ROWS, frames = stack { 0, 1 } })
-    support.write(path, (support.read(path):gsub("(\x28\0\8\0IS)\2\0002 ", "%1\8\0001048577 ")))
+    support.write(path, (support.read(path):gsub("(%(\0\8\0IS)\2\0002 ", "%1\8\0001048577 ")))
     assert_refused(path, "1048577 frames", "limit is 1048576")
   end)
 

@@ -94,6 +94,17 @@ describe("one scan", function()
     ["NRRD"] = files("a.nrrd", nrrd(NRRD_PLACE .. RAW .. "\n") .. little),
     ["gzip NRRD"] = files("a.nrrd", nrrd(NRRD_PLACE .. "endian: big\nencoding: gzip\n\n") .. gzip(big)),
     ["text NRRD"] = files("a.nrrd", nrrd(NRRD_PLACE .. "encoding: ascii\n\n") .. table.concat(VALUES, " ")),
+    ["text NRRD as typed on Windows"] = files(
+      "a.nrrd",
+      windows
+        .. (nrrd(NRRD_PLACE .. "encoding: TEXT\n\n") .. table.concat(VALUES, "\n\n")):gsub("\n", " \t\r\n")
+    ),
+    ["MetaImage as typed"] = files(
+      "a.mhd",
+      meta(META_PLACE .. "ElementDataFile = b"):gsub(" ", "\t"):gsub("\n", " \n\n"),
+      "b",
+      little
+    ),
     ["RAS NRRD in cm"] = files(
       "a.nrrd",
       nrrd(

@@ -73,9 +73,21 @@ static void put_header(const Nrrd *nrrd, const NrrdIoState *state)
     channel_put_text(replies, "");
 }
 
-/* Detached headers are typed by hand. teem would stop at a blank line, keep trailing spaces, and miss a last
- * line that has no end. */
-static FILE *tidy(FILE *header)
+/* Whether the voxels are text that follows a blank line. The file's position stays as it was. */
+static bool has_text_attached(FILE *file)
+{
+    const long start = ftell(file);
+    char line[LONGEST_FIELD];
+    char encoding[8] = "";
+    while (fgets(line, sizeof line, file) && line[strspn(line, " \t\r\n")] != '\0')
+        sscanf(line, "encoding: %7s", encoding);
+    require(fseek(file, start, SEEK_SET) == 0);
+    return airEnumVal(nrrdEncodingType, encoding) == nrrdEncodingTypeAscii;
+}
+
+/* Files that are all text are typed by hand. teem would keep trailing spaces, miss a last line that has no
+ * end, and take any blank line for the header's end. */
+static FILE *tidy(FILE *header, bool keeps_blank_lines)
 {
     char *text = NULL;
     char *line = NULL;
@@ -87,8 +99,8 @@ static FILE *tidy(FILE *header)
         while (end > 0 && isspace((unsigned char)line[end - 1]))
             end--;
         /* An empty value still needs the space after its colon. */
-        if (end > 0)
-            fprintf(tidied, "%.*s%s\n", (int)end, line, line[end - 1] == ':' ? " " : "");
+        if (end > 0 || keeps_blank_lines)
+            fprintf(tidied, "%.*s%s\n", (int)end, line, end > 0 && line[end - 1] == ':' ? " " : "");
     }
     free(line);
     fclose(header);
@@ -104,7 +116,8 @@ static FILE *open_header(const char *path)
     if (fread(mark, 1, sizeof mark, file) != sizeof mark || memcmp(mark, "\xEF\xBB\xBF", sizeof mark) != 0)
         require(fseek(file, 0, SEEK_SET) == 0);
     const char *extension = strrchr(path, '.');
-    return extension && strcasecmp(extension, ".nhdr") == 0 ? tidy(file) : file;
+    const bool is_detached = extension && strcasecmp(extension, ".nhdr") == 0;
+    return is_detached || has_text_attached(file) ? tidy(file, !is_detached) : file;
 }
 
 static NrrdIoState *load(Nrrd *nrrd, const char *path, bool skips_data)

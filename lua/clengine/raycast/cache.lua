@@ -33,7 +33,7 @@ end
 ---@generic T
 ---@param name string
 ---@param inputs table
----@param make fun(): T
+---@param make fun(): T?
 ---@return T
 function Cache:get(name, inputs, make)
   local entry = self.entries[name]
