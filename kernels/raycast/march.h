@@ -166,7 +166,8 @@ SIMD_INLINE floatv look_up(Scene scene, floatv value, Vector *colour)
     const floatv entry = simd_clamp((value - palette->first_value) * palette->entries_per_value + 0.5f, 0.0f,
                                     palette->last_entry);
     uintv words[4];
-    simd_gather_quad(scene.colours, as_uintv(convert_intv(entry)), sizeof(float4), words);
+    /* An address scales its index by 8 for free, but not by 16. */
+    simd_gather_quad(scene.colours, via_memory(2 * as_uintv(convert_intv(entry))), sizeof(float2), words);
     *colour = (Vector){as_floatv(words[0]), as_floatv(words[1]), as_floatv(words[2])};
     return as_floatv(words[3]);
 }

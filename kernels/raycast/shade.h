@@ -21,7 +21,7 @@ SIMD_INLINE Lighting light_sample(constant Frame *frame, Vector gradient, Vector
     const Vector normal = transform(frame->to_normal, gradient);
     const floatv square = inner(normal, normal);
     const maskv has_surface = square > frame->least_square;
-    const floatv to_unit = native_rsqrt(square);
+    const floatv to_unit = inverse_root(square);
     const floatv along_ray = inner(normal, heading) * to_unit;
     const floatv to_eye = magnitude(along_ray);
 #if LIGHT == PLACED

@@ -26,7 +26,9 @@ SIMD_INLINE floatv clearance(constant Grid *grid, global const uchar *map, Cell 
 #if WIDTH == 1
     const int blocks = map[block];
 #else
-    const intv blocks = as_intv(simd_gather_bits(map, block, 1)) & 0xff;
+    uintv words[4]; /* the map is padded for them */
+    simd_gather_quad(map, via_memory(block), 1, words);
+    const intv blocks = as_intv(words[0]) & 0xff;
 #endif
     return convert_floatv(blocks - 1) * (float)(1 << shift);
 }

@@ -1,4 +1,4 @@
-/* Three-dimensional vectors with one in each lane, and a fast power function. */
+/* Three-dimensional vectors with one in each lane, and quicker forms of what the inner loop needs. */
 #ifndef RAYCAST_VECTOR_H
 #define RAYCAST_VECTOR_H
 
@@ -69,6 +69,42 @@ SIMD_INLINE floatv power(floatv base, floatv exponent)
     const floatv fraction =
         1.0f + f * (0.69313910f + f * (0.23996378f + f * (0.05415403f + f * 0.00733697f)));
     return as_floatv(as_intv(fraction) + (whole << 23));
+}
+
+/* 1 / sqrt(x), to about six digits. On a CPU, native_rsqrt is a root and then a division, both slow. */
+SIMD_INLINE floatv inverse_root(floatv x)
+{
+#if WIDTH == 1
+    return native_rsqrt(x);
+#else
+    /* Halving the exponent gives a guess, and two of Newton's steps refine it. */
+    floatv root = as_floatv(0x5f1ffff9 - (as_intv(x) >> 1));
+    root *= 1.68191391f - 0.703952253f * x * root * root;
+    return root * (1.5f - 0.5f * x * root * root);
+#endif
+}
+
+#define STORED_LANE(lane) stored.lanes[lane]
+
+/* The same indices, for one gather. Taking each out of a register would occupy the vector units, which are
+ * the bottleneck; this way it takes a load. Gathers that share their indices are faster without it. */
+SIMD_INLINE uintv via_memory(uintv index)
+{
+#if WIDTH >= 8
+    /* A load from the upper half of a 64-byte store would wait for that store to complete. */
+    volatile union {
+        uint8 parts[WIDTH / 8];
+        uint lanes[WIDTH];
+    } stored;
+#if WIDTH == 16
+    stored.parts[0] = index.lo, stored.parts[1] = index.hi;
+#else
+    stored.parts[0] = index;
+#endif
+    return (uintv)(SIMD_LANES(STORED_LANE));
+#else
+    return index;
+#endif
 }
 
 #endif

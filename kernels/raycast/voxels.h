@@ -107,7 +107,7 @@ SIMD_INLINE floatv value_in(Volume volume, Cell cell)
     return read[0];
 #else
     if (LAYOUT == CELLS)
-        fetch(volume.packed, cell.index, 4, 8, read);
+        fetch(volume.packed, VOXEL_IS_FLOAT ? cell.index : via_memory(cell.index), 4, 8, read);
 #pragma unroll
     for (int row = 0; row < 4; row++) {
         if (LAYOUT != CELLS)
