@@ -60,14 +60,26 @@ typedef intv maskv; /* of 32-bit lanes */
 #define as_uintv SIMD(as_uint)
 #define as_floatv SIMD(as_float)
 
-/* WIDTH consecutive elements, at any element's address in any address space. */
+/* PoCL splits a vstore into several instructions, down to one for each byte. A copy stays whole. */
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define SIMD_STORE(width, value, pointer) \
+    ({ \
+        const __typeof__(SIMD_JOIN(vload, width)(0, pointer)) simd_stored = (value); \
+        (void)__builtin_memcpy(pointer, &simd_stored, sizeof simd_stored); \
+    })
+#else
+#define SIMD_STORE(width, value, pointer) SIMD_JOIN(vstore, width)(value, 0, pointer)
+#endif
+
+/* WIDTH consecutive elements, at any element's address in any address space; or 16, whatever the width. */
 #if WIDTH == 1
 #define simd_load(pointer) (*(pointer))
 #define simd_store(value, pointer) ((void)(*(pointer) = (value)))
 #else
 #define simd_load(pointer) SIMD(vload)(0, pointer)
-#define simd_store(value, pointer) SIMD(vstore)(value, 0, pointer)
+#define simd_store(value, pointer) SIMD_STORE(WIDTH, value, pointer)
 #endif
+#define simd_store16(value, pointer) SIMD_STORE(16, value, pointer)
 
 /* Unlike fmin and fmax, these are one instruction on a CPU. If `a` is NaN they give `b`. */
 SIMD_INLINE floatv simd_min(floatv a, floatv b)

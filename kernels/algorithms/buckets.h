@@ -175,8 +175,8 @@ SIMD_INLINE void sort_part(run home, run spare, uint size, key flip)
         /* The keys past the cell's end are greater, so they stay past it, where later cells overwrite them.
          */
         if (length <= WINDOW && size - begin >= WINDOW && found.plain) {
-            vstore16(sort_window(vload16(0, spare.keys + begin) ^ found.mask) ^ found.mask, 0,
-                     home.keys + begin);
+            const window sorted = sort_window(vload16(0, spare.keys + begin) ^ found.mask) ^ found.mask;
+            simd_store16(sorted, home.keys + begin);
             continue;
         }
 #endif
