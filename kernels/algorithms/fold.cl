@@ -6,6 +6,9 @@
  * IN_ORDER                whether the operator may not be commutative: 0 or 1 */
 #include "operators.h"
 
+/* A core reads memory faster from a few places at once than from one. */
+#define STREAMS 4
+
 /* Lanes from `end` on get the identity. */
 SIMD_INLINE totalv load_totals(global const ELEMENT *input, ulong at, ulong end, TOTAL identity)
 {
@@ -60,19 +63,35 @@ SIMD_INLINE tally join_spans(global const tally *totals, uint spans, TOTAL ident
     return total;
 }
 
-/* The total of the lanes at every `stride`. A compensated sum's terms are multiplied by `scale`, with which
- * the host avoids an overflow. */
+/* A compensated sum's terms are multiplied by `scale`, with which the host avoids an overflow. */
+SIMD_INLINE tallyv add_terms(tallyv running, totalv terms, float scale)
+{
+#if COMPENSATED
+    terms *= (TOTAL)scale;
+#endif
+    return extend(running, terms);
+}
+
+/* The total of the lanes at every `stride`. */
 SIMD_INLINE tally total_run(global const ELEMENT *input, ulong begin, ulong end, uint stride, TOTAL identity,
                             float scale)
 {
     tallyv running = {(totalv)identity, 0};
+#if GROUP == 1 && !IN_ORDER
+    const ulong part = (end - begin) / (STREAMS * WIDTH) * WIDTH;
+    for (ulong at = begin; at < begin + part; at += WIDTH) {
+#pragma unroll
+        for (uint stream = 0; stream < STREAMS; stream++) {
+            global const ELEMENT *next = input + at + stream * part;
+            fetch_ahead(next, READ_AHEAD / STREAMS);
+            running = add_terms(running, convert_lanes(TOTAL, load_lanes(STORAGE, next)), scale);
+        }
+    }
+    begin += STREAMS * part;
+#endif
     for (ulong at = begin; at < end; at += stride) {
         fetch_ahead(input + at, READ_AHEAD);
-        totalv terms = load_totals(input, at, end, identity);
-#if COMPENSATED
-        terms *= (TOTAL)scale;
-#endif
-        running = extend(running, terms);
+        running = add_terms(running, load_totals(input, at, end, identity), scale);
     }
     return join_lanes(running);
 }
@@ -138,14 +157,15 @@ SIMD_INLINE prefixes scan_tile(TOTAL value, TOTAL identity, local TOTAL *shared)
 }
 #endif
 
-/* The output may be the input. Meanwhile a CPU fetches the run that lies `ahead` elements on. */
+/* The output may be the input. Meanwhile a CPU fetches an equal run that starts at `next`. */
 SIMD_INLINE void scan_run(global const ELEMENT *input, global TARGET *output, ulong begin, ulong end,
-                          ulong ahead, tally before, TOTAL identity, bool exclusive, local TOTAL *shared)
+                          ulong next, tally before, TOTAL identity, bool exclusive, local TOTAL *shared)
 {
     tallyv carry = {(totalv)before.value, (totalv)before.error};
     for (ulong tile = begin; tile < end; tile += TILE) {
-        const ulong at = tile + ITEM * WIDTH;
-        fetch_ahead(input + at, ahead * sizeof *input);
+        const ulong at = tile + ITEM * WIDTH, step = (tile - begin) / TILE;
+        fetch_ahead(input, (next + step % STREAMS * ((end - begin) / STREAMS) + step / STREAMS * TILE) *
+                               sizeof *input);
         const prefixes found = scan_tile(load_totals(input, at, end, identity), identity, shared);
         store_totals(settle(carry, exclusive ? found.exclusive : found.inclusive), output, at, end);
         carry = extend(carry, found.whole);
@@ -157,7 +177,8 @@ GROUP_KERNEL void scan_spans(global const ELEMENT *input, ulong count, ulong spa
 {
     local TOTAL shared[GROUP];
     const tally before = join_spans(totals, get_group_id(0), identity);
-    scan_run(input, output, span_begin(span), span_end(span, count), 0, before, identity, exclusive, shared);
+    const ulong begin = span_begin(span);
+    scan_run(input, output, begin, span_end(span, count), begin, before, identity, exclusive, shared);
 }
 
 #if GROUP == 1
@@ -198,7 +219,7 @@ GROUP_KERNEL void scan_in_one_pass(global const ELEMENT *input, ulong count, ulo
         for (; joined < own; joined++)
             before = join(before, total_of(joined, input, span, identity, totals, published));
         own = atomic_inc(marks);
-        scan_run(input, output, begin, end, own * span - begin, before, identity, exclusive, 0);
+        scan_run(input, output, begin, end, own * span, before, identity, exclusive, 0);
     }
 }
 #endif
