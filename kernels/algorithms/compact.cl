@@ -37,8 +37,8 @@ GROUP_KERNEL void count_kept(global uint *counts, ulong count, ulong span INPUTS
 
 /* Span s fills the output from places[s] up to places[s + 1], and never beyond, whatever the expression does.
  */
-GROUP_KERNEL void move_kept(global const cargo *input, global cargo *output, global const ulong *places,
-                            ulong count, ulong span INPUTS)
+GROUP_KERNEL void move_kept(global const cargo *input, ulong count, ulong span, global cargo *output,
+                            global const ulong *places INPUTS)
 {
     const ulong end = span_end(span, count), full = places[get_group_id(0) + 1];
     ulong place = places[get_group_id(0)];

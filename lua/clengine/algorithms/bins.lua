@@ -10,26 +10,6 @@ local bins = {}
 ---@field starts number[] the least value of each bin from there on, as far as the type reaches
 ---@field top number the greatest value of the last of them
 
---- A bound as a float, for arithmetic. For ulong, an integer stands for its 64 bits.
----@param scalar clengine.algorithms.Scalar
----@param bound number
----@return number
-function bins.real(scalar, bound)
-  local wraps = scalar.name == "ulong" and math.type(bound) == "integer" and bound < 0
-  return wraps and bound + 2.0 ^ 64 or bound + 0.0
-end
-
---- Whether one bound is less than another.
----@param scalar clengine.algorithms.Scalar
----@param a number
----@param b number
----@return boolean
-function bins.less(scalar, a, b)
-  if scalar.name ~= "ulong" then return a < b end
-  if math.type(a) == "integer" and math.type(b) == "integer" then return math.ult(a, b) end
-  return bins.real(scalar, a) < bins.real(scalar, b)
-end
-
 --- The edges of equal bins. Between integers and for integers, they are rounded up without any other error.
 ---@param scalar clengine.algorithms.Scalar
 ---@param low number
@@ -46,7 +26,7 @@ function bins.equal_edges(scalar, low, high, count)
       edges[bin + 1] = low + step * bin + (rest * bin + count - 1) // count
     end
   else
-    local from, to = bins.real(scalar, low), bins.real(scalar, high)
+    local from, to = types.real(scalar, low), types.real(scalar, high)
     local shrink = types.is_finite(to - from) and 1 or 2
     local step = (to / shrink - from / shrink) / count
     for bin = 1, count - 1 do

@@ -52,15 +52,7 @@ return function(buffer, condition, given)
 
   local split = launch.split(buffer)
   local counts <close> = context:buffer("uint", split.spans)
-  launch.run(
-    program,
-    "count_kept",
-    split.range,
-    counts,
-    split.count,
-    split.span,
-    table.unpack(bound.arguments)
-  )
+  launch.spans(program, "count_kept", split, counts, table.unpack(bound.arguments))
   local starts = { 0 }
   for span, count in ipairs(launch.fetch(counts)) do
     starts[span + 1] = starts[span] + count
@@ -68,16 +60,6 @@ return function(buffer, condition, given)
   local kept = context:buffer(buffer.type, starts[#starts])
   if #kept == 0 then return kept end
   local places <close> = context:buffer("ulong", starts)
-  launch.run(
-    program,
-    "move_kept",
-    split.range,
-    buffer,
-    kept,
-    places,
-    split.count,
-    split.span,
-    table.unpack(bound.arguments)
-  )
+  launch.spans(program, "move_kept", split, buffer, kept, places, table.unpack(bound.arguments))
   return kept
 end

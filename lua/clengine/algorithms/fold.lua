@@ -21,17 +21,7 @@ local EMPTY = { sum = 0, product = 1 }
 ---@param scale number
 local function total_spans(plan, buffer, split, totals, scale)
   local scaled = cl.value("float", scale)
-  launch.run(
-    plan.program,
-    "total_spans",
-    split.range,
-    buffer,
-    split.count,
-    split.span,
-    plan.identity,
-    scaled,
-    totals
-  )
+  launch.spans(plan.program, "total_spans", split, buffer, plan.identity, scaled, totals)
 end
 
 ---@param plan clengine.algorithms.Plan
@@ -91,17 +81,7 @@ local function find_extreme(operator, buffer)
   local firsts <close> = buffer.context:buffer("uint", split.spans)
   firsts:fill(NOT_FOUND):close()
   local wanted = cl.value(plan.total, value)
-  launch.run(
-    plan.program,
-    "find_first",
-    split.range,
-    buffer,
-    split.count,
-    split.span,
-    plan.identity,
-    wanted,
-    firsts
-  )
+  launch.spans(plan.program, "find_first", split, buffer, plan.identity, wanted, firsts)
   local position = #buffer + 1
   for span, offset in ipairs(launch.fetch(firsts)) do
     if offset ~= NOT_FOUND then position = math.min(position, (span - 1) * split.length + offset + 1) end
@@ -133,18 +113,7 @@ local function scan_in_two_passes(plan, buffer, exclusive, target)
   local split = launch.split(buffer)
   local totals <close> = buffer.context:buffer(plan.total, 2 * split.spans)
   if split.spans > 1 then total_spans(plan, buffer, split, totals, 1) end
-  launch.run(
-    plan.program,
-    "scan_spans",
-    split.range,
-    buffer,
-    split.count,
-    split.span,
-    plan.identity,
-    totals,
-    exclusive,
-    target
-  )
+  launch.spans(plan.program, "scan_spans", split, buffer, plan.identity, totals, exclusive, target)
 end
 
 ---@param plan clengine.algorithms.Plan

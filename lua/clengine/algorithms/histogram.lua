@@ -45,7 +45,7 @@ local function equal_edges(buffer, scalar, options)
   end
   local low = options.low or finite_extreme(buffer, "min") or options.high or 0
   local high = options.high or finite_extreme(buffer, "max") or low
-  if bins.less(scalar, high, low) then
+  if types.less(scalar, high, low) then
     if options.low and options.high then
       errors.raise("%s: low is %s, above high, which is %s", CALL, low, high)
     end
@@ -75,7 +75,7 @@ local function given_edges(scalar, options)
   for position = 1, #given do
     local edge = given[position]
     errors.expect(type(edge) == "number" and edge == edge, what, "numbers", edge)
-    if position > 1 and bins.less(scalar, edge, edges[position - 1]) then
+    if position > 1 and types.less(scalar, edge, edges[position - 1]) then
       errors.raise("%s: expected an ascending order, but %s follows %s", what, edge, edges[position - 1])
     end
     edges[position] = edge
@@ -90,9 +90,9 @@ end
 ---@return clengine.Value scale
 ---@return clengine.Value bias
 local function guess(scalar, edges, found)
-  local low = bins.real(scalar, edges[1])
-  local scale = (#edges - 1) / (bins.real(scalar, edges[#edges]) - low)
-  local bias = (bins.real(scalar, found.starts[1]) - low) * scale - found.first
+  local low = types.real(scalar, edges[1])
+  local scale = (#edges - 1) / (types.real(scalar, edges[#edges]) - low)
+  local bias = (types.real(scalar, found.starts[1]) - low) * scale - found.first
   local function usable(number)
     return cl.value("float", number > 0 and number < types.scalars.float.most and number or 0)
   end
@@ -120,20 +120,7 @@ local function count_bins(buffer, scalar, edges, found)
   starts:write(found.starts)
   local size, top, scale, bias =
     cl.value("uint", used), cl.value(scalar.value, found.top), guess(scalar, edges, found)
-  launch.run(
-    program,
-    "count_bins",
-    split.range,
-    buffer,
-    split.count,
-    split.span,
-    starts,
-    size,
-    top,
-    scale,
-    bias,
-    rows
-  )
+  launch.spans(program, "count_bins", split, buffer, starts, size, top, scale, bias, rows)
   launch.each(
     program,
     "add_rows",

@@ -106,6 +106,16 @@ function launch.run(program, name, range, ...)
   kernel:enqueue(range, ...):close()
 end
 
+--- Launches a work-group for each span. The kernel's parameters start with a buffer, the count and the span.
+---@param program clengine.Program
+---@param name string
+---@param split clengine.algorithms.Split
+---@param buffer clengine.Buffer
+---@param ... any its further arguments
+function launch.spans(program, name, split, buffer, ...)
+  launch.run(program, name, split.range, buffer, split.count, split.span, ...)
+end
+
 --- Launches at least `count` items, in groups of one size, since PoCL compiles a kernel again for each size.
 ---@param program clengine.Program
 ---@param name string

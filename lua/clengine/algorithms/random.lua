@@ -1,5 +1,4 @@
 --- Reproducible random numbers from Philox4x32-10.
-local bins = require "clengine.algorithms.bins"
 local check = require "clengine.algorithms.check"
 local cl = require "clengine"
 local errors = require "clengine.errors"
@@ -19,8 +18,7 @@ Generator.__index = Generator
 ---@param buffer any
 ---@return clengine.algorithms.Scalar
 local function check_fill(call, generator, buffer)
-  local expected = "a generator before a colon; write ':' and not '.'"
-  errors.expect(getmetatable(generator) == Generator, call, expected, generator)
+  errors.check_receiver(getmetatable(generator) == Generator, call, "a generator", generator)
   local scalar = check.scalars(call, buffer, "write")
   check.supported(call, buffer.context, scalar.name)
   return scalar
@@ -98,7 +96,7 @@ function Generator:uniform(buffer, options)
     end
     return fill(self, buffer, "UNIFORM", least, bound)
   end
-  if bins.less(scalar, high, low) then
+  if types.less(scalar, high, low) then
     errors.raise("%s: low is %s, above high, which is %s", call, low, high)
   end
   local is_whole_range = low == scalar.least and high == scalar.most

@@ -33,16 +33,7 @@ local MAX_BUCKET = (1 << 32) - 1
 local function varying_digits(job)
   local split, varying = job.split, 0
   local found <close> = job.counts.context:buffer("ulong", split.spans)
-  launch.run(
-    job.program,
-    "find_varying_bits",
-    split.range,
-    job.from.keys,
-    split.count,
-    split.span,
-    job.flip,
-    found
-  )
+  launch.spans(job.program, "find_varying_bits", split, job.from.keys, job.flip, found)
   for _, bits in ipairs(launch.fetch(found)) do
     varying = varying | bits
   end
@@ -59,31 +50,18 @@ end
 ---@param shift integer
 local function count_digits(job, shift)
   local split, by = job.split, cl.value("uint", shift)
-  launch.run(
-    job.program,
-    "count_digits",
-    split.range,
-    job.from.keys,
-    split.count,
-    split.span,
-    job.flip,
-    by,
-    job.chart,
-    job.counts
-  )
+  launch.spans(job.program, "count_digits", split, job.from.keys, job.flip, by, job.chart, job.counts)
 end
 
 ---@param job clengine.algorithms.Sorting
 ---@param shift integer
 local function move_by_digit(job, shift)
   local split, from, to, by = job.split, job.from, job.to, cl.value("uint", shift)
-  launch.run(
+  launch.spans(
     job.program,
     "move_by_digit",
-    split.range,
+    split,
     from.keys,
-    split.count,
-    split.span,
     job.flip,
     by,
     job.chart,

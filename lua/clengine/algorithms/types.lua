@@ -79,6 +79,26 @@ function types.round_up(scalar, number)
   return (steps == 0 and number > 0 and 1 or steps) * spacing
 end
 
+--- A number as a float, for arithmetic. For ulong, an integer stands for its 64 bits.
+---@param scalar clengine.algorithms.Scalar
+---@param number number
+---@return number
+function types.real(scalar, number)
+  local wraps = scalar.name == "ulong" and math.type(number) == "integer" and number < 0
+  return wraps and number + 2.0 ^ 64 or number + 0.0
+end
+
+--- Whether one number is less than another.
+---@param scalar clengine.algorithms.Scalar
+---@param a number
+---@param b number
+---@return boolean
+function types.less(scalar, a, b)
+  if scalar.name ~= "ulong" then return a < b end
+  if math.type(a) == "integer" and math.type(b) == "integer" then return math.ult(a, b) end
+  return types.real(scalar, a) < types.real(scalar, b)
+end
+
 ---@param number any
 ---@return boolean
 function types.is_finite(number)
