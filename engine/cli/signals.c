@@ -93,6 +93,10 @@ void cli_report_closed_output(void)
 void cli_exit(lua_State *L, int status)
 {
     fflush(NULL);
+    if (status == 0 && ferror(stdout)) { /* print ignores a failed write */
+        fputs("clengine: cannot write to standard output; is its disk full?\n", stderr);
+        status = EXIT_FAILURE;
+    }
     set_deadline(0);
     watch.leaving_with = status;
     const bool is_clean = status == 0 && !watch.was_interrupted;
