@@ -1,4 +1,5 @@
 --- Runs the present command line again under mpirun, on this host. It does not start MPI.
+local cli = require "clengine.cli"
 local errors = require "clengine.errors"
 local shell = require "clengine.shell"
 
@@ -24,9 +25,8 @@ end
 
 ---@param job file*
 local function relay(job)
-  for line in job:lines "L" do
-    assert(io.stdout:write(line))
-    assert(io.stdout:flush())
+  for line in job:lines() do
+    cli.print("%s", line)
   end
 end
 
