@@ -62,10 +62,10 @@ end
 local function encode(picture, path, quality)
   local reserved = os.tmpname()
   local temporary = reserved .. (raycast.is_jpeg(path) and ".jpg" or ".png")
+  os.remove(reserved)
   raycast.save(picture, temporary, { quality = quality })
   local file <close> = assert(io.open(temporary, "rb"))
   os.remove(temporary)
-  os.remove(reserved)
   return file:read "a"
 end
 
