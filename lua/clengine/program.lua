@@ -92,19 +92,6 @@ local function by_name(types, found)
   return found
 end
 
----@param call string
----@param include string|string[]|nil
----@return string[]
-local function search_folders(call, include)
-  local folders = source.script_folders()
-  local given = type(include) == "table" and include or { include } ---@type any[]
-  for position, folder in ipairs(given) do
-    errors.expect(type(folder) == "string", call .. ": include", "folders", folder)
-    table.insert(folders, position, (folder:gsub("[^/]$", "%0/")))
-  end
-  return folders
-end
-
 --- The line of source that a line of the log refers to, if any.
 ---@param entry string
 ---@param sources table<string, clengine.Source>
@@ -147,12 +134,7 @@ end
 ---@param locate fun(folders: string[]): clengine.Source
 ---@return clengine.Program
 local function build(call, context, given, options, locate)
-  errors.expect(
-    native.kind(context) == "context",
-    call,
-    "a context before a colon; write ':' and not '.'",
-    context
-  )
+  errors.check_receiver(native.kind(context) == "context", call, "a context", context)
   if context.closed then errors.raise("%s: the context is closed", call) end
   errors.expect(type(given) == "string" and not given:find "%z", call, "text", given)
   options = errors.check_options(call, options, OPTIONS)
@@ -160,7 +142,7 @@ local function build(call, context, given, options, locate)
   errors.expect(type(flags) == "string", call .. ": options", "a string of compiler flags", flags)
   errors.expect(type(options.name or "") == "string", call .. ": name", "a string", options.name)
 
-  local folders = search_folders(call, options.include)
+  local folders = source.search_folders(call, options.include)
   local piece = locate(folders)
   if options.name then
     piece.name, piece.first_line = options.name, nil
@@ -200,11 +182,7 @@ end
 ---@return clengine.Program
 function program.from_file(context, path, options)
   local built = build("context:program_file", context, path, options, function(folders)
-    local piece = source.find(path, folders)
-    if not piece then
-      errors.raise("context:program_file: cannot read %s, beside the script or from the current folder", path)
-    end
-    return piece --[[@as clengine.Source]]
+    return source.file("context:program_file", path, folders)
   end)
   return built
 end

@@ -30,13 +30,20 @@ local function read(path)
   return contents and text.normalise(contents)
 end
 
---- Folders that hold the calling Lua file and the main script.
+--- The folders that were given, then those of the calling Lua file and the main script, then the current one.
+---@param call string
+---@param include string|string[]|nil
 ---@return string[]
-function source.script_folders()
+function source.search_folders(call, include)
   local folders, caller = {}, errors.caller()
+  local given = type(include) == "table" and include or { include } ---@type any[]
+  for position, folder in ipairs(given) do
+    errors.expect(type(folder) == "string", call .. ": include", "folders", folder)
+    folders[position] = folder:gsub("[^/]$", "%0/")
+  end
   local arguments = rawget(_G, "arg")
   local script = type(arguments) == "table" and arguments[0]
-  if caller and caller.source:find "^@" then folders[1] = folder_of(caller.source:sub(2)) end
+  if caller and caller.source:find "^@" then folders[#folders + 1] = folder_of(caller.source:sub(2)) end
   if type(script) == "string" then folders[#folders + 1] = folder_of(script) end
   folders[#folders + 1] = ""
   return folders
@@ -65,6 +72,19 @@ function source.find(name, folders)
     if contents then return { text = contents, name = path, folder = folder_of(path) } end
   end
   return find_shipped(name)
+end
+
+--- The same as `source.find`, for a file that must exist.
+---@param call string
+---@param path string
+---@param folders string[]
+---@return clengine.Source
+function source.file(call, path, folders)
+  local piece = source.find(path, folders)
+  if not piece then
+    errors.raise("%s: cannot read %s, beside the script or from the current folder", call, path)
+  end
+  return piece --[[@as clengine.Source]]
 end
 
 --- Places a string in the calling script, at the copy of it that starts nearest above the call.
@@ -107,7 +127,15 @@ end
 ---@field lines string[]
 ---@field folders string[]
 ---@field sources table<string, clengine.Source> every piece, by name
----@field open table<string, boolean> the pieces that are being expanded
+---@field open table<string, boolean> the pieces that are being expanded, by identity
+---@field once table<string, integer> where each piece with `#pragma once` first stands in `lines`, by identity
+
+--- The same for one file however its path is spelt, as in "../a/x.h".
+---@param piece clengine.Source
+---@return string
+local function identity(piece)
+  return piece.name:match "[^/]*$" .. "/" .. piece.text
+end
 
 ---@param piece clengine.Source
 ---@param name string
@@ -130,10 +158,12 @@ local function expand(piece, expansion, depth)
     local name = piece.name:gsub('[\\"]', "\\%0"):gsub("%c", " ")
     lines[#lines + 1] = ('#line %d "%s"'):format(number + (piece.first_line or 1) - 1, name)
   end
-  local guard = piece.text:find "#%s*pragma%s+once"
-    and "CLENGINE_ONCE_" .. piece.text:len() .. piece.name:match("[^/]*$"):gsub("%W", "_")
-  if guard then lines[#lines + 1] = ("#ifndef %s\n#define %s"):format(guard, guard) end
-  expansion.sources[piece.name], expansion.open[piece.name] = piece, true
+  local own, is_once = identity(piece), piece.text:find "%f[^\n%z][ \t]*#[ \t]*pragma[ \t]+once"
+  if is_once then
+    expansion.once[own] = expansion.once[own] or #lines
+    lines[#lines + 1] = ("#ifndef CLENGINE_ONCE_@\n#define CLENGINE_ONCE_@"):gsub("@", expansion.once[own])
+  end
+  expansion.sources[piece.name], expansion.open[own] = piece, true
   mark(1)
 
   local in_comment, has_included = false, false
@@ -143,7 +173,7 @@ local function expand(piece, expansion, depth)
     local included = name and find_included(piece, name, expansion)
     in_comment = ends_in_comment(line, in_comment)
     if included then
-      if not expansion.open[included.name] then expand(included, expansion, depth + 1) end
+      if not expansion.open[identity(included)] then expand(included, expansion, depth + 1) end
       mark(number)
       line, has_included = after, true
     end
@@ -152,8 +182,8 @@ local function expand(piece, expansion, depth)
     local ends_branch = directive == "else" or directive == "elif" or directive == "endif"
     if has_included and ends_branch and not in_comment and not line:find "\\$" then mark(number + 1) end
   end
-  if guard then lines[#lines + 1] = "#endif" end
-  expansion.open[piece.name] = nil
+  if is_once then lines[#lines + 1] = "#endif" end
+  expansion.open[own] = nil
 end
 
 --- One text with every include that could be found in its place. Any other is left for the driver.
@@ -162,7 +192,7 @@ end
 ---@return string
 ---@return table<string, clengine.Source> sources every piece, by name
 function source.expand(piece, folders)
-  local expansion = { lines = {}, folders = folders, sources = {}, open = {} }
+  local expansion = { lines = {}, folders = folders, sources = {}, open = {}, once = {} }
   expand(piece, expansion, 1)
   return table.concat(expansion.lines, "\n") .. "\n", expansion.sources
 end

@@ -46,7 +46,7 @@ end
 ---@param struct clengine.Struct
 ---@return string
 function structs.declaration(struct)
-  errors.expect(native.kind(struct) == "struct", "struct:declaration", "a struct before a colon", struct)
+  errors.check_receiver(native.kind(struct) == "struct", "struct:declaration", "a struct", struct)
   local nested, members = {}, {}
   for _, field in ipairs(struct.fields) do
     if native.kind(field.type) and not nested[field.type] then

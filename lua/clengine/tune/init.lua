@@ -7,6 +7,7 @@ local results = require "clengine.tune.results"
 local source = require "clengine.source"
 local space = require "clengine.tune.space"
 local testing = require "clengine.testing"
+local text = require "clengine.text"
 local timing = require "clengine.tune.timing"
 local trial = require "clengine.tune.trial"
 
@@ -68,17 +69,9 @@ end
 ---@param plan clengine.SweepPlan
 ---@return string
 local function subject(plan)
-  local folders = source.script_folders()
-  local given = type(plan.include) == "table" and plan.include or { plan.include } ---@type any
-  for position, folder in ipairs(given) do
-    table.insert(folders, position, folder .. "/")
-  end
-  local piece = { text = plan.source or "", name = "source" } ---@type clengine.Source?
-  if plan.file then
-    piece = source.find(plan.file, folders)
-      or errors.raise("tune.sweep: cannot read %s, beside the script or from the current folder", plan.file)
-  end
-  ---@cast piece -nil
+  local folders = source.search_folders("tune.sweep", plan.include)
+  local piece = plan.file and source.file("tune.sweep", plan.file, folders)
+    or { text = text.normalise(plan.source or ""), name = "source" }
   local code = source.expand(piece, folders):gsub("#line [^\n]*", "")
   return table.concat({ code, plan.kernel or "", plan.options or "", plan.label or "" }, "\0")
 end
