@@ -1,5 +1,25 @@
 --- Writes rows of results as CSV.
+local errors = require "clengine.errors"
+
 local csv = {}
+
+--- Every name that some row has, in order.
+---@param call string
+---@param rows table[]
+---@return string[]
+function csv.column_names(call, rows)
+  local names, seen = {}, {}
+  for _, row in ipairs(rows) do
+    errors.expect(type(row) == "table", call, "rows that are tables", row)
+    for name in pairs(row) do
+      if type(name) == "string" and not seen[name] then
+        names[#names + 1], seen[name] = name, true
+      end
+    end
+  end
+  table.sort(names)
+  return names
+end
 
 --- A value as a table or a chart shows it. A list, such as a work-group's sizes, becomes "8x8",
 --- and a record "h=2 w=1".

@@ -106,6 +106,25 @@ describe("clengine.chart", function()
     support.assert_contains(svg(chart.line, wide, { x = "n", y = "t", log_x = 2 }), ">0.0625<")
   end)
 
+  it("marks powers of two with binary prefixes, and no more of them than fit", function()
+    local function tics(least, greatest)
+      local picture = svg(
+        chart.line,
+        { { n = least, t = -1 }, { n = greatest, t = -2 } },
+        { x = "n", y = "t", log_x = 2 }
+      )
+      local labels = {}
+      for label in picture:gmatch ">(%d[%w.]*)</text>" do
+        labels[#labels + 1] = label
+      end
+      return table.concat(labels, " ")
+    end
+    assert.are.equal("256 512 1Ki 2Ki", tics(300, 2000))
+    assert.are.equal("512 1Ki", tics(1024, 1024))
+    assert.are.equal("1 4 16 64 256 1Ki 4Ki 16Ki 64Ki 256Ki 1Mi 4Mi", tics(1, 1 << 23))
+    assert.are.equal("1 1Ki 1Mi 1Gi 1Ti 1Pi 1Ei", tics(1, 2 ^ 69))
+  end)
+
   it("writes the data and names the package when gnuplot is missing", function()
     local folder = support.folder()
     local code =

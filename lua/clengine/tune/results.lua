@@ -25,8 +25,12 @@ local OUTCOME = { "status", "seconds", "min", "max", "spread", "reason" }
 ---@param name string
 ---@return boolean
 function results.is_reserved(name)
-  local all = (" %s %s "):format(table.concat(LEADING, " "), table.concat(OUTCOME, " "))
-  return not name:find " " and all:find(" " .. name .. " ", 1, true) ~= nil
+  for _, names in ipairs { LEADING, OUTCOME } do
+    for _, reserved in ipairs(names) do
+      if name == reserved then return true end
+    end
+  end
+  return false
 end
 
 ---@param rows clengine.Row[]
@@ -53,17 +57,9 @@ end
 function results.fastest(rows, columns)
   errors.expect(type(rows) == "table" and not rawget(rows, "rows"), "tune.fastest", "a sweep's rows", rows)
   local names = type(columns) == "table" and columns or { columns } ---@type any
-  local known, seen = {}, {}
-  for _, row in ipairs(rows) do
-    errors.expect(type(row) == "table", "tune.fastest", "rows that are tables", row)
-    for name in pairs(row.status == "ok" and row or {}) do
-      if type(name) == "string" and not seen[name] then
-        known[#known + 1], seen[name] = name, true
-      end
-    end
-  end
-  table.sort(known)
-  for _, name in ipairs(#known > 0 and names or {}) do
+  local known = csv.column_names("tune.fastest", rows)
+  -- Without a right row, the trials' own columns are missing too.
+  for _, name in ipairs(fastest_by(rows, {})[1] and names or {}) do
     errors.check_choice("tune.fastest", "column", name, known)
   end
   return fastest_by(rows, names)
@@ -97,21 +93,15 @@ end
 ---@param sweep clengine.Sweep
 ---@return string[]
 local function columns_of(sweep)
-  local columns, seen, extra = {}, {}, {}
-  for _, names in ipairs { LEADING, sweep.axes, OUTCOME } do
+  local columns, seen = {}, {}
+  for _, names in ipairs { LEADING, sweep.axes, OUTCOME, csv.column_names("tune.write", sweep.rows) } do
     for _, name in ipairs(names) do
-      columns[#columns + 1], seen[name] = name, true
-    end
-  end
-  for _, row in ipairs(sweep.rows) do
-    for name in pairs(row) do
       if not seen[name] then
-        extra[#extra + 1], seen[name] = name, true
+        columns[#columns + 1], seen[name] = name, true
       end
     end
   end
-  table.sort(extra)
-  return table.move(extra, 1, #extra, #columns + 1, columns)
+  return columns
 end
 
 ---@type table<string, fun(sweep: clengine.Sweep): string>
