@@ -219,13 +219,16 @@ end
 ---@param components integer
 ---@return integer[]
 local function stored_shape(shape, count, components)
-  errors.expect(type(shape) == "table" and #shape < MAX_AXES, "npy.save: shape", "a list of lengths", shape)
+  errors.expect(type(shape) == "table", "npy.save: shape", "a list of lengths", shape)
   local lengths = {}
   for axis, given in ipairs(shape) do
     lengths[axis] = type(given) == "number" and given >= 0 and math.tointeger(given)
     errors.expect(lengths[axis], "npy.save: shape", "whole numbers from 0", given)
   end
   if components > 1 and product(lengths) == count then lengths[#lengths + 1] = components end
+  if #lengths > MAX_AXES then
+    errors.raise("npy.save: %d axes are over the limit of %d", #lengths, MAX_AXES)
+  end
   if product(lengths) ~= count * components then
     local shown = table.concat(lengths, ", ")
     errors.raise(

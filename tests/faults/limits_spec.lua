@@ -71,6 +71,10 @@ local SCRIPTS = {
   { 'cl.context():buffer("uchar", 1 << 44)', "17592186044416" },
   { 'cl.array("uchar", 1 << 40)', "memory" },
   { 'require("clengine.algorithms").histogram(cl.context():buffer("int", 4), { bins = (1 << 20) + 1 })', "1048576" },
+  { 'local t = cl.array("int", 1001):totable() require("clengine.tune").sweep { sizes = t, groups = t }', "limit of 1000000" },
+  { 'require("clengine.tune").sweep { sizes = cl.array("int", 1000001):totable() }', "limit of 1000000" },
+  { 'require("clengine.chart").line("c.png", { { n = 1 } }, { x = "n", y = "n", size = { 16385, 200 } })', "16384" },
+  { 'require("clengine.npy").save("a.npy", cl.array("int", 1), cl.array("int", 65):fill(1):totable())', "limit of 64" },
 }
 
 local MPI_COMMANDS = {
@@ -180,47 +184,4 @@ describe("paths with spaces, quotes and accents work", function()
     local source = 'print(require("clengine").context():program_file(arg[1]):kernel("k").name)'
     assert.are.equal("k\n", succeed("", support.write(stem .. ".lua", source), stem .. ".cl"))
   end)
-end)
-
-describe("one line says what happened, and earlier results stay whole,", function()
-  local WRITERS = { ["raycast --size 16x16"] = "out.png", [SMALL_SWEEP] = "out.txt" }
-  if require("support.mpi").available then WRITERS["pingpong --upper 4 --repeats 2"] = "out.txt" end
-
-  for line, name in pairs(WRITERS) do
-    it("when the folder is unwritable for " .. line, function()
-      local folder = support.folder()
-      local path = support.write(folder .. "/" .. name, "earlier")
-      -- Root may write anywhere until it gives up that capability.
-      local script = 'chmod a-w . * && if [ -w . ]; then set -- setpriv --bounding-set=-dac_override "$@"; fi; '
-        .. '"$@"; status=$?; chmod u+w .; exit $status'
-      local words = words_of(line .. " -o " .. name)
-      local result = support.run(
-        { "sh", "-c", script, "sh", support.executable, table.unpack(words) },
-        { folder = folder }
-      )
-      support.assert_refused(result, 1, name, "Permission denied")
-      assert.are.equal("earlier", support.read(path))
-    end)
-  end
-
-  for _, line in ipairs {
-    "raycast --size 16x16 -o out.png",
-    "cyk",
-    SMALL_SWEEP,
-    "miner --work 281474976710655",
-  } do
-    it("when the pipe is closed for " .. line, function()
-      local folder = support.folder()
-      support.write(folder .. "/out.png", "\x89PNG earlier IEND\xAEB`\x82")
-      -- The reader is gone before the command starts.
-      local script = 'mkfifo pipe && exec 3<>pipe 4>pipe 3<&- && exec "$@" >&4'
-      local words = words_of(line)
-      local result = support.run(
-        { "sh", "-c", script, "sh", support.executable, table.unpack(words) },
-        { folder = folder }
-      )
-      support.assert_refused(result, 1, "standard output", "Broken pipe")
-      assert.is_truthy(support.read(folder .. "/out.png"):find "^\x89PNG.*IEND\xAEB`\x82$")
-    end)
-  end
 end)

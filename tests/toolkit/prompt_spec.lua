@@ -24,6 +24,12 @@ describe("the prompt", function()
     )
   end)
 
+  it("reads a file however it was saved", function()
+    for _, input in ipairs { "\xEF\xBB\xBFx = 1\r\n\r\n#[[a\r\nb]]\t+ x\r\n", "x = 1\n#[[a\nb]] + x" } do
+      assert.are.same({ status = 0, output = "4\n", errors = "" }, piped(input))
+    end
+  end)
+
   it("follows a script with -i", function()
     assert.are.equal("> 5\n> \n", piped("x\n", "-i", "-e", "x = 5").output)
   end)
@@ -45,5 +51,6 @@ describe("the prompt", function()
       "201\r\n> ", "\4"
     )
     converse("> ", "\27[A\r", "201\r\n> ", "\4")
+    assert.are.equal("600\n", support.run({ "stat", "-c", "%a", env.CLENGINE_HISTORY }).output)
   end)
 end)

@@ -5,16 +5,19 @@
 #include <histedit.h>
 #include <locale.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { HISTORY_LINES = 1000 };
 
 static const char class_name[] = "clengine.editor";
 
-/* Its user value is the path of the history file. */
 typedef struct {
     EditLine *line;
     History *history;
     const char *prompt;
+    FILE *listing; /* in memory; libedit saves only to a stream with a descriptor */
 } editor;
 
 static const char *current_prompt(EditLine *line)
@@ -24,6 +27,13 @@ static const char *current_prompt(EditLine *line)
     return self->prompt;
 }
 
+static editor *check_open(lua_State *L)
+{
+    editor *self = luaL_checkudata(L, 1, class_name);
+    luaL_argcheck(L, self->line, 1, "the editor is closed");
+    return self;
+}
+
 static int close_editor(lua_State *L)
 {
     editor *self = luaL_checkudata(L, 1, class_name);
@@ -31,25 +41,32 @@ static int close_editor(lua_State *L)
         el_end(self->line);
     if (self->history)
         history_end(self->history);
+    if (self->listing)
+        fclose(self->listing);
     *self = (editor){0};
     return 0;
 }
 
-/* The file is saved after each line, so that a kernel that crashes the process loses none. */
-static void remember(lua_State *L, editor *self, const char *text)
+/* editor:history() -> the contents of a history file. libedit's own saving empties the file first. */
+static int list_history(lua_State *L)
 {
+    editor *self = check_open(L);
     HistEvent event;
-    history(self->history, &event, H_ENTER, text);
-    lua_getiuservalue(L, 1, 1);
-    history(self->history, &event, H_SAVE, lua_tostring(L, -1));
-    lua_pop(L, 1);
+    if (fseek(self->listing, 0, SEEK_SET) != 0 ||
+        history(self->history, &event, H_SAVE_FP, self->listing) < 0 || fflush(self->listing) != 0)
+        return luaL_error(L, "not enough memory");
+    const size_t size = (size_t)ftell(self->listing);
+    luaL_Buffer contents;
+    if (pread(fileno(self->listing), luaL_buffinitsize(L, &contents, size), size, 0) != (ssize_t)size)
+        return luaL_error(L, "not enough memory");
+    luaL_pushresultsize(&contents, size);
+    return 1;
 }
 
 /* editor:read(prompt) -> a line, or nil at the end of the input. A signal abandons the line. */
 static int read_line(lua_State *L)
 {
-    editor *self = luaL_checkudata(L, 1, class_name);
-    luaL_argcheck(L, self->line, 1, "the editor is closed");
+    editor *self = check_open(L);
     self->prompt = luaL_checkstring(L, 2);
     int count = 0;
     const char *typed = el_gets(self->line, &count);
@@ -58,31 +75,33 @@ static int read_line(lua_State *L)
         return 1;
     }
     const char *text = lua_pushlstring(L, typed, strcspn(typed, "\n"));
+    HistEvent event;
     if (*text)
-        remember(L, self, text);
+        history(self->history, &event, H_ENTER, text);
     return 1;
 }
 
-/* editline.open(history_path) -> an editor on the terminal. An empty path keeps no file. */
+/* editline.open(history_path) -> an editor on the terminal, with the history in that file. A missing
+ * one is created, for its owner alone to read. */
 static int open_editor(lua_State *L)
 {
     const char *path = luaL_checkstring(L, 1);
-    editor *self = lua_newuserdatauv(L, sizeof *self, 1);
+    editor *self = lua_newuserdatauv(L, sizeof *self, 0);
     *self = (editor){.prompt = ""};
     luaL_setmetatable(L, class_name);
-    lua_pushvalue(L, 1);
-    lua_setiuservalue(L, -2, 1);
 
     /* In the C locale, libedit drops every character outside ASCII. */
     setlocale(LC_CTYPE, "");
     self->history = history_init();
     self->line = el_init("clengine", stdin, stdout, stderr);
-    if (!self->history || !self->line)
+    self->listing = fdopen(memfd_create("history", MFD_CLOEXEC), "w");
+    if (!self->history || !self->line || !self->listing)
         return luaL_error(L, "not enough memory");
     HistEvent event;
     history(self->history, &event, H_SETSIZE, HISTORY_LINES);
     history(self->history, &event, H_SETUNIQUE, 1);
     history(self->history, &event, H_LOAD, path);
+    mknod(path, S_IFREG | S_IRUSR | S_IWUSR, 0);
     el_set(self->line, EL_CLIENTDATA, self);
     el_set(self->line, EL_PROMPT, current_prompt);
     el_set(self->line, EL_EDITOR, "emacs");
@@ -99,7 +118,8 @@ CLENGINE_API int luaopen_clengine_editline(lua_State *L);
 
 int luaopen_clengine_editline(lua_State *L)
 {
-    static const luaL_Reg methods[] = {{"read", read_line}, {"__gc", close_editor}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {
+        {"read", read_line}, {"history", list_history}, {"__gc", close_editor}, {NULL, NULL}};
     static const luaL_Reg functions[] = {{"open", open_editor}, {NULL, NULL}};
     luaL_newmetatable(L, class_name);
     luaL_setfuncs(L, methods, 0);

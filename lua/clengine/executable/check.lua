@@ -12,7 +12,7 @@ local FAILED, INTERRUPTED, COMMAND_NOT_FOUND = 1, 130, 127
 local SHELL_SCRIPT = [[
 { { CLENGINE_DEVICE= oclgrind --data-races --global-mem-size 2147483648 --log /dev/fd/3 \
       --build-options '-fdebug-compilation-dir=. -cl-opt-disable -Dalways_inline=' %s 3>&1 >&4 4>&-
-    echo $? >%s; } | cat >%s; } 4>&1]]
+    echo " status $?"; } | cat >%s; } 4>&1]]
 
 ---@class clengine.Fault
 ---@field what string
@@ -95,24 +95,30 @@ local function report(fault)
   end
 end
 
----@param words string[] the command to run
+---@param words string[]
+---@return string log
 ---@return integer status
-return function(words)
-  local quoted, status_path, log_path = {}, os.tmpname(), os.tmpname()
+local function run_under_oclgrind(words)
+  local quoted = {}
   for position, word in ipairs(words) do
     quoted[position] = shell.quote(word)
   end
-  os.execute(SHELL_SCRIPT:format(table.concat(quoted, " "), status_path, log_path))
-  local status_file <close> = assert(io.open(status_path))
-  local log_file <close> = assert(io.open(log_path))
-  os.remove(status_path)
-  os.remove(log_path)
-  local status = status_file:read "n" or INTERRUPTED
+  local file <close>, path = shell.scratch()
+  local _, ending, code = os.execute(SHELL_SCRIPT:format(table.concat(quoted, " "), path))
+  if ending == "exit" and code == FAILED then errors.raise "--check cannot write Oclgrind's log in /tmp" end
+  local log = file:read "a"
+  return log, math.tointeger(log:match " status (%d+)\n$") or INTERRUPTED
+end
+
+---@param words string[] the command to run
+---@return integer status
+return function(words)
+  local log, status = run_under_oclgrind(words)
   if status == COMMAND_NOT_FOUND then
     errors.raise "--check needs Oclgrind. On Debian: sudo apt install oclgrind"
   end
 
-  local faults, count = distinct(parse(log_file:read "a")), 0
+  local faults, count = distinct(parse(log)), 0
   for _, fault in ipairs(faults) do
     report(fault)
     count = count + (fault.kernel and 1 or 0)

@@ -1,6 +1,7 @@
 --- The prompt: reads statements and expressions, and prints their results.
 local cl = require "clengine"
 local script = require "clengine.executable.script"
+local text = require "clengine.text"
 
 local MAX_DEPTH, MAX_ENTRIES = 3, 40
 
@@ -92,9 +93,21 @@ local function plain_editor(is_shown)
   return {
     read = function(_, prompt)
       if is_shown then io.stdout:write(prompt):flush() end
-      return io.stdin:read "l"
+      local line = io.stdin:read "L"
+      return line and (text.normalise(line):gsub("\n$", ""))
     end,
   }
+end
+
+--- This follows each line, so that a kernel that crashes the process loses none.
+---@param path string
+---@param history string
+---@return boolean saved
+local function save_history(path, history)
+  local saved, failure = pcall(cl.write_file, path, history)
+  if cl.is_interruption(failure) then error(failure, 0) end
+  if not saved then io.stderr:write("clengine: no more history is kept: ", failure, "\n") end
+  return saved
 end
 
 ---@return clengine.LineEditor
@@ -106,7 +119,15 @@ local function terminal_editor()
     return plain_editor(true)
   end
   local home = os.getenv "HOME"
-  return editline.open(os.getenv "CLENGINE_HISTORY" or (home and home .. "/.clengine_history") or "")
+  local path = os.getenv "CLENGINE_HISTORY" or (home and home .. "/.clengine_history") or ""
+  local editor, is_kept = editline.open(path), path ~= ""
+  return {
+    read = function(_, prompt)
+      local line = editor:read(prompt)
+      if is_kept and line and line ~= "" then is_kept = save_history(path, editor:history()) end
+      return line
+    end,
+  }
 end
 
 --- Input from a file or a pipe gets no prompts, and status 1 if any of it failed, unless -i asked for a prompt.

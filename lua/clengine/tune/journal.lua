@@ -31,7 +31,7 @@ local function fingerprint(contents)
   return ("%016x"):format(hash)
 end
 
---- A line that does not parse was cut short by the interruption; its configuration runs again.
+--- A line that does not parse was cut short by a kill, a full disk or a power cut; its configuration runs again.
 ---@param path string
 ---@param subject string a fingerprint
 ---@return table<string, clengine.Row> rows
@@ -41,7 +41,9 @@ local function read(path, subject)
   local existing <close> = io.open(path)
   local decode, rows, has_header = cli.require("dkjson", "lua-dkjson").decode, {}, false
   local crashes = {}
-  for _, line in text.lines(existing and text.read(path) or "") do
+  if not existing then return rows, has_header, crashes end
+  for saved in existing:lines() do
+    local line = text.normalise(saved)
     local entry = decode(line, 1, nil, nil)
     entry = type(entry) == "table" and entry or {}
     if has_header then
@@ -79,6 +81,8 @@ function journal.open(path, subject)
   end
   local file, reason = io.open(path, "ab")
   if not file then errors.raise("tune.sweep: cannot write %s", reason) end
+  ---@cast file -nil
+  file:setvbuf "no"
   return setmetatable({ rows = rows, crashes = crashes, file = file, path = path }, Journal)
 end
 
@@ -86,8 +90,7 @@ end
 ---@private
 ---@param entry table
 function Journal:append(entry)
-  self.file:write("\n", cli.json(entry))
-  local written, reason = self.file:flush()
+  local written, reason = self.file:write("\n" .. cli.json(entry))
   if not written then errors.raise("tune.sweep: cannot write %s: %s", self.path, reason) end
 end
 

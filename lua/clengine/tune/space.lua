@@ -45,6 +45,11 @@ local function literal(axis, value, depth)
   return "{" .. table.concat(fields, ",") .. "}"
 end
 
+---@param count number
+local function refuse_count(count)
+  errors.raise("tune.sweep: %.0f configurations are over the limit of %d", count, MAX_CONFIGURATIONS)
+end
+
 --- Every axis but the device, slowest first. A lone value stands for a list of one.
 ---@param plan clengine.SweepPlan
 ---@return clengine.Axis[]
@@ -54,7 +59,10 @@ function space.axes(plan)
     if values == nil then return end
     values = type(values) == "table" and values or { values }
     if #values == 0 then errors.raise("tune.sweep: %s has no values", name) end
-    literal(name, values, 0)
+    if #values > MAX_CONFIGURATIONS then refuse_count(#values) end
+    for _, value in ipairs(values) do
+      literal(name, value, 1)
+    end
     axes[#axes + 1] = { name = name, values = values }
   end
   add("size", plan.sizes)
@@ -114,9 +122,7 @@ function space.configurations(plan)
   for _, axis in ipairs(axes) do
     count = count * #axis.values
   end
-  if count > MAX_CONFIGURATIONS then
-    errors.raise("tune.sweep: %.0f configurations are over the limit of %d", count, MAX_CONFIGURATIONS)
-  end
+  if count > MAX_CONFIGURATIONS then refuse_count(count) end
   local configurations = {}
   for number = 0, math.tointeger(count) - 1 do
     local configuration, rest = {}, number
