@@ -19,9 +19,17 @@ const bind_class *bind_class_of(lua_State *L, int index)
     return class;
 }
 
+/* Every call pays for this, so the class is in the metatable's list too. Another library's list may hold
+ * anything there, so it is only compared. */
 void *bind_test(lua_State *L, int index, const bind_class *class)
 {
-    return bind_class_of(L, index) == class ? lua_touserdata(L, index) : NULL;
+    void *object = lua_touserdata(L, index);
+    if (!object || !lua_getmetatable(L, index))
+        return NULL;
+    lua_rawgeti(L, -1, MARK);
+    const bool matches = lua_touserdata(L, -1) == class;
+    lua_pop(L, 2);
+    return matches ? object : NULL;
 }
 
 const char *bind_article(const bind_class *class)
@@ -210,12 +218,14 @@ void bind_define(lua_State *L, const bind_class *class)
     if (class->properties)
         luaL_setfuncs(L, class->properties, 0);
 
-    lua_newtable(L);
+    lua_createtable(L, METHODS, 0);
     add_metamethods(L, class, common_metamethods);
     add_metamethods(L, class, class->is_plain ? NULL : closing_metamethods);
     add_metamethods(L, class, class->metamethods);
     lua_pushlightuserdata(L, (void *)class);
     lua_rawsetp(L, -2, &mark);
+    lua_pushlightuserdata(L, (void *)class);
+    lua_rawseti(L, -2, MARK);
     lua_pushvalue(L, -3);
     lua_rawseti(L, -2, METHODS);
     lua_pushfstring(L, "clengine.%s", class->name);
