@@ -88,6 +88,7 @@ static int comm_split_type(lua_State *L)
 static int comm_free(lua_State *L)
 {
     module_check_comm(L, 1);
+    module_close_inbox();
     return module_return(L, MPI_Comm_free(&check_variable(L, 1, "comm")->handle));
 }
 

@@ -138,6 +138,9 @@ typedef int module_sender(const void *, int, MPI_Datatype, int, int, MPI_Comm, M
 void module_send(lua_State *L, module_sender *sender, const module_message *message, module_peer to);
 size_t module_receive(lua_State *L, const module_message *room, module_peer from, MPI_Status *status);
 
+/* Frees the request that short receives keep, which refers to the last one's communicator. */
+void module_close_inbox(void);
+
 /* A receive in two steps, for a caller that makes room in between. The first returns the size. */
 size_t module_match(lua_State *L, module_peer from, MPI_Message *matched);
 void module_receive_matched(lua_State *L, const module_message *room, MPI_Message *matched, size_t bytes,

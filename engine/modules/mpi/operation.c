@@ -249,40 +249,64 @@ void module_receive_matched(lua_State *L, const module_message *room, MPI_Messag
 }
 
 /* A receive that is posted early is 0.1 us faster than one that looks first. So a short one goes through this
- * memory, whose fence is made once. */
+ * memory, whose fence is made once, and whose request is kept for as long as the source stays the same. */
+static struct {
+    char bytes[INBOX_BYTES + 2];
+    MPI_Datatype type;
+    MPI_Request request;
+    module_peer from;
+} inbox = {.type = MPI_DATATYPE_NULL, .request = MPI_REQUEST_NULL};
+
+void module_close_inbox(void)
+{
+    if (inbox.request != MPI_REQUEST_NULL)
+        MPI_Request_free(&inbox.request);
+}
+
+static int open_inbox(module_peer from)
+{
+    if (inbox.request != MPI_REQUEST_NULL && from.rank == inbox.from.rank && from.tag == inbox.from.tag &&
+        from.comm == inbox.from.comm)
+        return MPI_SUCCESS;
+    if (inbox.type == MPI_DATATYPE_NULL) {
+        MPI_Type_indexed(2, (int[]){INBOX_BYTES, 1}, (int[]){0, INBOX_BYTES + 1}, MPI_BYTE, &inbox.type);
+        MPI_Type_commit(&inbox.type);
+    }
+    module_close_inbox();
+    inbox.from = from;
+    return MPI_Recv_init(inbox.bytes, 1, inbox.type, from.rank, from.tag, from.comm, &inbox.request);
+}
+
 static size_t receive_through_inbox(lua_State *L, const module_message *room, module_peer from,
                                     MPI_Status *status)
 {
-    static char inbox[INBOX_BYTES + 2];
-    static MPI_Datatype type = MPI_DATATYPE_NULL;
-    if (type == MPI_DATATYPE_NULL) {
-        MPI_Type_indexed(2, (int[]){INBOX_BYTES, 1}, (int[]){0, INBOX_BYTES + 1}, MPI_BYTE, &type);
-        MPI_Type_commit(&type);
-    }
-    MPI_Request request = MPI_REQUEST_NULL;
-    module_check_code(L, MPI_Irecv(inbox, 1, type, from.rank, from.tag, from.comm, &request));
+    module_check_code(L, open_inbox(from));
+    module_check_code(L, MPI_Start(&inbox.request));
     int has_ended = 0;
     int code = MPI_SUCCESS;
     for (module_patience patience = {0};;) {
-        code = MPI_Test(&request, &has_ended, status);
+        code = MPI_Test(&inbox.request, &has_ended, status);
         if (has_ended || code != MPI_SUCCESS)
             break;
         if (pause_between_polls(&patience, true) && clengine_take_interrupt(L)) {
-            MPI_Cancel(&request);
-            MPI_Wait(&request, MPI_STATUS_IGNORE);
+            MPI_Cancel(&inbox.request);
+            MPI_Wait(&inbox.request, MPI_STATUS_IGNORE);
+            module_close_inbox();
             raise_interruption(L);
         }
     }
+    if (code != MPI_SUCCESS)
+        module_close_inbox();
     const size_t bytes = module_status_bytes(status);
     check_fit(L, bytes, room->bytes, status);
     module_check_code(L, code);
-    memcpy(room->data, inbox, bytes);
+    memcpy(room->data, inbox.bytes, bytes);
     return bytes;
 }
 
 size_t module_receive(lua_State *L, const module_message *room, module_peer from, MPI_Status *status)
 {
-    if (room->bytes <= INBOX_BYTES && !room->has_padding)
+    if (room->bytes <= INBOX_BYTES && !room->has_padding && from.rank != MPI_PROC_NULL)
         return receive_through_inbox(L, room, from, status);
     MPI_Message matched = MPI_MESSAGE_NULL;
     const size_t bytes = module_match(L, from, &matched);

@@ -33,12 +33,18 @@ void module_check_running(lua_State *L)
         module_fail(L, "MPI has not been started; call MPI.Init() first");
 }
 
+static int end_session(void)
+{
+    module_close_inbox();
+    return MPI_Finalize();
+}
+
 /* Finalising waits for every rank. One that failed leaves without it, and so mpirun ends the others. */
 static void finalise_on_success(int status, void *unused)
 {
     (void)unused;
     if (status == EXIT_SUCCESS && getpid() == starter && !ask(MPI_Finalized))
-        MPI_Finalize();
+        end_session();
 }
 
 /* An OpenCL driver's threads never call MPI. To declare them would turn on Open MPI's locks. */
@@ -63,7 +69,7 @@ static int finalize(lua_State *L)
     module_check_running(L);
     fflush(NULL);
     is_running = false;
-    return module_return(L, MPI_Finalize());
+    return module_return(L, end_session());
 }
 
 static int initialized(lua_State *L)
