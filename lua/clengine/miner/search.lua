@@ -66,9 +66,7 @@ end
 ---@param self any
 ---@param method string
 local function check_self(self, method)
-  if getmetatable(self) ~= Search then
-    errors.raise("search:%s: call it with a colon, as in search:%s(...)", method, method)
-  end
+  errors.check_receiver(getmetatable(self) == Search, "search:" .. method, "a search", self)
 end
 
 --- Builds the kernel on each context, and tests it there.
