@@ -72,6 +72,25 @@ describe("clengine.mpi", function()
     )
   end)
 
+  it("takes each short message from its own source, tag and communicator", function()
+    check(
+      2,
+      [[
+      local array = cl.array("int", 1)
+      for _ = 1, 3 do
+        local copy <close> = world:duplicate()
+        local routes = { { world, 0, 1 }, { world, 0, 2 }, { world, 1, 2 }, { copy, 1, 2 }, { copy, 1, 2 } }
+        for index, route in ipairs(routes) do
+          if rank == route[2] then route[1]:isend_array(cl.array("int", { index }), 0, route[3]) end
+        end
+        for _, index in ipairs(rank == 0 and { 4, 3, 2, 1, 5 } or {}) do
+          local comm, source, tag = table.unpack(routes[index])
+          same({ { 1, source, tag }, index }, { { comm:receive_array(array, source, tag) }, array[1] })
+        end
+      end]]
+    )
+  end)
+
   for count = 1, 4 do
     it(("has collectives for %d ranks and every root"):format(count), function()
       check(
