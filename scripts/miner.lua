@@ -78,13 +78,14 @@ end
 ---@param flags table
 local function benchmark(flags)
   local team <close> = Team.new(flags.device, miner_flags.job(flags, 0))
-  team:run {
+  local _, ending = team:run {
     seconds = flags.benchmark,
     on_solution = function() end,
     on_progress = function(progress)
       cli.progress("%s", summary(progress))
     end,
   }
+  if ending == "stopped" then cli.stop(INTERRUPTED, "interrupted") end
   show_report(flags, team, { shares = ranks.shares() })
 end
 
@@ -128,8 +129,7 @@ local function mine(flags)
   if not has_ended and not cl.is_interruption(ending) then error(ending, 0) end
 
   local report = { address = job.address, work = job.work, blocks = chain, solved = #chain == length }
-  -- After Ctrl-C, other ranks may never answer.
-  if has_ended then report.shares = ranks.shares() end
+  report.shares = ranks.shares()
   if report.solved then
     report.nonce, report.hash, report.score = chain[length].nonce, chain[length].hash, chain[length].score
     return show_report(flags, team, report)
@@ -139,10 +139,10 @@ local function mine(flags)
     report.resume = { block = block, prefix = job.prefix, base = base, blocks = length - #chain }
   end
   show_report(flags, team, report)
-  if not has_ended then
+  if not ranks.is_root then return end
+  if not has_ended or ending == "stopped" then
     cli.stop(INTERRUPTED, "interrupted; resume with " .. miner_flags.resuming(report, flags.device))
   end
-  if not ranks.is_root then return end
   if ending == "time" then
     cli.fail("out of time; resume with %s", miner_flags.resuming(report, flags.device))
   end

@@ -50,6 +50,15 @@ function ranks.gather(value)
   return world and world:allgather(value) or { value }
 end
 
+--- Under mpirun, Ctrl-C no longer ends this rank at once, but makes the function that is returned say true. The
+--- ranks then have a second to end together. Without mpirun, Ctrl-C raises as ever.
+---@return fun(): boolean is_due
+function ranks.defer_termination()
+  return mpi and mpi.defer_termination() or function()
+    return false
+  end
+end
+
 --- Counts work that this rank did outside `share` and `map`.
 ---@param pieces integer
 function ranks.credit(pieces)

@@ -28,6 +28,14 @@ local function report_of(count, words, status, options)
   return report, result
 end
 
+local function assert_each_advanced(report)
+  local bases = json.decode("[" .. report.resume.base .. "]")
+  assert.are.equal(#report.shares, #bases)
+  for rank, base in ipairs(bases) do
+    assert.is_true(base > 0 and base <= report.shares[rank])
+  end
+end
+
 describe("the miner under mpirun", function()
   if not mpi.available then return pending(mpi.MISSING) end
 
@@ -63,9 +71,43 @@ describe("the miner under mpirun", function()
   it("gives each rank's base once, after a time limit", function()
     local report, result = report_of(3, { "--work", 0, "--time-limit", 0.3 }, 1)
     support.assert_refused(result, 1, "out of time", "--prefix 00 --base " .. report.resume.base)
-    for rank, base in ipairs { assert(report.resume.base:match "^(%d+),(%d+),(%d+)$") } do
-      assert.is_true(tonumber(base) > 0 and tonumber(base) <= report.shares[rank])
+    assert_each_advanced(report)
+  end)
+
+  describe("gives every rank's base", function()
+    -- Runs `signal`, a shell command, once the rank is searching.
+    local function interrupted(rank, signal)
+      local source = [[
+        local Search = require "clengine.miner.search"
+        local run = Search.run
+        function Search.run(...)
+          Search.run = run
+          if require("clengine.ranks").rank == %d then os.execute %q end
+          return run(...)
+        end]]
+      local script = support.root .. "/scripts/miner.lua"
+      local words = { "mpirun", "-q", "--allow-run-as-root", "--oversubscribe", "-np", 2 }
+      table.move(
+        { support.executable, "-e", source:format(rank, signal), script, "--work", 0, "--json" },
+        1,
+        7,
+        #words + 1,
+        words
+      )
+      local result = support.run(words, { timeout = 60 })
+      local report = assert(json.decode(result.output), result.errors)
+      assert_each_advanced(report)
+      assert.is_truthy(result.errors:find "^miner: interrupted; resume with [^\n]*\n$", result.errors)
+      return result.status
     end
+
+    it("after Ctrl-C on mpirun", function()
+      assert.are_not.equal(0, interrupted(0, "kill -INT $(cut -d' ' -f4 /proc/$PPID/stat)"))
+    end)
+
+    it("after Ctrl-C on one rank", function()
+      assert.are.equal(130, interrupted(1, "(sleep 0.3; kill -INT $PPID) >/dev/null 2>&1 &"))
+    end)
   end)
 
   it("adds the ranks' hashes in a benchmark", function()

@@ -8,7 +8,8 @@ endif()
 clengine_option(CLENGINE_MPI ${found} "libopenmpi-dev openmpi-bin")
 if(wanted)
   clengine_native_module(clengine_mpi clengine.mpi.native arguments.c buffer.c collectives.c communicators.c cores.c
-                         friendly.c handles.c messages.c module.c operation.c requests.c session.c values.c)
+                         friendly.c handles.c messages.c module.c operation.c requests.c session.c
+                         termination.c values.c)
   target_link_libraries(clengine_mpi PRIVATE PkgConfig::mpi)
   # A short message costs little but calls.
   target_compile_options(clengine_mpi PRIVATE -flto -fno-plt)

@@ -244,6 +244,7 @@ static int probe(lua_State *L)
 
 const luaL_Reg module_friendly_functions[] = {
     {"bind_array_methods", bind_array_methods},
+    {"defer_termination", module_defer_termination},
     {"has_ended", has_ended},
     {"ireceive_array", ireceive_array},
     {"isend", isend_value},

@@ -189,9 +189,10 @@ size_t module_encode(lua_State *L, int index, void *bytes, size_t room);
 /* Pushes the value. No script may be able to reach the bytes. */
 void module_decode(lua_State *L, const void *bytes, size_t size);
 
-/* ---- buffer.c and cores.c ---- */
+/* ---- buffer.c, cores.c and termination.c ---- */
 
 void module_push_buffer_library(lua_State *L);
 int module_share_cores(lua_State *L);
+int module_defer_termination(lua_State *L);
 
 #endif

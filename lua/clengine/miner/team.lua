@@ -12,6 +12,8 @@ local ranks = require "clengine.ranks"
 ---@field devices string[] the names of all
 ---@field private known clengine.miner.Progress[] each rank's, when they last met
 ---@field private started number
+---@field private is_told_to_end fun(): boolean whether this rank has been, by mpirun
+---@field private is_stopped boolean? whether any had been, when they last met
 local Team = {}
 Team.__index = Team
 
@@ -42,8 +44,10 @@ function Team.new(selector, job)
   end
   local search =
     Search.new(contexts, jobs.check({ prefix = nonces.prefix_after(job.prefix, before), base = base }, job))
-  local known = ranks.gather(search:progress())
-  return setmetatable({ search = search, devices = names, known = known, started = cl.clock() }, Team)
+  local self = { search = search, devices = names, is_told_to_end = ranks.defer_termination() }
+  self.known = ranks.gather(search:progress())
+  self.started = cl.clock()
+  return setmetatable(self, Team)
 end
 
 --- The totals since every device was ready. During a run, those of other ranks are from its start.
@@ -67,32 +71,42 @@ function Team:race(options, is_spent)
   local search = self.search
   local hashes_before = search:progress().hashes
   local results = ranks.race(function(is_over)
+    local function must_stop()
+      return self.is_told_to_end() or is_over()
+    end
     repeat
-    until not is_spent or is_over()
+    until not is_spent or must_stop()
     local solution, ending = search:run {
       seconds = options.seconds and math.max(0, self.started + options.seconds - cl.clock()),
       on_solution = options.on_solution,
       on_progress = function()
-        if is_over() then search:stop() end
+        if must_stop() then search:stop() end
         options.on_progress(self:progress())
       end,
     }
-    return { solution = solution, ending = ending, progress = search:progress() }
+    return {
+      solution = solution,
+      ending = ending,
+      progress = search:progress(),
+      was_told = self.is_told_to_end(),
+    }
   end)
   for position, result in ipairs(results) do
     self.known[position] = result.progress
+    self.is_stopped = self.is_stopped or result.was_told
   end
   ranks.credit(search:progress().hashes - hashes_before)
   return results
 end
 
 --- As a search's `run`, with the same results on every rank. `seconds` counts from when every device was ready.
+--- The ending is "stopped" if mpirun has told any rank to end.
 ---@param options clengine.miner.RunOptions
 ---@return clengine.miner.Solution? solution the lowest rank's, if several found one at once
 ---@return clengine.miner.Ending
 function Team:run(options)
   local is_spent = false
-  while true do
+  while not self.is_stopped do
     local results, count = self:race(options, is_spent), { time = 0, exhausted = 0, stopped = 0 }
     for _, result in ipairs(results) do
       if result.ending == "solved" then return result.solution, "solved" end
@@ -102,6 +116,7 @@ function Team:run(options)
     if count.exhausted == #results then return nil, "exhausted" end
     is_spent = results[ranks.rank + 1].ending == "exhausted"
   end
+  return nil, "stopped"
 end
 
 --- Turns to the block after a solution.

@@ -70,6 +70,12 @@ function mpi.abort(status)
   MPI.Abort(MPI.COMM_WORLD, status or 1)
 end
 
+--- From now on, a first SIGTERM or SIGINT only makes the function that is returned say true.
+---@return fun(): boolean is_due
+function mpi.defer_termination()
+  return native.defer_termination()
+end
+
 --- Ends MPI early, once every rank has called this. A script need not.
 function mpi.finalize()
   local has_ended <close> = cl.array("int", 1)
