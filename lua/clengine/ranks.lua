@@ -8,9 +8,12 @@ local is_job = (os.getenv "OMPI_COMM_WORLD_SIZE" or os.getenv "PMIX_RANK" or os.
 local mpi = is_job and require "clengine.mpi" or nil
 local world = mpi and mpi.world:duplicate() --[[@as clengine.mpi.Communicator]]
 
-local RESULT, STOP = 1, 2
+local RESULT, STOP, RECEIPT = 1, 2, 3
 -- How many results of a rank may wait for their turn at rank 0.
 local LEAD = 8
+-- MPI delivers a short result unasked, and would hold any number of them at rank 0. So a rank starts a stretch of
+-- this many pieces only with a receipt for the first of its last stretch.
+local STRETCH = 512
 
 local ranks = { is_job = is_job, rank = mpi and mpi.rank or 0, count = mpi and mpi.size or 1 }
 ranks.is_root = ranks.rank == 0
@@ -82,11 +85,18 @@ local function perform(work, piece)
   return result
 end
 
+---@param piece integer
+---@return boolean
+local function starts_stretch(piece)
+  return (piece - 1) // ranks.count % STRETCH == 0
+end
+
 ---@param count integer
 ---@param work clengine.ranks.Work
 local function work_for_root(count, work)
   local sending = {}
   for piece = ranks.rank + 1, count, ranks.count do
+    if piece > ranks.count and starts_stretch(piece) then world:receive(0, RECEIPT) end
     local result, slot = perform(work, piece), piece // ranks.count % LEAD
     if sending[slot] then sending[slot]:wait() end
     sending[slot] = world:isend(result, 0, RESULT)
@@ -110,7 +120,12 @@ local function work_and_collect(count, work, collect)
     end
     local result = early[piece]
     early[piece] = nil
-    if owner > 0 then result = world:receive(owner, RESULT) end
+    if owner > 0 then
+      result = world:receive(owner, RESULT)
+      if starts_stretch(piece) and piece + STRETCH * ranks.count <= count then
+        world:send(nil, owner, RECEIPT)
+      end
+    end
     collect(piece, result)
   end
 end

@@ -45,6 +45,27 @@ describe("clengine.ranks", function()
     )
   end)
 
+  it("holds a quick rank back while rank 0 waits for a slow one", function()
+    mpi.check(
+      3,
+      [[
+      local ranks, world = require "clengine.ranks", require("clengine.mpi").world
+      -- The counts end on each side of a stretch's start, where a receipt could be missing or left over.
+      for _, count in ipairs { 3072, 3074, 3075, 9000 } do
+        local sum = 0
+        ranks.share(count, function(piece)
+          if piece == 1536 then world:isend("halfway", 1) end
+          if piece == 1539 + 1536 then world:isend("too far", 1) end
+          if piece == 2 then same({ "halfway" }, { (world:receive()), (world:probe(nil, nil, 0.1)) }) end
+          return piece
+        end, function(_, result) sum = sum + result end)
+        if ranks.rank == 1 and count >= 3075 then same("too far", (world:receive())) end
+        same(ranks.is_root and count * (count + 1) // 2 or 0, sum)
+        world:barrier()
+      end]]
+    )
+  end)
+
   for _, count in ipairs { 1, 4 } do
     it(("keeps order and ends races on %d ranks"):format(count), function()
       mpi.check(
