@@ -8,8 +8,7 @@ enum { LEAST_SCRATCH = 4096, MOST_SCRATCH_KEPT = 64 << 20 };
 
 static const char scratch_key;
 
-/* MPI counts in ints, so a longer run is one element of a type made for it. MPI keeps a type that is in use.
- */
+/* MPI counts in ints, so a longer run is one element of its own type. MPI keeps a type that is in use. */
 static MPI_Datatype long_run(size_t bytes)
 {
     enum { BLOCK = 1 << 30 };

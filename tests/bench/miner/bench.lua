@@ -1,6 +1,7 @@
---- The miner's hash rate beside hashcat's SHA-256 benchmark, and its memory over a long run.
+--- The miner's hash rate beside hashcat's SHA-256 benchmark, and its growth over a long run.
 local cl = require "clengine"
 local errors = require "clengine.errors"
+local growth = require "bench.growth"
 local harness = require "bench.harness"
 
 local MINER = { harness.clengine, harness.root .. "/scripts/miner.lua", "--json" }
@@ -38,18 +39,13 @@ local function rate()
   }
 end
 
-local function growth()
-  local function peak(seconds)
-    return harness.run({ MINER, "--benchmark", seconds, "--work", 1 << 30 }).peak_mib
-  end
-  local seconds = harness.quick and 3 or 8
-  peak(0.01) -- compiling the kernel would set the peak
-  harness.limit {
-    label = ("Growth from 1 s to %d s of easy work"):format(seconds),
-    unit = "MiB",
-    figure = peak(seconds) - peak(1),
-    at_most = 2,
-  }
+local function scale()
+  growth.measure("%s ms of easy work", 500, function(milliseconds)
+    return { MINER, "--benchmark", milliseconds / 1000, "--work", 1 << 30 }
+  end, { time = 10, memory = 1.03 })
+  growth.measure("A chain of %s blocks", 200, function(blocks)
+    return { MINER, "--blocks", blocks, "--work", 1 << 34 }
+  end, { time = 12, memory = 1.1 })
 end
 
 harness.main {
@@ -58,10 +54,12 @@ harness.main {
   method = [[
 Our rate is hashes over wall time in `clengine miner --benchmark 2`, launches and reads included. hashcat's is what
 `hashcat -b -m 1400` reports for its optimised kernel on the same driver. Neither includes building the kernel.
-With AVX-512 both are bound by the vector units: the disassembled loops have about 1,290 and 1,460 vector operations
-for 16 hashes, so any lead beyond 1.13 comes from keeping those units busier.
+With AVX-512 both are bound by the two vector ports: the disassembled loops have about 1,225 and 1,460 vector operations
+for 16 hashes. Ours runs at about 95% of the speed of as many independent operations, so the aim is out of this
+processor's reach.
 
-The growth is of peak resident memory, at a work so easy that batches are at their smallest and every fourth has a
-solution.]],
-  cases = { { name = "rate", run = rate }, { name = "growth", run = growth } },
+The rows of growth give the wall time and peak resident memory of the whole command, driver included, and their ratio.
+The easy work makes batches their smallest, with a solution in every fourth. A block of the chain takes 16,384 hashes
+on average.]],
+  cases = { { name = "rate", run = rate }, { name = "scale", run = scale } },
 }

@@ -1,4 +1,5 @@
---- The ping-pong beside NetPIPE and mpi4py, and what communication costs the ray caster.
+--- The ping-pong beside NetPIPE and mpi4py, what communication costs the ray caster, and how it grows.
+local growth = require "bench.growth"
 local harness = require "bench.harness"
 local text = require "clengine.text"
 
@@ -107,21 +108,48 @@ local function rendering()
   harness.limit { label = "The same as a share", unit = "%", figure = 100 * exchange / figures.two }
 end
 
+local function scale()
+  local function job(ranks, name)
+    return function(size)
+      -- mpirun would look for OpenCL devices, and the driver's memory would hide a rank's.
+      return {
+        {
+          "env",
+          "HWLOC_COMPONENTS=-opencl",
+          "mpirun",
+          "--allow-run-as-root",
+          "--oversubscribe",
+          "-np",
+          ranks,
+        },
+        { harness.clengine, harness.root .. "/tests/bench/pingpong/jobs.lua", name, size },
+      }
+    end
+  end
+  growth.measure("An array of %s MiB", 20, job(2, "array"), { time = 12, memory = 10 })
+  growth.measure("A table of %s records", 20000, job(2, "table"), { time = 12, memory = 10 })
+  growth.measure("%s pieces on three ranks", 30000, job(3, "pieces"), { time = 12, memory = 1.1 })
+end
+
 harness.main {
   name = "pingpong",
   title = "MPI",
   method = [[
 Two ranks on one host, each bound to a core, over shared memory. Times are one way: the best of three trials with the
 same repeats for every contender. mpi4py runs without thread support, its fastest setting. What direct mode adds to
-one byte is calls into Lua's library and a guard against long messages; it has ranged from 0.09 to 0.21 µs between runs.
-At 1 MiB, the kernel
-makes the same one copy for direct mode and both its peers; direct mode's array is on huge pages, and theirs are not.
-The frame is the ray
-caster's default picture of its phantom, at 1024 by 1024, shared by tiles. Communication is the frame's time beyond the
-slower rank's tracing: reading tiles, sending them and writing them into rank 0's picture.]],
+one byte is Lua's calls, their checks and a guard against long messages. It is up to twice as much while another
+machine's thread shares the core. At 1 MiB, the kernel makes the same one copy for direct mode and both its peers; direct
+mode's array is on huge pages, and theirs are not.
+
+The frame is the ray caster's default picture of its phantom, at 1024 by 1024, shared by tiles. Communication is the
+frame's time beyond the slower rank's tracing: reading tiles, sending them and writing them into rank 0's picture.
+
+The rows of growth give the wall time of a whole job, the peak resident memory of its largest process, and their ratio.
+The array and the table go there and back three times. The pieces are numbers, and one rank is late with its first.]],
   cases = {
     { name = "latency", run = latency },
     { name = "bandwidth", run = bandwidth },
     { name = "rendering", run = rendering },
+    { name = "scale", run = scale },
   },
 }
