@@ -99,9 +99,9 @@ local function scale()
   end, linear)
   growth.measure("Capacity, %s million", 25, function(millions)
     local problem, heaviest = { profits = {}, weights = {}, capacity = millions * 1000000 }, millions * 4000
-    math.randomseed(1)
+    math.randomseed(1) -- the same draws at both sizes, since one instance can be ten times as hard as the next
     for i = 1, COUNT do
-      problem.weights[i] = math.random(heaviest)
+      problem.weights[i] = math.floor(math.random() * heaviest) + 1
       problem.profits[i] = problem.weights[i] + heaviest // 10
     end
     return { solve, save(problem) }
@@ -147,7 +147,8 @@ items times capacities once. OR-Tools' one figure includes recovering the items,
 compares equal work.
 
 The rows of growth give the wall time and peak resident memory of the whole command, driver included, and their ratio.
-The items are strongly correlated, and so are the 1,000 whose weights grow with the capacity. A file has 1,000
-uncorrelated items, and the spreadsheet has names and decimal commas.
+The items are strongly correlated, and so are the 1,000 whose weights are scaled with the capacity. That ratio varies
+with the instance, and the larger table runs from memory instead of the cache. A file has 1,000 uncorrelated items, and
+the spreadsheet has names and decimal commas.
 ]],
 }
