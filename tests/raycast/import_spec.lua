@@ -114,6 +114,10 @@ describe("another program's transfer function", function()
     { "a.json", PRESET:gsub("200,", "null,"), "RGBPoints, point 2", "a finite number" },
     { "a.json", PRESET:gsub("200,", ""), "RGBPoints", "7 numbers" },
     { "a.json", PRESET:gsub('"Name": "Mine"', '"ColorSpace": "Labb"'), "ColorSpace", "Lab" },
+    -- The next three have a fault at their end, which reading must not get to.
+    { "a.vp", VP:gsub("300", ("1 "):rep(1e6) .. "word"), "line 7", "more points than the limit of 4096" },
+    { "a.json", '{"RGBPoints": [' .. ("1,"):rep(1e6), "more points than the limit of 4096" },
+    { "a.json", '{"points": [' .. ('{"x":1,"y":1},'):rep(1e5), "more points than the limit of 4096" },
     { "a.json", ("["):rep(100000), "nested" },
   } do
     it(("is refused with: %s"):format(case[#case]), function()

@@ -24,9 +24,12 @@ static int close_folder(lua_State *L)
 
 /* A link to a folder is neither kind, since it may lead in a circle. A broken link is a file that will fail.
  */
-static const char *kind_of(DIR *entries, const char *name)
+static const char *kind_of(DIR *entries, const struct dirent *entry)
 {
+    const char *name = entry->d_name;
     struct stat status;
+    if (entry->d_type == DT_REG)
+        return "file";
     if (fstatat(dirfd(entries), name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode))
         return "folder";
     return fstatat(dirfd(entries), name, &status, 0) != 0 || S_ISREG(status.st_mode) ? "file" : NULL;
@@ -44,7 +47,7 @@ int module_list(lua_State *L)
         return module_fail(L, strerror(errno));
     lua_newtable(L);
     for (const struct dirent *entry = readdir(self->entries); entry; entry = readdir(self->entries)) {
-        lua_pushstring(L, entry->d_name[0] == '.' ? NULL : kind_of(self->entries, entry->d_name));
+        lua_pushstring(L, entry->d_name[0] == '.' ? NULL : kind_of(self->entries, entry));
         lua_setfield(L, -2, entry->d_name);
     }
     return 1;

@@ -11,11 +11,18 @@ local import = {}
 
 local MAX_FILE_BYTES = 8 << 20
 local MAX_POINTS = 4096
+--- Reading stops in a list of more numbers than this, which no curve has.
+local MAX_NUMBERS = 8 * MAX_POINTS
 local MAX_NESTING = 32
 --- A curve that is not straight between two points is followed in up to this many pieces.
 local MOST_PIECES = 32
 local VP_OPACITY, VP_GRADIENT_OPACITY, VP_COLOUR = 7, 8, 9
 local GRADIENT_WARNING = "its opacity by gradient is not used"
+
+---@param place string
+local function refuse_as_long(place)
+  errors.raise("%s: there are more points than the limit of %d", place, MAX_POINTS)
+end
 
 --- Cuts a flat list into points, each a value and then numbers from 0 to 1.
 ---@param place string
@@ -27,9 +34,7 @@ local function points_of(place, numbers, width)
     local found = type(numbers) == "table" and #numbers .. " numbers" or errors.describe(numbers)
     errors.raise("%s: expected a list of points with %d numbers each, got %s", place, width, found)
   end
-  if #numbers > MAX_POINTS * width then
-    errors.raise("%s: there are more points than the limit of %d", place, MAX_POINTS)
-  end
+  if #numbers > MAX_POINTS * width then refuse_as_long(place) end
   local points = {}
   for position = 1, #numbers // width do
     local point, where = {}, ("%s, point %d"):format(place, position)
@@ -97,6 +102,7 @@ local function counted_numbers(row)
   for word in row.line:gmatch "%S+" do
     numbers[#numbers + 1] = text.number(word)
     errors.expect(text.number(word), row.place, "a number", word)
+    if #numbers > MAX_NUMBERS then refuse_as_long(row.place) end
   end
   local count = table.remove(numbers, 1)
   if count ~= #numbers then
@@ -132,13 +138,13 @@ local function parse_slicer(contents, name)
     warnings
 end
 
---- The decoder recurses, so the depth is checked first. Brackets in strings and comments do not count.
+--- The decoder recurses and is slow, so depth and lengths are checked first. Strings and comments do not count.
 ---@param contents string
 ---@param name string
-local function check_nesting(contents, name)
-  local depth, position = 0, 1
+local function check_extent(contents, name)
+  local depth, position, commas = 0, 1, { [0] = 0 }
   while true do
-    local start, _, mark = contents:find('([][{}"/])', position)
+    local start, _, mark = contents:find('([][{}"/,])', position)
     if not start then return end
     position = start + 1
     if mark == '"' then
@@ -148,8 +154,14 @@ local function check_nesting(contents, name)
       until mark ~= "\\"
     elseif mark == "/" then
       position = contents:match("^/%*.-%*/()", start) or contents:match("^//[^\n]*()", start) or #contents + 1
+    elseif mark == "," then
+      commas[depth] = commas[depth] + 1
+      if commas[depth] > MAX_NUMBERS then refuse_as_long(name) end
+    elseif mark == "[" or mark == "{" then
+      depth = depth + 1
+      commas[depth] = 0
     else
-      depth = depth + (mark:find "[[{]" and 1 or -1)
+      depth = math.max(0, depth - 1)
     end
     if depth > MAX_NESTING then
       errors.raise("%s: the JSON is nested more than %d deep", name, MAX_NESTING)
@@ -161,7 +173,7 @@ end
 ---@param name string
 ---@return any
 local function decode_json(contents, name)
-  check_nesting(contents, name)
+  check_extent(contents, name)
   local decoded, after, reason = cli.require("dkjson", "lua-dkjson").decode(contents, 1, false)
   if reason then errors.raise("%s is not valid JSON: %s", name, reason) end
   if contents:find("%S", after) then errors.raise("%s is not valid JSON: more text follows its end", name) end

@@ -26,8 +26,9 @@ local OTHER_FORMATS = { nii = true, hdr = true, nrrd = true, nhdr = true, mha = 
 local function list_files(folder, paths, root)
   local kinds, reason = grid.native().list(folder)
   if not kinds then file.refuse(folder, "%s", reason) end
+  local prefix = folder:gsub("/+$", "") .. "/"
   for name, kind in pairs(kinds) do
-    local path = folder:gsub("/+$", "") .. "/" .. name
+    local path = prefix .. name
     if kind == "folder" then
       list_files(path, paths, root)
     elseif #paths < MOST_FILES then
