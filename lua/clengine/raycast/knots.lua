@@ -60,14 +60,21 @@ function knots.check(list, name)
   name = name or "transfer function"
   errors.expect(type(list) == "table", name, "a list of knots", list)
   check_count(name, #list)
-  local checked = {}
+  local checked, shape = {}, "a list of " .. LAYOUT
   for position = 1, #list do
     local knot, place = list[position], ("%s: knot %d"):format(name, position)
-    errors.expect(type(knot) == "table", place, "a list of " .. LAYOUT, knot)
-    errors.expect(#knot == #NAMES, place, "a list of " .. LAYOUT, #knot)
+    errors.expect(type(knot) == "table", place, shape, knot)
+    errors.expect(#knot == #NAMES, place, shape, #knot)
     for column, column_name in ipairs(NAMES) do
       local is_finite = type(knot[column]) == "number" and math.abs(knot[column]) < math.huge
-      errors.expect(is_finite, place .. ": " .. column_name, "a finite number", knot[column])
+      if not is_finite then
+        errors.raise(
+          "%s: %s: expected a finite number, got %s",
+          place,
+          column_name,
+          errors.describe(knot[column])
+        )
+      end
     end
     checked[position] = table.move(knot, 1, #NAMES, 1, {})
     check_knot(place, knot, checked[position - 1])
@@ -86,6 +93,7 @@ end
 ---@param cell string
 ---@return number?
 local function number_of(cell)
+  if cell:find "^%-?%d+%.?%d*$" then return text.number(cell) end
   local head, grouping, tail, mark = cell:match "^([-+]?[1-9]%d?%d?)([., '])(%d%d%d([.,]?)%d*)$"
   local is_grouped = head and (mark ~= "" and mark ~= grouping or #tail == 3 and not grouping:find "[.,]")
   if is_grouped then return text.number(head .. tail) end
@@ -105,6 +113,17 @@ local function split(line, separator, keeps_margin)
   return cells
 end
 
+--- Those that are worth trying on a line, in order.
+---@param line string
+---@return string[]
+local function separators_in(line)
+  local found = {}
+  for _, separator in ipairs(SEPARATORS) do
+    if separator == " " or line:find(separator, 1, true) then found[#found + 1] = separator end
+  end
+  return found
+end
+
 --- The columns that a line names, all or some, if it is a header.
 ---@param line string
 ---@param is_comment boolean
@@ -112,7 +131,7 @@ end
 local function find_header(line, is_comment)
   if select(2, line:gsub("%a+", "")) < 3 then return nil end
   local plain = line:lower():gsub("%b()", ""):gsub("%b[]", ""):gsub("[ _-]per[ _-]mm", "")
-  for _, separator in ipairs(SEPARATORS) do
+  for _, separator in ipairs(separators_in(plain)) do
     local cells = split(plain, separator, not is_comment)
     local columns, named = { width = #cells, is_declared = not is_comment }, 0
     for position, cell in ipairs(cells) do
@@ -177,7 +196,7 @@ end
 ---@return string[]
 local function pick_cells(place, line, columns)
   local nearest, nearest_separator, most_numbers = {}, " ", 0
-  for _, separator in ipairs(SEPARATORS) do
+  for _, separator in ipairs(separators_in(line)) do
     local cells, picked, numbers = split(line, separator, columns.is_declared), {}, 0
     for column = 1, #NAMES do
       picked[column] = cells[columns[column]] or ""
