@@ -1,6 +1,4 @@
--- Writes DICOM files for specs, straight from the standard's encoding and with nothing of the reader's.
-local support = require "support"
-
+-- Writes DICOM files for specs and benchmarks, straight from the standard and with nothing of the reader's.
 local dicom = {}
 
 local SYNTAXES = {
@@ -147,7 +145,9 @@ function dicom.write(path, options)
     { 0x00020010, "UI", SYNTAXES[syntax] },
   }
   local start = ("\0"):rep(128) .. "DICM" .. ("<I2I2c2I2I4"):pack(2, 0, "UL", 4, #meta) .. meta
-  return support.write(path, (options.is_bare and "" or start) .. encode(elements, syntax))
+  local file <close> = assert(io.open(path, "wb"))
+  assert(file:write(options.is_bare and "" or start, encode(elements, syntax)))
+  return path
 end
 
 return dicom

@@ -1,5 +1,7 @@
 --- The ray caster beside VTK and OSPRay. All three take the same flags.
+local cl = require "clengine"
 local harness = require "bench.harness"
+local scale = require "bench.raycast.scale"
 
 local METHOD = [[
 The volumes are `ch2` (181x217x181) and `ch2better` (301x370x316), 8-bit head scans from Debian's `mricron-data`.
@@ -16,6 +18,8 @@ The transfer functions are `surface.txt` and `translucent.txt` in `tests/bench/r
 | First PNG | The median wall time of a process that loads the volume, draws the shaded surface and writes it, with warm file and kernel caches. Xvfb is already running |
 | Memory | The peak resident size of that process, less that of `examples/saxpy.lua`, which stands for the OpenCL driver's own. The bound is six times the volume |
 | Growth | The peak resident size over 1000 frames of 64x64 pixels, less that over 100 |
+| Gathers | The machine's rate is that of `reads.cl`, which only gathers 16 bytes a lane from a table of 16 KiB, on all cores. A sample takes two gathers, for its cell and its colour; with shading, the cell takes four. The share is that of a translucent frame's time which those would take at that rate |
+| Scale | The wall time and peak resident size of the whole command with its defaults, on `ch2`. More voxels are ten copies of it in a row. The frames, and the 12 for the knots, have 256x256 pixels, and so do the 16-bit DICOM slices |
 
 The PSNR holds for pictures of 512x512 or more. At 256x256 it is near 39 dB. Part of that gap is VTK's fixed-point
 rounding: on a constant block it is 2 levels off the analytic colour, and the ray caster less than half a level.
@@ -155,6 +159,42 @@ local function growth(volume)
   }
 end
 
+--- Gathers a second, counting each lane's.
+local function gather_rate()
+  local ENTRIES, ITEMS, ROUNDS = 1024, 256, 1 << 14
+  local context <close> = cl.context()
+  local kernel =
+    context:program_file(FOLDER .. "reads.cl", { defines = { ENTRIES = ENTRIES } }):kernel "read_quads"
+  local table_of_quads, results, least =
+    context:buffer("uint4", ENTRIES), context:buffer("uint", ITEMS), math.huge
+  for _ = 1, 6 do
+    local started = cl.clock()
+    kernel:enqueue({ global = ITEMS, group = 1 }, table_of_quads, ROUNDS, results):wait()
+    least = math.min(least, cl.clock() - started)
+  end
+  return ITEMS * ROUNDS * cl.vector_width(context.device) / least
+end
+
+local function gathers(volume)
+  local GATHERS_PER_SAMPLE = { unshaded = 2, shaded = 5 }
+  local contenders_by_name = { machine = gather_rate }
+  for shading, count in pairs(GATHERS_PER_SAMPLE) do
+    contenders_by_name[shading] = function()
+      local answer = render("clengine", make_scene(volume, "translucent", shading), { frames = 3 })
+      return count * answer.samples / #answer.frame_ms / (harness.median(answer.frame_ms) / 1000)
+    end
+  end
+  local rates = harness.in_turns(contenders_by_name)
+  harness.limit { label = "Gathers: the machine's rate", unit = "G/s", figure = rates.machine / 1e9 }
+  for _, shading in ipairs { "unshaded", "shaded" } do
+    harness.limit {
+      label = "Gathers: share of that rate, translucent, " .. shading,
+      unit = "%",
+      figure = 100 * rates[shading] / rates.machine,
+    }
+  end
+end
+
 local cases = {}
 
 --- Cases on the large volume are optional.
@@ -180,6 +220,8 @@ add_case("psnr", CH2, agreement)
 add_case("first-png", CH2, first_png)
 add_case("memory", CH2, memory)
 add_case("growth", CH2, growth)
+add_case("gathers", CH2, gathers)
+table.insert(cases, { name = "scale", run = scale.run })
 for _, transfer in ipairs { "surface", "translucent" } do
   add_case(transfer .. "-shaded", CH2BETTER, function(volume)
     frame_time(make_scene(volume, transfer, "shaded"), 5)
@@ -187,5 +229,6 @@ for _, transfer in ipairs { "surface", "translucent" } do
 end
 add_case("psnr", CH2BETTER, agreement)
 add_case("memory", CH2BETTER, memory)
+table.insert(cases, { name = "large-dicom", optional = true, run = scale.slopes })
 
 harness.main { name = "raycast", title = "Ray caster", method = METHOD, cases = cases }

@@ -1,0 +1,156 @@
+--- The ray caster's time and memory at a usual size and at ten times that, along each axis that grows.
+local cl = require "clengine"
+local dicom = require "support.dicom"
+local harness = require "bench.harness"
+local volumes = require "clengine.volume"
+
+local scale = {}
+
+local HEAD = "/usr/share/mricron/templates/ch2.nii.gz"
+local SLICE_SIDE, SLICES = 256, 120
+--- Start-up is the same at both sizes, so what grows in proportion stays below ten.
+local MOST_GROWTH = 10
+
+---@param times integer
+---@return bench.Command
+local function stacked_heads(times)
+  local head, path = volumes.load(HEAD), ("%s/heads_%d.raw"):format(harness.work, times)
+  cl.write_file(path, head.voxels:tostring():rep(times))
+  local x, y, z = table.unpack(head.dims)
+  return { path, "--raw-dims", ("%dx%dx%d"):format(x, y, z * times), "--raw-type", "uint8" }
+end
+
+---@param count integer
+---@return bench.Command
+local function ramp_of_knots(count)
+  local lines, path = {}, ("%s/knots_%d.txt"):format(harness.work, count)
+  for position = 1, count do
+    local share = position / count
+    lines[position] = ("%.4f 1 %.4f 0.5 %.4f\n"):format(255 * share, share, share < 0.2 and 0 or share)
+  end
+  cl.write_file(path, table.concat(lines))
+  return { HEAD, "--transfer", path }
+end
+
+--- A cylinder of bone in air. Encoding is slow, so the slices are copies of one file with other numbers in it.
+---@param count integer
+---@param slope fun(slice: integer): number
+---@return string folder
+local function dicom_series(count, slope)
+  local folder, values = harness.run({ "mktemp", "-d", harness.work .. "/XXXXXX" }).output:match "[^\n]+", {}
+  for index = 0, SLICE_SIDE ^ 2 - 1 do
+    local x, y = index % SLICE_SIDE / SLICE_SIDE - 0.5, index // SLICE_SIDE / SLICE_SIDE - 0.5
+    values[#values + 1] = x * x + y * y < 0.16 and 1000 or -1000
+  end
+  local slice = {
+    columns = SLICE_SIDE,
+    rows = SLICE_SIDE,
+    values = values,
+    position = { 0, 0, "HEIGHT" },
+    slope = "FACTOR",
+  }
+  local file <close> = assert(io.open(dicom.write(folder .. "/1", slice), "rb"))
+  local pattern = file:read "a"
+  for number = 1, count do
+    local contents =
+      pattern:gsub("HEIGHT", ("%06d"):format(number), 1):gsub("FACTOR", ("%.4f"):format(slope(number)), 1)
+    local copy <close> = assert(io.open(("%s/%d"):format(folder, number), "wb"))
+    assert(copy:write(contents))
+  end
+  return folder
+end
+
+--- What grows, and the command's arguments at a multiple of its usual size.
+---@type { [1]: string, [2]: fun(times: integer): bench.Command }[]
+local AXES = {
+  {
+    "1024x1024 pixels",
+    function(times)
+      return { HEAD, "--size", ("%dx%d"):format(1024 * times ^ 0.5 // 1, 1024 * times ^ 0.5 // 1) }
+    end,
+  },
+  { "7 million voxels", stacked_heads },
+  {
+    "36 frames",
+    function(times)
+      return { HEAD, "--size", "256x256", "--frames", 36 * times }
+    end,
+  },
+  {
+    "6,500 knots",
+    function(times)
+      return { ramp_of_knots(6500 * times), "--size", "256x256", "--frames", 12 }
+    end,
+  },
+  {
+    SLICES .. " DICOM slices",
+    function(times)
+      return { dicom_series(SLICES * times, function()
+        return 1
+      end) }
+    end,
+  },
+}
+
+---@param arguments bench.Command
+---@return { seconds: number, peak_mib: number }
+local function draw(arguments)
+  return harness.run { harness.clengine, "raycast", arguments, "-o", harness.work .. "/scale.png" }
+end
+
+--- Adds the rows of one axis.
+---@param name string
+---@param arguments_at fun(times: integer): bench.Command
+local function measure(name, arguments_at)
+  local contenders, peaks = {}, {}
+  for size, arguments in pairs { usual = arguments_at(1), tenfold = arguments_at(10) } do
+    contenders[size] = function()
+      local process = draw(arguments)
+      peaks[size] = math.min(peaks[size] or math.huge, process.peak_mib)
+      return process.seconds
+    end
+  end
+  local seconds = harness.in_turns(contenders, { warm_up = true })
+  for _, row in ipairs { { "Time", "%.2f to %.2f s", seconds }, { "Memory", "%.0f to %.0f MiB", peaks } } do
+    local usual, tenfold = row[3].usual, row[3].tenfold
+    harness.limit {
+      label = ("%s from %s to ten times that: %s"):format(row[1], name, row[2]:format(usual, tenfold)),
+      unit = "times",
+      figure = tenfold / usual,
+      at_most = MOST_GROWTH,
+    }
+  end
+end
+
+function scale.run()
+  for _, axis in ipairs(AXES) do
+    measure(table.unpack(axis))
+  end
+end
+
+--- The peak memory for a series that is too large for the packed layout, in multiples of its pixels.
+function scale.slopes()
+  local count = 20 * SLICES
+  local function peak(slope)
+    local folder = dicom_series(count, slope)
+    draw { folder, "--size", "16x16" } -- compiling the kernels would add to the peak
+    return draw({ folder }).peak_mib / (2 * count * SLICE_SIDE ^ 2 / 2 ^ 20)
+  end
+  harness.limit {
+    label = "Memory over the pixels of 300 MiB of DICOM, one slope",
+    unit = "times",
+    figure = peak(function()
+      return 1
+    end),
+    at_most = 2.5,
+  }
+  harness.limit {
+    label = "The same, with a slope for each slice",
+    unit = "times",
+    figure = peak(function(slice)
+      return 1 + slice / 1e4
+    end),
+  }
+end
+
+return scale
