@@ -20,6 +20,9 @@ The transfer functions are `surface.txt` and `translucent.txt` in `tests/bench/r
 | Growth | The peak resident size over 1000 frames of 64x64 pixels, less that over 100 |
 | Gathers | The machine's rate is that of `reads.cl`, which only gathers 16 bytes a lane from a table of 16 KiB, on all cores. A sample takes two gathers, for its cell and its colour; with shading, the cell takes four. The share is that of a translucent frame's time which those would take at that rate |
 | Scale | The wall time and peak resident size of the whole command with its defaults, on `ch2`. More voxels are ten copies of it in a row. The frames, and the 12 for the knots, have 256x256 pixels, and so do the 16-bit DICOM slices |
+| DICOM memory | The peak resident size of the command on 2,400 such slices, which are too many for the packed layout |
+
+The inner loop is bound by the vector units, which assemble the gathers and also do the blending and lighting.
 
 The PSNR holds for pictures of 512x512 or more. At 256x256 it is near 39 dB. Part of that gap is VTK's fixed-point
 rounding: on a constant block it is 2 levels off the analytic colour, and the ray caster less than half a level.
