@@ -24,17 +24,17 @@ describe("clengine --profile", function()
   it("reports the events' own times, however events and contexts end", function()
     local result, spans = trace [[
       local seconds, events = 0, {}
-      for i = 1, 600 do events[i] = bump:enqueue(256, x) end
+      for i = 1, 1100 do events[i] = bump:enqueue(256, x) end
       for _, event in ipairs(events) do seconds = seconds + event:seconds() end
       for _ = 1, 100 do local event <close> = bump:enqueue(256); seconds = seconds + event:seconds() end
       print(x:read()[1], seconds * 1e3)
       x:fill(1, { queue = ctx:queue() })]]
     local count, milliseconds = result.output:match "(%S+)\t(%S+)"
     local calls, total = result.errors:match "\nbump +(%d+) +(%S+)"
-    assert.are.same({ 0, "700", "700", 700 }, { result.status, count, calls, #spans.bump })
+    assert.are.same({ 0, "1200", "1200", 1200 }, { result.status, count, calls, #spans.bump })
     assert.is_near(tonumber(milliseconds), tonumber(total), 1e-3)
     assert.is_true(spans.bump[1].ts >= spans.build[1].ts + spans.build[1].dur)
-    assert.is_true(spans["buffer:read"][1].ts >= spans.bump[700].ts)
+    assert.is_true(spans["buffer:read"][1].ts >= spans.bump[1200].ts)
     assert.are_not.equal(spans.bump[1].tid, spans["buffer:fill"][1].tid)
   end)
 

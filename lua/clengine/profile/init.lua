@@ -4,6 +4,7 @@ local cli = require "clengine.cli"
 local errors = require "clengine.errors"
 local install_hooks = require "clengine.profile.hooks"
 local recorder = require "clengine.profile.recorder"
+local trace = require "clengine.profile.trace"
 
 local profile = {}
 
@@ -56,6 +57,7 @@ local function summary(record, wall)
     width, busy[total.category] =
       math.min(math.max(width, #total.name), 60), busy[total.category] + total.seconds
   end
+  local dropped = record.trace and record.trace.dropped or 0
   return table.concat {
     ("Profile: %.1f ms in all, %.1f in kernels and %.1f in transfers\n"):format(
       wall * 1e3,
@@ -67,35 +69,8 @@ local function summary(record, wall)
     section(record.totals, "host", "Host", wall, width),
     record.untimed > 0 and ("\nCommands left out, as failed or unfinished: %d\n"):format(record.untimed)
       or "",
-    record.dropped > 0 and ("\nThe trace is full, and lacks the last %d commands\n"):format(record.dropped)
-      or "",
+    dropped > 0 and ("\nThe trace is full, and lacks the last %d commands\n"):format(dropped) or "",
   }
-end
-
---- The Trace Event Format, in microseconds from the start of the run.
----@param record clengine.Recorder
----@param origin number
----@return string
-local function timeline(record, origin)
-  local entries, names = {}, {}
-  for _, track in ipairs(record.tracks) do
-    entries[track.id] =
-      cli.json { ph = "M", name = "thread_name", pid = 1, tid = track.id, args = { name = track.name } }
-  end
-  for _, total in ipairs(record.totals) do
-    names[total] = cli.json(total.name)
-  end
-  for _, span in ipairs(record.spans) do
-    entries[#entries + 1] = ('{"ph":"X","name":%s,"cat":"%s","pid":1,"tid":%d,"ts":%.3f,"dur":%.3f%s}'):format(
-      names[span.total],
-      span.total.category,
-      span.track.id,
-      (span.start + span.track.offset - origin) * 1e6,
-      span.seconds * 1e6,
-      span.bytes and (',"args":{"bytes":%d}'):format(span.bytes) or ""
-    )
-  end
-  return '{"traceEvents":[\n' .. table.concat(entries, ",\n") .. "\n]}\n"
 end
 
 --- Starts recording, for the rest of the process. The result prints the table and writes the trace.
@@ -108,14 +83,14 @@ function profile.start(trace_path)
     local can_write, reason = cl.can_write(trace_path)
     if not can_write then errors.raise("--trace: %s", reason) end
   end
-  local record, origin = recorder.new(trace_path ~= nil), cl.clock()
+  local record, origin = recorder.new(trace_path and trace.new()), cl.clock()
   install_hooks(record)
   return function(waits)
     record:finish(waits)
     cli.end_progress()
     io.stdout:flush()
     io.stderr:write(summary(record, cl.clock() - origin))
-    if trace_path then cl.write_file(trace_path, timeline(record, origin)) end
+    if trace_path then cl.write_file(trace_path, record.trace:encode(record.tracks, origin)) end
   end
 end
 

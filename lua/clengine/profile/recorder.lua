@@ -3,7 +3,7 @@ local cl = require "clengine"
 
 local recorder = {}
 
-local BATCH, MAX_SPANS = 256, 1000000
+local BATCH = 256
 
 ---@class clengine.ProfileTotal
 ---@field category "kernel"|"transfer"|"host"
@@ -28,28 +28,28 @@ local BATCH, MAX_SPANS = 256, 1000000
 ---@class clengine.Recorder
 ---@field totals clengine.ProfileTotal[]
 ---@field tracks clengine.Track[]
----@field spans clengine.Span[]? if they are kept
----@field dropped integer spans past the limit
+---@field trace clengine.Trace? if spans are kept
 ---@field untimed integer commands that failed or had not ended
 ---@field private by_name table<string, table<string, clengine.ProfileTotal>>
 ---@field private by_queue table<any, clengine.Track>
 ---@field private pending clengine.Span[]
+---@field private by_event table<clengine.Event, clengine.Span> those that have not been timed
 ---@field private next_sweep integer
 local Recorder = {}
 Recorder.__index = Recorder
 
----@param keeps_spans boolean
+---@param trace clengine.Trace?
 ---@return clengine.Recorder
-function recorder.new(keeps_spans)
+function recorder.new(trace)
   return setmetatable({
     totals = {},
     tracks = { { id = 1, name = "host", offset = 0 } },
-    spans = keeps_spans and {} or nil,
-    dropped = 0,
+    trace = trace,
     untimed = 0,
     by_name = { kernel = {}, transfer = {}, host = {} },
     by_queue = setmetatable({}, { __mode = "k" }),
     pending = {},
+    by_event = {},
     next_sweep = BATCH,
   }, Recorder)
 end
@@ -73,11 +73,7 @@ function Recorder:count(span)
   local total = span.total
   total.calls, total.bytes = total.calls + 1, total.bytes + (span.bytes or 0)
   total.seconds, total.longest = total.seconds + span.seconds, math.max(total.longest, span.seconds)
-  if self.spans and #self.spans < MAX_SPANS then
-    self.spans[#self.spans + 1] = span
-  elseif self.spans then
-    self.dropped = self.dropped + 1
-  end
+  if self.trace then self.trace:add(span) end
 end
 
 --- Records a call that the host has just finished.
@@ -109,8 +105,9 @@ function Recorder:add_command(category, name, event, queue, issued, bytes)
     track = { id = #self.tracks + 1, name = label, offset = -math.huge }
     self.by_queue[owner], self.tracks[track.id] = track, track
   end
-  self.pending[#self.pending + 1] =
+  local span =
     { total = self:total(category, name), track = track, bytes = bytes, issued = issued, event = event }
+  self.pending[#self.pending + 1], self.by_event[event] = span, span
   if #self.pending >= self.next_sweep then self:collect() end
 end
 
@@ -127,7 +124,7 @@ function Recorder:settle(span, waits)
   end
   local is_timed, times = pcall(event.times, event)
   if not is_timed and cl.is_interruption(times) then error(times, 0) end
-  span.event = nil
+  span.event, self.by_event[event] = nil, nil
   if is_timed then
     span.start, span.seconds = times.started * 1e-9, (times.ended - times.started) * 1e-9
     -- A command is queued after it is issued, so each gives a lower bound on the clocks' difference.
@@ -154,12 +151,7 @@ end
 --- Waits for one command and times it, since its event is about to be closed.
 ---@param event clengine.Event
 function Recorder:collect_one(event)
-  for position = #self.pending, 1, -1 do
-    if self.pending[position].event == event then
-      self:settle(self.pending[position], true)
-      return
-    end
-  end
+  if self.by_event[event] then self:settle(self.by_event[event], true) end
 end
 
 --- Times what is left.
@@ -168,7 +160,7 @@ function Recorder:finish(waits)
   self:collect(function()
     return waits
   end)
-  self.untimed, self.pending = self.untimed + #self.pending, {}
+  self.untimed, self.pending, self.by_event = self.untimed + #self.pending, {}, {}
 end
 
 return recorder
