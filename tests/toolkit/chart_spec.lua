@@ -34,6 +34,25 @@ describe("clengine.chart", function()
     assert.is_near(0.5, y, 1e-3)
   end)
 
+  it("draws a long line without marks or gaps", function()
+    local rows = {}
+    for n = 1, 200 do
+      rows[n] = { n = 201 - n, t = n % 2 }
+    end
+    local picture, reached, segments = svg(chart.line, rows, { x = "n", y = "t" }), nil, {}
+    for path in picture:gmatch "<path stroke='rgb%(%s*0, 114, 178%)'%s+d='(.-)'" do
+      for move, x in path:gmatch "([ML])([%d.]+)," do
+        if move == "L" then segments[reached] = x end
+        reached = x
+      end
+    end
+    local place, count = picture:match "<path stroke='rgb%(%s*0, 114, 178%)'%s+d='M([%d.]+),", 0
+    while segments[place] do
+      place, count = segments[place], count + 1
+    end
+    assert.are.same({ 199, {} }, { count, marks(picture) })
+  end)
+
   it("writes a PNG of the given size, even of one point", function()
     local path = support.folder() .. "/c.png"
     for draw, options in pairs {

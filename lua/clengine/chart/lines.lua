@@ -7,6 +7,8 @@ local gnuplot = require "clengine.chart.gnuplot"
 local COLOURS = { "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999" }
 local MARKS = { 7, 5, 9, 13, 11, 6, 4 }
 local MAX_MARKED_POINTS = 60
+--- The time to draw a stroke grows with the square of its length, if it keeps crossing itself.
+local POINTS_IN_STROKE = 64
 
 ---@alias clengine.ChartLine { title: string, x: number[], y: number[] }
 
@@ -68,7 +70,11 @@ local function list_points(line)
   end
   local listed = {}
   for place, point in ipairs(order) do
-    listed[place] = ("%.17g %.17g"):format(x[point], line.y[point])
+    listed[#listed + 1] = ("%.17g %.17g"):format(x[point], line.y[point])
+    -- The next stroke starts a point back, since gnuplot would join two that only meet.
+    if place % POINTS_IN_STROKE == 0 then
+      listed[#listed + 1] = ("\n%s\n%s"):format(listed[#listed - 1], listed[#listed])
+    end
   end
   return table.concat(listed, "\n")
 end
@@ -99,17 +105,18 @@ return function(rows, options, width)
     axes.scale("y", options.log_y),
     axes.number_format("y", extent(lines, "y")),
     "set grid linetype 1 linecolor rgb '#e4e4e4'",
-    "set key outside right top Left reverse",
+    #lines == 1 and lines[1].title == "" and "unset key\nset rmargin 5"
+      or "set key outside right top Left reverse",
   }
   local plots = {}
   for index, line in ipairs(lines) do
     commands[#commands + 1] = ("$line%d << END\n%s\nEND"):format(index, list_points(line))
-    plots[index] = ("$line%d title %s with linespoints linewidth 2 linecolor rgb '%s' pointtype %d pointsize %g"):format(
+    local marks = ("linespoints pointtype %d pointsize 0.8"):format(MARKS[(index - 1) % #MARKS + 1])
+    plots[index] = ("$line%d title %s with %s linewidth 2 linecolor rgb '%s'"):format(
       index,
       gnuplot.quote(line.title),
-      COLOURS[(index - 1) % #COLOURS + 1],
-      MARKS[(index - 1) % #MARKS + 1],
-      #line.x > MAX_MARKED_POINTS and 0 or 0.8
+      #line.x > MAX_MARKED_POINTS and "lines" or marks,
+      COLOURS[(index - 1) % #COLOURS + 1]
     )
   end
   commands[#commands + 1] = "plot " .. table.concat(plots, ", ")
