@@ -127,6 +127,16 @@ local function explain(log, sources)
   return table.concat(lines, "\n")
 end
 
+--- What a log cannot show. When PoCL cannot write to its cache, it says only that the build failed.
+---@param piece clengine.Source
+---@param log string
+---@return string
+local function likely_cause(piece, log)
+  if piece.text:find "^[^%s;{]+%.cl$" then return "; for a file, use context:program_file" end
+  local is_bare = log:find "^%s*Device [^\n]* failed to build the program%s*$"
+  return is_bare and "; the driver gives no reason, so check that the disk with its cache is not full" or ""
+end
+
 ---@param call string
 ---@param context clengine.Context
 ---@param given string the source, or its file's name
@@ -155,10 +165,7 @@ local function build(call, context, given, options, locate)
   if verdict:find "CL_INVALID_BUILD_OPTIONS" then
     errors.raise('%s: the compiler refuses the options "%s" (CL_INVALID_BUILD_OPTIONS)\n%s', call, flags, log)
   end
-  local hint = given:find "^[^%s;{]+%.cl$"
-      and piece.text == given
-      and "; for a file, use context:program_file"
-    or ""
+  local hint = likely_cause(piece, log)
   errors.raise("%s: the build failed (CL_BUILD_PROGRAM_FAILURE)%s\n%s", call, hint, explain(log, sources))
   return built --[[@as clengine.Program]]
 end

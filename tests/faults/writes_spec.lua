@@ -247,6 +247,19 @@ describe("temporary files", function()
   end)
 end)
 
+describe("a build", function()
+  it("points to the disk when the driver's cache finds no room", function()
+    if not support.is_pocl() then return pending "only PoCL's cache can be moved" end
+    local folder = support.folder()
+    local env = faulty("full", folder, 1)
+    env.POCL_CACHE_DIR = folder
+    local result =
+      support.run(script 'require("clengine").context():program "kernel void k() {}"', { env = env })
+    assert.are.equal(1, result.status)
+    support.assert_contains(result.errors, "the disk with its cache")
+  end)
+end)
+
 describe("the prompt", function()
   it("keeps its history, and goes on, when the disk is full", function()
     if not pcall(require, "clengine.editline") then return pending "built without libedit" end
