@@ -1,5 +1,7 @@
 --- Sum, scan and sort of five million uints, beside PyOpenCL, NumPy and a plain copy.
+local growth = require "bench.growth"
 local harness = require "bench.harness"
+local report = require "bench.report"
 
 local COUNT = 5000000
 local folder, input = harness.root .. "/tests/bench/algorithms/", harness.work .. "/keys.bin"
@@ -66,6 +68,49 @@ local function scratch()
   }
 end
 
+local function grown(task, ...)
+  local flags = { ... }
+  return function(count)
+    return { harness.clengine, flags, folder .. "grown.lua", task, count, harness.work }
+  end
+end
+
+local function scale_algorithms()
+  local command = grown "algorithms"
+  harness.run(command(COUNT)) -- compiling the kernels would set the peak
+  local usual, usual_run = harness.run_json(command(COUNT))
+  local large, large_run = harness.run_json(command(10 * COUNT))
+  for _, name in ipairs(report.sorted_keys(usual)) do
+    harness.limit {
+      label = ("`%s`, 5 to 50 million: %.3g to %.3g ms"):format(name, usual[name] * 1e3, large[name] * 1e3),
+      unit = "times",
+      figure = large[name] / usual[name],
+      at_most = 15,
+    }
+  end
+  harness.limit {
+    label = ("All of those: %.0f to %.0f MiB"):format(usual_run.peak_mib, large_run.peak_mib),
+    unit = "times",
+    figure = large_run.peak_mib / usual_run.peak_mib,
+    at_most = 10,
+  }
+end
+
+local function scale()
+  scale_algorithms()
+  local linear = { time = 12, memory = 3 }
+  growth.measure("A sweep, %s configurations", 1000, grown "sweep", linear)
+  growth.measure("A profile, %s commands", 10000, grown("commands", "--profile"), { time = 12, memory = 1.1 })
+  growth.measure(
+    "A trace, %s commands",
+    10000,
+    grown("commands", "--trace", harness.work .. "/trace.json"),
+    linear
+  )
+  growth.measure("A line chart, %s rows", 10000, grown "line", linear)
+  growth.measure("A heat map, %s rows", 10000, grown "heatmap", linear)
+end
+
 harness.main {
   name = "algorithms",
   title = "Algorithms",
@@ -75,11 +120,16 @@ that builds the kernels; the input is restored before each call. All contenders 
 64 bits and the scan is in place. PyOpenCL uses `array.sum`, `InclusiveScanKernel` and `RadixSort` with a memory pool, on
 the same driver. NumPy runs on one core. The copy is the driver's, from one buffer to another. The memory limit allows a
 tenth for large pages and the kernels' code. Sum and scan are over in a few milliseconds, for which Linux may leave the
-driver's threads on one core; `POCL_AFFINITY=1` prevents that, and is not set here.]],
+driver's threads on one core; `POCL_AFFINITY=1` prevents that, and is not set here.
+
+At ten times the size, each algorithm's time is its least of a few calls. The larger input no longer fits the processor's
+cache, for which the limit leaves room. The toolkit's rows are for a whole process: a sweep with a journal,
+CSV and JSON; small fills under the profiler; and PNG charts of a noisy wave.]],
   cases = {
     case("sum", "Sum", "copy"),
     case("scan", "Scan", "copy"),
     case("sort", "Sort", "NumPy"),
     { name = "scratch", run = scratch },
+    { name = "scale", run = scale },
   },
 }
