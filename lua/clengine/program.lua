@@ -133,6 +133,7 @@ end
 ---@return string
 local function likely_cause(piece, log)
   if piece.text:find "^[^%s;{]+%.cl$" then return "; for a file, use context:program_file" end
+  if log:find "\u{A0}" then return "; a line below has a no-break space (U+00A0), so retype its spaces" end
   local is_bare = log:find "^%s*Device [^\n]* failed to build the program%s*$"
   return is_bare and "; the driver gives no reason, so check that the disk with its cache is not full" or ""
 end
@@ -165,8 +166,8 @@ local function build(call, context, given, options, locate)
   if verdict:find "CL_INVALID_BUILD_OPTIONS" then
     errors.raise('%s: the compiler refuses the options "%s" (CL_INVALID_BUILD_OPTIONS)\n%s', call, flags, log)
   end
-  local hint = likely_cause(piece, log)
-  errors.raise("%s: the build failed (CL_BUILD_PROGRAM_FAILURE)%s\n%s", call, hint, explain(log, sources))
+  log = explain(log, sources)
+  errors.raise("%s: the build failed (CL_BUILD_PROGRAM_FAILURE)%s\n%s", call, likely_cause(piece, log), log)
   return built --[[@as clengine.Program]]
 end
 
