@@ -162,10 +162,11 @@ SIMD_INLINE void scan_run(global const ELEMENT *input, global TARGET *output, ul
                           ulong next, tally before, TOTAL identity, bool exclusive, local TOTAL *shared)
 {
     tallyv carry = {(totalv)before.value, (totalv)before.error};
+    const ulong part = (end - begin) / STREAMS;
     for (ulong tile = begin; tile < end; tile += TILE) {
         const ulong at = tile + ITEM * WIDTH, step = (tile - begin) / TILE;
-        fetch_ahead(input, (next + step % STREAMS * ((end - begin) / STREAMS) + step / STREAMS * TILE) *
-                               sizeof *input);
+        const ulong wanted = next + step % STREAMS * part + step / STREAMS * TILE;
+        fetch_ahead(input, wanted * sizeof *input);
         const prefixes found = scan_tile(load_totals(input, at, end, identity), identity, shared);
         store_totals(settle(carry, exclusive ? found.exclusive : found.inclusive), output, at, end);
         carry = extend(carry, found.whole);
