@@ -14,7 +14,10 @@ local source = {}
 ---@field shipped boolean? whether it is one of the engine's own files
 ---@field first_line integer? its line in the file `name`, if it is a string in a script
 
-local MAX_DEPTH = 64
+local MAX_DEPTH, MAX_REPEATED_LINES = 64, 200000
+--- What an include adds to the text, and about what finding its file costs.
+local INCLUDE_LINES = 4
+local OPENS_BRANCH = { ["if"] = 1, ifdef = 1, ifndef = 1, endif = -1 }
 
 ---@param path string
 ---@return string
@@ -128,7 +131,10 @@ end
 ---@field folders string[]
 ---@field sources table<string, clengine.Source> every piece, by name
 ---@field open table<string, boolean> the pieces that are being expanded, by identity
----@field once table<string, integer> where each piece with `#pragma once` first stands in `lines`, by identity
+---@field first table<string, integer> where each piece first stands in `lines`, by identity
+---@field settled table<string, boolean> the pieces with `#pragma once` that stand outside every `#if`
+---@field branches integer how many `#if`s are open
+---@field repeated integer how many lines are of a piece that stood before
 
 --- The same for one file however its path is spelt, as in "../a/x.h".
 ---@param piece clengine.Source
@@ -148,6 +154,21 @@ local function find_included(piece, name, expansion)
   return source.find(name, folders)
 end
 
+--- Only the driver knows which branches are taken, so a header with a guard of its own stands at each of its
+--- includes. Where such headers include one another, that grows exponentially.
+---@param piece clengine.Source
+---@param expansion clengine.Expansion
+local function count_repeat(piece, expansion)
+  expansion.repeated = expansion.repeated + select(2, piece.text:gsub("\n", "")) + INCLUDE_LINES
+  if expansion.repeated > MAX_REPEATED_LINES then
+    errors.raise(
+      "%s: repeated includes pass the limit of %d lines; give the headers '#pragma once' in place of guards, and include them outside any #if",
+      piece.name,
+      MAX_REPEATED_LINES
+    )
+  end
+end
+
 ---@param piece clengine.Source
 ---@param expansion clengine.Expansion
 ---@param depth integer
@@ -159,9 +180,11 @@ local function expand(piece, expansion, depth)
     lines[#lines + 1] = ('#line %d "%s"'):format(number + (piece.first_line or 1) - 1, name)
   end
   local own, is_once = identity(piece), piece.text:find "%f[^\n%z][ \t]*#[ \t]*pragma[ \t]+once"
+  if expansion.first[own] then count_repeat(piece, expansion) end
+  expansion.first[own] = expansion.first[own] or #lines
+  expansion.settled[own] = is_once and expansion.branches == 0
   if is_once then
-    expansion.once[own] = expansion.once[own] or #lines
-    lines[#lines + 1] = ("#ifndef CLENGINE_ONCE_@\n#define CLENGINE_ONCE_@"):gsub("@", expansion.once[own])
+    lines[#lines + 1] = ("#ifndef CLENGINE_ONCE_@\n#define CLENGINE_ONCE_@"):gsub("@", expansion.first[own])
   end
   expansion.sources[piece.name], expansion.open[own] = piece, true
   mark(1)
@@ -172,8 +195,12 @@ local function expand(piece, expansion, depth)
     local name, after = (directive == "include" and rest or ""):match '^["<](.-)[">](.*)'
     local included = name and find_included(piece, name, expansion)
     in_comment = ends_in_comment(line, in_comment)
+    expansion.branches = expansion.branches + (OPENS_BRANCH[directive] or 0)
     if included then
-      if not expansion.open[identity(included)] then expand(included, expansion, depth + 1) end
+      local known = identity(included)
+      if not (expansion.open[known] or expansion.settled[known]) then
+        expand(included, expansion, depth + 1)
+      end
       mark(number)
       line, has_included = after, true
     end
@@ -192,7 +219,16 @@ end
 ---@return string
 ---@return table<string, clengine.Source> sources every piece, by name
 function source.expand(piece, folders)
-  local expansion = { lines = {}, folders = folders, sources = {}, open = {}, once = {} }
+  local expansion = {
+    lines = {},
+    folders = folders,
+    sources = {},
+    open = {},
+    first = {},
+    settled = {},
+    branches = 0,
+    repeated = 0,
+  }
   expand(piece, expansion, 1)
   return table.concat(expansion.lines, "\n") .. "\n", expansion.sources
 end

@@ -138,3 +138,36 @@ describe("a program", function()
     assert.is_string(shared.log)
   end)
 end)
+
+describe("headers that each include all earlier ones", function()
+  local function library(guard)
+    local folder = support.folder()
+    for number = 1, 40 do
+      local lines = {}
+      for earlier = number - 1, 1, -1 do
+        lines[#lines + 1] = ('#include "%d.h"'):format(earlier)
+      end
+      lines[#lines + 1] = ("enum { N%d = %s + 2 };"):format(number, number > 1 and "N" .. number - 1 or 0)
+      support.write(
+        ("%s/%d.h"):format(folder, number),
+        guard:gsub("@", number):format(table.concat(lines, "\n"))
+      )
+    end
+    return { include = folder }
+  end
+  local USER = '#if 0\n#include "3.h"\n#endif\n#include "40.h"\nkernel void k(global int *x) { *x = N40; }'
+
+  it("build with #pragma once, also after an include that is switched off", function()
+    local context <close> = cl.context()
+    local x = context:buffer("int", 1)
+    context:program(USER, library "#pragma once\n%s"):kernel("k"):enqueue(1, x)
+    assert.are.equal(80, x:read()[1])
+  end)
+
+  it("are refused with guards of their own, which would take 2^39 copies", function()
+    local context <close> = cl.context()
+    support.assert_raises(function()
+      context:program(USER, library "#ifndef H@\n#define H@\n%s\n#endif")
+    end, "limit of 200000 lines", "#pragma once")
+  end)
+end)
