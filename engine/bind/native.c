@@ -4,7 +4,10 @@
 #include "core/file.h"
 #include "core/wait.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static int read_clock(lua_State *L)
@@ -57,6 +60,32 @@ static int is_terminal(lua_State *L)
     return 1;
 }
 
+static int close_memory_file(lua_State *L)
+{
+    const luaL_Stream *stream = lua_touserdata(L, 1);
+    return luaL_fileresult(L, fclose(stream->f) == 0, NULL);
+}
+
+/* native.memory_file() -> a file on no disk, and the path by which other programs reach it while it is open
+ */
+static int memory_file(lua_State *L)
+{
+    luaL_Stream *stream = lua_newuserdatauv(L, sizeof *stream, 0);
+    *stream = (luaL_Stream){0};
+    luaL_setmetatable(L, LUA_FILEHANDLE);
+    const int descriptor = memfd_create("clengine", MFD_CLOEXEC);
+    stream->f = descriptor < 0 ? NULL : fdopen(descriptor, "w+b");
+    if (!stream->f) {
+        const int reason = errno;
+        if (descriptor >= 0)
+            close(descriptor);
+        bind_fail(L, "cannot make a temporary file: %s", strerror(reason));
+    }
+    stream->closef = close_memory_file;
+    lua_pushfstring(L, "/proc/%d/fd/%d", (int)getpid(), descriptor);
+    return 2;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): the tree of objects is six deep at most. */
 static lua_Integer count_descendants(const cle_object *object)
 {
@@ -105,6 +134,7 @@ int bind_open_native(lua_State *L)
         {"is_terminal", is_terminal},
         {"kind", kind},
         {"local_memory", bind_new_local},
+        {"memory_file", memory_file},
         {"open_objects", open_objects},
         {"sizeof", bind_sizeof},
         {"struct", bind_new_struct},

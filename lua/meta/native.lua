@@ -21,6 +21,11 @@ function native.array(type, contents, options) end
 ---@return string? reason
 function native.can_write(path) end
 
+--- An empty file on no disk, so that neither a kill nor a full disk matters to it.
+---@return file* file open for reading and writing
+---@return string path by which other programs reach it until it is closed
+function native.memory_file() end
+
 --- Monotonic seconds.
 ---@return number
 function native.clock() end

@@ -206,41 +206,22 @@ describe("a sweep resumes with every row that its journal took, after", function
   end)
 end)
 
-describe("temporary files", function()
-  local LIST = 'for path in /proc/$ENGINE/fd/*; do readlink "$path"; done | grep ^/tmp/lua_ >temporaries'
-
+describe("a helper program", function()
   -- Runs a command whose helper program is a shell script, and returns the result and its folder.
   local function with_helper(name, body, words)
     local folder = folder_with { "c.svg" }
     support.write(folder .. "/" .. name, "#!/bin/sh\n" .. body)
-    local line = ('chmod +x %s; ENGINE=$$ PATH=$PWD:$PATH exec "$@"'):format(name)
+    local line = ('chmod +x %s; PATH=$PWD:$PATH exec "$@"'):format(name)
     return support.run(in_shell(line, words), { folder = folder }), folder
   end
 
-  for name, words in pairs { gnuplot = script(CHART), oclgrind = command "--check -e print()" } do
-    it(("have no name while %s runs, so a kill leaves none"):format(name), function()
-      local _, folder = with_helper(name, LIST, words)
-      local held = support.read(folder .. "/temporaries")
-      assert.are.same({ true, "" }, { held ~= "", (held:gsub("[^\n]* %(deleted%)\n", "")) })
-    end)
-  end
-
-  it("that find no room leave a chart as it was", function()
-    local folder = folder_with { "c.svg" }
-    local env = faulty("full", folder, 1)
-    env.DISK_FOLDER = "/tmp/lua_"
-    local result = support.run(script(CHART), { folder = folder, env = env })
-    support.assert_contains(result.errors, "gnuplot's script in /tmp: " .. FULL)
-    assert.are.same({ 1, EARLIER }, { result.status, support.read(folder .. "/c.svg") })
-  end)
-
-  it("that find no room give --check no verdict", function()
+  it("that cannot write its log gives --check no verdict", function()
     local result = with_helper("cat", "/bin/cat >/dev/full", command "--check -e print()")
     assert.are.equal(1, result.status)
     support.assert_contains(result.errors, FULL, "cannot write Oclgrind's log")
   end)
 
-  it("do not replace a chart when gnuplot is killed half-way", function()
+  it("that is killed half-way replaces no chart", function()
     local result, folder = with_helper("gnuplot", "echo '<svg'; kill -9 $$", script(CHART))
     support.assert_contains(result.errors, "gnuplot was killed by signal 9")
     assert.are.same({ 1, EARLIER }, { result.status, support.read(folder .. "/c.svg") })

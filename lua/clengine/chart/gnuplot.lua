@@ -1,6 +1,7 @@
 --- Runs gnuplot. The script that it gets holds only numbers and quoted labels.
 local csv = require "clengine.csv"
 local errors = require "clengine.errors"
+local native = require "clengine.native"
 local shell = require "clengine.shell"
 
 local gnuplot = {}
@@ -48,11 +49,9 @@ end
 ---@param script string
 ---@return string?
 function gnuplot.run(call, script)
-  local input <close>, input_path = shell.scratch()
-  local log <close>, log_path = shell.scratch()
-  input:setvbuf "no"
-  local written, reason = input:write(script)
-  if not written then errors.raise("%s: cannot write gnuplot's script in /tmp: %s", call, reason) end
+  local input <close>, input_path = native.memory_file()
+  local log <close>, log_path = native.memory_file()
+  assert(assert(input:write(script)):flush())
   local pipe = assert(io.popen(("exec 2>%s; gnuplot --default-settings %s"):format(log_path, input_path)))
   local picture = pipe:read "a"
   local succeeded, ending, status = pipe:close()

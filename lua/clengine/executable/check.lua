@@ -1,5 +1,6 @@
 --- clengine --check: runs a command under Oclgrind, and boils its log down to a line for each fault.
 local errors = require "clengine.errors"
+local native = require "clengine.native"
 local shell = require "clengine.shell"
 local source = require "clengine.source"
 local text = require "clengine.text"
@@ -103,9 +104,9 @@ local function run_under_oclgrind(words)
   for position, word in ipairs(words) do
     quoted[position] = shell.quote(word)
   end
-  local file <close>, path = shell.scratch()
+  local file <close>, path = native.memory_file()
   local _, ending, code = os.execute(SHELL_SCRIPT:format(table.concat(quoted, " "), path))
-  if ending == "exit" and code == FAILED then errors.raise "--check cannot write Oclgrind's log in /tmp" end
+  if ending == "exit" and code == FAILED then errors.raise "--check cannot write Oclgrind's log" end
   local log = file:read "a"
   return log, math.tointeger(log:match " status (%d+)\n$") or INTERRUPTED
 end
