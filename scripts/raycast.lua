@@ -60,13 +60,10 @@ end
 ---@param quality integer?
 ---@return string
 local function encode(picture, path, quality)
-  local reserved = os.tmpname()
-  local temporary = reserved .. (raycast.is_jpeg(path) and ".jpg" or ".png")
-  os.remove(reserved)
-  raycast.save(picture, temporary, { quality = quality })
-  local file <close> = assert(io.open(temporary, "rb"))
-  os.remove(temporary)
-  return file:read "a"
+  if raycast.is_jpeg(path) then
+    return cl.encode_jpeg(picture.pixels, picture.width, picture.height, quality)
+  end
+  return cl.encode_png(picture.pixels, picture.width, picture.height)
 end
 
 --- Ranks take whole frames if there is one for each, and else share the tiles of every frame.

@@ -229,6 +229,8 @@ int bind_new_struct(lua_State *L);
 int bind_new_value(lua_State *L);
 int bind_copy_rect(lua_State *L);
 int bind_sizeof(lua_State *L);
+int bind_encode_png(lua_State *L);
+int bind_encode_jpeg(lua_State *L);
 int bind_write_png(lua_State *L);
 int bind_write_jpeg(lua_State *L);
 int bind_open_native(lua_State *L);

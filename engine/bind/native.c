@@ -131,6 +131,8 @@ int bind_open_native(lua_State *L)
         {"copy_rect", bind_copy_rect},
         {"devices", bind_devices},
         {"embedded", bind_embedded},
+        {"encode_jpeg", bind_encode_jpeg},
+        {"encode_png", bind_encode_png},
         {"is_terminal", is_terminal},
         {"kind", kind},
         {"local_memory", bind_new_local},

@@ -58,44 +58,42 @@ static size_t count_channels(lua_State *L, const cle_array *pixels, size_t width
 }
 
 typedef struct {
-    const char *path;
     const void *pixels;
     int width, height, channels;
 } picture;
 
-/* The arguments that both formats start with: path, pixels, width and height. */
-static picture check_picture(lua_State *L)
+/* Pixels, width and height, from the argument `first` on. */
+static picture check_picture(lua_State *L, int first)
 {
-    const char *path = bind_check_text(L, 1, "path");
-    cle_array *pixels = bind_check(L, 2, &bind_array_class, "pixels");
-    const size_t width = bind_check_size(L, 3, "width");
-    const size_t height = bind_check_size(L, 4, "height");
+    cle_array *pixels = bind_check(L, first, &bind_array_class, "pixels");
+    const size_t width = bind_check_size(L, first + 1, "width");
+    const size_t height = bind_check_size(L, first + 2, "height");
     cle_error error;
     if (!cle_array_acquire(pixels, CLE_READ, &error))
         bind_raise(L, &error);
     const size_t channels = count_channels(L, pixels, width, height);
-    return (picture){path, pixels->data, (int)width, (int)height, (int)channels};
+    return (picture){pixels->data, (int)width, (int)height, (int)channels};
 }
 
-/* Takes over `encoded`, which is NULL if memory ran out. */
-static int write_encoded(lua_State *L, const char *path, void *encoded, size_t size)
+/* A file's contents, for the caller to free. */
+typedef struct {
+    char *bytes;
+    size_t size;
+} encoding;
+
+static encoding check_encoded(lua_State *L, encoding encoded)
 {
-    cle_error error;
-    const bool written = encoded ? cle_write_file(path, encoded, size, &error)
-                                 : cle_fail(&error, "not enough memory to encode %s", path);
-    free(encoded);
-    if (!written)
-        bind_raise(L, &error);
-    return 0;
+    if (!encoded.bytes)
+        bind_fail(L, "not enough memory to encode the picture");
+    return encoded;
 }
 
-/* cl.write_png(path, pixels, width, height) */
-int bind_write_png(lua_State *L)
+static encoding encode_png(lua_State *L, int first)
 {
-    const picture given = check_picture(L);
+    const picture given = check_picture(L, first);
     int size = 0;
-    void *encoded = stbi_write_png_to_mem(given.pixels, 0, given.width, given.height, given.channels, &size);
-    return write_encoded(L, given.path, encoded, (size_t)size);
+    void *bytes = stbi_write_png_to_mem(given.pixels, 0, given.width, given.height, given.channels, &size);
+    return check_encoded(L, (encoding){bytes, (size_t)size});
 }
 
 static void append(void *stream, void *bytes, int size)
@@ -103,28 +101,80 @@ static void append(void *stream, void *bytes, int size)
     (void)fwrite_unlocked(bytes, 1, (size_t)size, stream);
 }
 
-/* cl.write_jpeg(path, pixels, width, height[, quality]) */
-int bind_write_jpeg(lua_State *L)
+static encoding encode_jpeg(lua_State *L, int first)
 {
-    const size_t quality = lua_isnoneornil(L, 5) ? JPEG_QUALITY : bind_check_size(L, 5, "quality");
+    const int last = first + 3;
+    const size_t quality = lua_isnoneornil(L, last) ? JPEG_QUALITY : bind_check_size(L, last, "quality");
     if (quality < 1 || quality > 100)
         bind_fail(L, "quality: expected 1 to 100, got %zu", quality);
-    const picture given = check_picture(L);
+    const picture given = check_picture(L, first);
     if (given.width > JPEG_MAX_SIDE || given.height > JPEG_MAX_SIDE)
         bind_fail(L, "%dx%d passes JPEG's limit of %d pixels a side", given.width, given.height,
                   JPEG_MAX_SIDE);
 
-    char *encoded = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&encoded, &size);
+    encoding encoded = {0};
+    FILE *stream = open_memstream(&encoded.bytes, &encoded.size);
     if (stream) {
         stbi_write_jpg_to_func(append, stream, given.width, given.height, given.channels, given.pixels,
                                (int)quality);
         const bool is_whole = !ferror(stream);
         if (fclose(stream) != 0 || !is_whole) {
-            free(encoded);
-            encoded = NULL;
+            free(encoded.bytes);
+            encoded.bytes = NULL;
         }
     }
-    return write_encoded(L, given.path, encoded, size);
+    return check_encoded(L, encoded);
+}
+
+static int write_encoded(lua_State *L, encoding (*encode)(lua_State *, int))
+{
+    const char *path = bind_check_text(L, 1, "path");
+    const encoding encoded = encode(L, 2);
+    cle_error error;
+    const bool written = cle_write_file(path, encoded.bytes, encoded.size, &error);
+    free(encoded.bytes);
+    if (!written)
+        bind_raise(L, &error);
+    return 0;
+}
+
+static int push_bytes(lua_State *L)
+{
+    const encoding *encoded = lua_touserdata(L, 1);
+    lua_pushlstring(L, encoded->bytes, encoded->size);
+    return 1;
+}
+
+/* Making the string can raise, so it is protected until the bytes are freed. */
+static int return_encoded(lua_State *L, encoding encoded)
+{
+    lua_pushcfunction(L, push_bytes);
+    lua_pushlightuserdata(L, &encoded);
+    const int status = lua_pcall(L, 1, 1, 0);
+    free(encoded.bytes);
+    return status == LUA_OK ? 1 : lua_error(L);
+}
+
+/* cl.write_png(path, pixels, width, height) */
+int bind_write_png(lua_State *L)
+{
+    return write_encoded(L, encode_png);
+}
+
+/* cl.write_jpeg(path, pixels, width, height[, quality]) */
+int bind_write_jpeg(lua_State *L)
+{
+    return write_encoded(L, encode_jpeg);
+}
+
+/* cl.encode_png(pixels, width, height) -> string */
+int bind_encode_png(lua_State *L)
+{
+    return return_encoded(L, encode_png(L, 1));
+}
+
+/* cl.encode_jpeg(pixels, width, height[, quality]) -> string */
+int bind_encode_jpeg(lua_State *L)
+{
+    return return_encoded(L, encode_jpeg(L, 1));
 }

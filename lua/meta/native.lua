@@ -121,6 +121,21 @@ function native.write_file(path, contents) end
 ---@param height integer
 function native.write_png(path, pixels, width, height) end
 
+--- What write_png would write.
+---@param pixels clengine.Array
+---@param width integer
+---@param height integer
+---@return string
+function native.encode_png(pixels, width, height) end
+
+--- What write_jpeg would write.
+---@param pixels clengine.Array
+---@param width integer
+---@param height integer
+---@param quality integer?
+---@return string
+function native.encode_jpeg(pixels, width, height, quality) end
+
 --- Takes the same pixels as write_png, and leaves out their alpha.
 ---@param path string
 ---@param pixels clengine.Array

@@ -32,6 +32,7 @@ describe("cl.write_png", function()
     for channels, colour in ipairs { 0, 4, 2, 6 } do
       local bytes = fixture.sequence(3 * 2 * channels)
       cl.write_png(path, cl.array("uchar", bytes):view(channels == 4 and "uint" or "uchar"), 3, 2)
+      assert.are.equal(support.read(path), cl.encode_png(cl.array("uchar", bytes), 3, 2))
       assert.are.same({ { 3, 2, 8, colour }, bytes }, { decode_png(path) })
     end
   end)
@@ -143,6 +144,7 @@ describe("cl.write_jpeg", function()
       assert.near(levels[index // 3 * 4 + index % 3 + 1], decoded:byte(index + 1), 6)
     end
     cl.write_jpeg(path, cl.array("uchar4", levels), 19, 11, 20)
+    assert.are.equal(support.read(path), cl.encode_jpeg(cl.array("uchar4", levels), 19, 11, 20))
     assert.is_true(#support.read(path) < size)
   end)
 

@@ -240,6 +240,7 @@ describe("scripts/raycast.lua", function()
       "cannot write",
       "none/out.png"
     )
+    support.assert_refused(command { scan, "-o", "out.jpg", "--size", "65501x1" }, 2, "65500 pixels a side")
     support.assert_refused(command { scan, "-o", "out.tiff" }, 2, "out.tiff", "PNG or JPEG")
   end)
 end)

@@ -12,7 +12,7 @@ local volumes = require "clengine.volume"
 
 local flags = {}
 
-local MAX_FRAMES = 100000
+local MAX_FRAMES, MAX_JPEG_SIDE = 100000, 65500
 --- From where radiologists see a slice across x, y or z.
 local SLICE_SIDES = { "left", "front", "bottom" }
 --- The options that gather a repeated flag.
@@ -253,6 +253,9 @@ function flags.paths(parsed)
   end
   if is_jpeg and parsed.background == "transparent" then
     cli.usage_error "JPEG has no transparency; write a .png file, or give --background a colour"
+  end
+  if is_jpeg and parsed.size and math.max(table.unpack(parsed.size)) > MAX_JPEG_SIDE then
+    cli.usage_error("--size: JPEG has at most %d pixels a side; write a .png file", MAX_JPEG_SIDE)
   end
   if quality and not is_jpeg then cli.usage_error("--quality is for JPEG, and %s is not named so", path) end
 
