@@ -7,6 +7,7 @@ support.root = os.getenv "CLENGINE_ROOT"
 support.build = os.getenv "CLENGINE_BUILD_DIR"
 support.executable = support.build .. "/bin/clengine"
 support.full = os.getenv "CLENGINE_TEST_FULL" ~= nil
+support.is_sanitized = (os.getenv "CFLAGS" or ""):find "sanitize=address" ~= nil
 support.widths = { 1, 4, 8, 16 }
 
 -- The path of an outside file, or nil if there are none: `if not path then return pending(support.NO_DATA) end`.

@@ -281,6 +281,9 @@ describe("bad DICOM", function()
   end)
 
   it("is refused without gigabytes of memory when an element claims them", function()
+    if support.is_sanitized then
+      return pending "AddressSanitizer cannot run under the reader's memory limit"
+    end
     local path = dicom.write(support.folder() .. "/boastful", slice(0, { syntax = "implicit" }))
     support.write(path, (support.read(path):gsub("(\x10\0\x10\0...)\0", "%1\xF0")))
     local result = support.run { "/usr/bin/time", "-f", "%M", support.executable, "raycast", path }

@@ -15,13 +15,15 @@
 enum { LONGEST_FIELD = 4096 };
 
 static FILE *replies;
+static char *tidied_text; /* behind the stream that `tidy` last gave */
 
 static void require(bool condition)
 {
     if (condition)
         return;
     channel_put_text(replies, biffCheck(NRRD) ? biffGetDone(NRRD) : "it cannot be opened");
-    exit(1);
+    fflush(replies);
+    _Exit(1); /* with whatever teem had half built */
 }
 
 static __attribute__((format(printf, 2, 3))) void put(const char *name, const char *format, ...)
@@ -89,11 +91,10 @@ static bool has_text_attached(FILE *file)
  * end, and take any blank line for the header's end. */
 static FILE *tidy(FILE *header, bool keeps_blank_lines)
 {
-    char *text = NULL;
     char *line = NULL;
     size_t length = 0;
     size_t room = 0;
-    FILE *tidied = open_memstream(&text, &length);
+    FILE *tidied = open_memstream(&tidied_text, &length);
     require(tidied);
     for (ssize_t end = 0; (end = getline(&line, &room, header)) > 0;) {
         while (end > 0 && isspace((unsigned char)line[end - 1]))
@@ -105,7 +106,7 @@ static FILE *tidy(FILE *header, bool keeps_blank_lines)
     free(line);
     fclose(header);
     fclose(tidied);
-    return fmemopen(text, length, "r");
+    return fmemopen(tidied_text, length, "r");
 }
 
 static FILE *open_header(const char *path)
@@ -131,6 +132,8 @@ static NrrdIoState *load(Nrrd *nrrd, const char *path, bool skips_data)
     state->skipData = skips_data;
     require(nrrdRead(nrrd, file, state) == 0);
     fclose(file);
+    free(tidied_text);
+    tidied_text = NULL;
     return state;
 }
 
@@ -151,25 +154,34 @@ static Nrrd *reorder(Nrrd *nrrd, char **words)
     return ordered;
 }
 
+/* `words` are FIRST COUNT AXIS... Returns what takes the place of `nrrd`. */
+static Nrrd *put_parts(Nrrd *nrrd, const char *path, char **words)
+{
+    const size_t bytes = nrrdElementNumber(nrrd) * nrrdElementSize(nrrd);
+    const size_t parts = strtoull(words[1], NULL, 10);
+    channel_limit_time(bytes);
+    nrrdIoStateNix(load(nrrd, path, false));
+    nrrd = reorder(nrrd, words + 2);
+    channel_put_text(replies, "");
+    for (size_t part = strtoull(words[0], NULL, 10); part < parts; part++)
+        channel_put(replies, (const char *)nrrd->data + part * (bytes / parts), bytes / parts);
+    return nrrd;
+}
+
 int main(int count, char **arguments)
 {
     replies = channel_open();
     Nrrd *nrrd = nrrdNew();
     require(count >= 2 && nrrd);
     channel_limit_time(0);
-    const NrrdIoState *state = load(nrrd, arguments[1], true);
+    NrrdIoState *state = load(nrrd, arguments[1], true);
     if (count < 5) {
         channel_put_text(replies, "");
         put_header(nrrd, state);
-        return 0;
+    } else {
+        nrrd = put_parts(nrrd, arguments[1], arguments + 2);
     }
-    const size_t bytes = nrrdElementNumber(nrrd) * nrrdElementSize(nrrd);
-    const size_t parts = strtoull(arguments[3], NULL, 10);
-    channel_limit_time(bytes);
-    load(nrrd, arguments[1], false);
-    nrrd = reorder(nrrd, arguments + 4);
-    channel_put_text(replies, "");
-    for (size_t part = strtoull(arguments[2], NULL, 10); part < parts; part++)
-        channel_put(replies, (const char *)nrrd->data + part * (bytes / parts), bytes / parts);
+    nrrdIoStateNix(state);
+    nrrdNuke(nrrd);
     return 0;
 }
