@@ -12,7 +12,7 @@ function growth.measure(label, usual, command_for, at_most)
   local contenders, peaks = {}, {}
   for name, size in pairs { usual = usual, large = 10 * usual } do
     local command = command_for(size)
-    if name == "usual" then harness.run(command) end -- compiling a kernel would set the time and the peak
+    harness.run(command) -- compiling a kernel would set the time and the peak
     contenders[name] = function()
       local result = harness.run(command)
       peaks[name] = math.min(peaks[name] or math.huge, result.peak_mib)

@@ -1,6 +1,7 @@
 --- The ray caster's time and memory at a usual size and at ten times that, along each axis that grows.
 local cl = require "clengine"
 local dicom = require "support.dicom"
+local growth = require "bench.growth"
 local harness = require "bench.harness"
 local volumes = require "clengine.volume"
 
@@ -9,7 +10,7 @@ local scale = {}
 local HEAD = "/usr/share/mricron/templates/ch2.nii.gz"
 local SLICE_SIDE, SLICES = 256, 120
 --- Start-up is the same at both sizes, so what grows in proportion stays below ten.
-local MOST_GROWTH = 10
+local MOST_GROWTH = { time = 10, memory = 10 }
 
 ---@param times integer
 ---@return bench.Command
@@ -60,32 +61,37 @@ local function dicom_series(count, slope)
   return folder
 end
 
---- What grows, and the command's arguments at a multiple of its usual size.
----@type { [1]: string, [2]: fun(times: integer): bench.Command }[]
+--- What grows, its usual size, and the command's arguments at a size.
+---@type { [1]: string, [2]: integer, [3]: fun(size: integer): bench.Command }[]
 local AXES = {
   {
-    "1024x1024 pixels",
-    function(times)
-      return { HEAD, "--size", ("%dx%d"):format(1024 * times ^ 0.5 // 1, 1024 * times ^ 0.5 // 1) }
+    "%s megapixels",
+    1,
+    function(megapixels)
+      local side = 1024 * megapixels ^ 0.5 // 1
+      return { HEAD, "--size", ("%dx%d"):format(side, side) }
     end,
   },
-  { "7 million voxels", stacked_heads },
+  { "%s stacked copies of ch2", 1, stacked_heads },
   {
-    "36 frames",
-    function(times)
-      return { HEAD, "--size", "256x256", "--frames", 36 * times }
-    end,
-  },
-  {
-    "6,500 knots",
-    function(times)
-      return { ramp_of_knots(6500 * times), "--size", "256x256", "--frames", 12 }
+    "%s frames",
+    36,
+    function(frames)
+      return { HEAD, "--size", "256x256", "--frames", frames }
     end,
   },
   {
-    SLICES .. " DICOM slices",
-    function(times)
-      return { dicom_series(SLICES * times, function()
+    "%s knots",
+    6500,
+    function(knots)
+      return { ramp_of_knots(knots), "--size", "256x256", "--frames", 12 }
+    end,
+  },
+  {
+    "%s DICOM slices",
+    SLICES,
+    function(slices)
+      return { dicom_series(slices, function()
         return 1
       end) }
     end,
@@ -93,38 +99,17 @@ local AXES = {
 }
 
 ---@param arguments bench.Command
----@return { seconds: number, peak_mib: number }
-local function draw(arguments)
-  return harness.run { harness.clengine, "raycast", arguments, "-o", harness.work .. "/scale.png" }
-end
-
---- Adds the rows of one axis.
----@param name string
----@param arguments_at fun(times: integer): bench.Command
-local function measure(name, arguments_at)
-  local contenders, peaks = {}, {}
-  for size, arguments in pairs { usual = arguments_at(1), tenfold = arguments_at(10) } do
-    contenders[size] = function()
-      local process = draw(arguments)
-      peaks[size] = math.min(peaks[size] or math.huge, process.peak_mib)
-      return process.seconds
-    end
-  end
-  local seconds = harness.in_turns(contenders, { warm_up = true })
-  for _, row in ipairs { { "Time", "%.2f to %.2f s", seconds }, { "Memory", "%.0f to %.0f MiB", peaks } } do
-    local usual, tenfold = row[3].usual, row[3].tenfold
-    harness.limit {
-      label = ("%s from %s to ten times that: %s"):format(row[1], name, row[2]:format(usual, tenfold)),
-      unit = "times",
-      figure = tenfold / usual,
-      at_most = MOST_GROWTH,
-    }
-  end
+---@return bench.Command
+local function command(arguments)
+  return { harness.clengine, "raycast", arguments, "-o", harness.work .. "/scale.png" }
 end
 
 function scale.run()
   for _, axis in ipairs(AXES) do
-    measure(table.unpack(axis))
+    local label, usual, arguments_for = table.unpack(axis)
+    growth.measure(label, usual, function(size)
+      return command(arguments_for(size))
+    end, MOST_GROWTH)
   end
 end
 
@@ -133,8 +118,8 @@ function scale.slopes()
   local count = 20 * SLICES
   local function peak(slope)
     local folder = dicom_series(count, slope)
-    draw { folder, "--size", "16x16" } -- compiling the kernels would add to the peak
-    return draw({ folder }).peak_mib / (2 * count * SLICE_SIDE ^ 2 / 2 ^ 20)
+    harness.run(command { folder, "--size", "16x16" }) -- compiling the kernels would add to the peak
+    return harness.run(command { folder }).peak_mib / (2 * count * SLICE_SIDE ^ 2 / 2 ^ 20)
   end
   harness.limit {
     label = "Memory over the pixels of 300 MiB of DICOM, one slope",
