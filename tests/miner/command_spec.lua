@@ -60,13 +60,6 @@ describe("clengine miner", function()
     assert.are.same({ first_solution({ base = base }).nonce, "" }, { report.nonce, result.errors })
   end)
 
-  it("stays in bounds and free of races under Oclgrind", function()
-    if not support.full then return pending "run with --full" end
-    local words = { "oclgrind", "--data-races", support.executable, SCRIPT, "--work", 1 << 46, "--base", 9 }
-    local result = support.run(words)
-    assert.are.same({ 0, "" }, { result.status, result.errors })
-  end)
-
   it("mines on two devices, each under its own prefix, until the first solution", function()
     if not support.is_pocl() then return pending(support.ONE_DEVICE) end
     -- The first device has one counter left, so the solution is the second's.

@@ -2,7 +2,6 @@
 local csv = require "clengine.csv"
 local errors = require "clengine.errors"
 local native = require "clengine.native"
-local shell = require "clengine.shell"
 
 local gnuplot = {}
 
