@@ -48,10 +48,30 @@ describe("the docs", function()
   it("name every function of every module that they name", function()
     local checked = {}
     for module in everything:gmatch 'require[ (]"(clengine[%w_.]*)"' do
-      checked[module] = undocumented(require(module), "[.`]%s%%f[^%%w_]")
+      local names = require(module)
+      checked[module] = undocumented(type(names) == "table" and names or {}, "[.`]%s%%f[^%%w_]")
       assert.are.same({}, checked[module], module)
     end
     assert.is_truthy(checked.clengine and checked["clengine.raycast"])
+  end)
+
+  it("describe every module that a workload takes from the engine", function()
+    -- The viewer and the volume flags are parts of the ray caster's command.
+    local PARTS = { raycast = { "clengine.viewer.command", "clengine.volume.flags" } }
+    local count = 0
+    for workload in support.run({ "ls", support.root .. "/scripts" }).output:gmatch "([^\n]+)%.lua" do
+      local own = ("%s/lua/clengine/%s"):format(support.root, workload)
+      local script = ("%s/scripts/%s.lua"):format(support.root, workload)
+      local described = everything .. table.concat(PARTS[workload] or {}, " ") .. " "
+      for module in
+        support.run({ "grep", "-rh", "require", own, script }).output:gmatch '"(clengine%.[%w_.]+)"'
+      do
+        count = count + 1
+        local is_own = (module .. "."):find("clengine." .. workload .. ".", 1, true)
+        assert.is_truthy(is_own or described:find(module .. "[^%w_.]"), workload .. " uses " .. module)
+      end
+    end
+    assert.is_true(count > 100)
   end)
 
   it("name every method", function()

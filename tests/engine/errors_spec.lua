@@ -19,6 +19,13 @@ describe("clengine.errors", function()
     )
   end)
 
+  it("tells a method's caller to use a colon", function()
+    errors.check_receiver(true, "pen:draw", "a pen", {})
+    assert.error_matches(function()
+      errors.check_receiver(false, "pen:draw", "a pen", 3)
+    end, "pen:draw: expected a pen before a colon, got 3")
+  end)
+
   it("cuts no character in two", function()
     for padding = 0, 3 do
       local pad = ("x"):rep(padding)
