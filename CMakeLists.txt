@@ -51,7 +51,7 @@ function(clengine_product target module_folder)
   target_link_libraries(${target} PRIVATE clengine_core clengine_bind)
 endfunction()
 
-add_executable(clengine_cli engine/cli/coroutines.c engine/cli/main.c engine/cli/signals.c)
+add_executable(clengine_cli engine/cli/coroutines.c engine/cli/lines.c engine/cli/main.c engine/cli/signals.c)
 clengine_product(clengine_cli ../${CLENGINE_LUA_MODULES})
 target_link_libraries(clengine_cli PRIVATE PkgConfig::lua)
 set_target_properties(clengine_cli PROPERTIES OUTPUT_NAME clengine ENABLE_EXPORTS ON)

@@ -13,6 +13,16 @@ static int resume(lua_State *L)
     return results;
 }
 
+int cli_raise_again(lua_State *L)
+{
+    if (lua_type(L, -1) == LUA_TSTRING) {
+        luaL_where(L, 1);
+        lua_insert(L, -2);
+        lua_concat(L, 2);
+    }
+    return lua_error(L);
+}
+
 static int call_wrapped(lua_State *L)
 {
     lua_State *coroutine = lua_tothread(L, lua_upvalueindex(1));
@@ -24,12 +34,7 @@ static int call_wrapped(lua_State *L)
     /* Its pending variables are closed, and an error in one takes the place of the first. */
     if (lua_status(coroutine) != LUA_OK && lua_status(coroutine) != LUA_YIELD)
         plain_close(L);
-    if (lua_type(L, -1) == LUA_TSTRING) {
-        luaL_where(L, 1);
-        lua_insert(L, -2);
-        lua_concat(L, 2);
-    }
-    return lua_error(L);
+    return cli_raise_again(L);
 }
 
 static int wrap(lua_State *L)

@@ -18,6 +18,7 @@ static int run(lua_State *L)
     cli_report_closed_output();
     luaL_openlibs(L);
     cli_follow_coroutines(L);
+    cli_interrupt_lines(L);
     clengine_preload(L);
     lua_getglobal(L, LUA_OSLIBNAME);
     lua_pushcfunction(L, exit_from_lua);

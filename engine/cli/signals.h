@@ -16,6 +16,12 @@ void cli_note_running(lua_State *L);
 /* Has the coroutine library call cli_note_running. */
 void cli_follow_coroutines(lua_State *L);
 
+/* Has io.lines and file:lines raise the interruption when Ctrl-C ends a read. */
+void cli_interrupt_lines(lua_State *L);
+
+/* Raises the caught error that is on the stack, with the caller's position. */
+int cli_raise_again(lua_State *L);
+
 /* Ends the process, after closing the state unless it is NULL. Only a clean end waits for the device. */
 _Noreturn void cli_exit(lua_State *L, int status);
 

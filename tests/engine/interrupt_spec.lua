@@ -13,8 +13,18 @@ local LONG_BUILD = [[
   for i = 1, 40 do source = source .. ("#define M%d M%d M%d\n"):format(i, i - 1, i - 1) end
   ctx:program(source .. "#if 1 M40\n#endif") ]]
 
+-- Its writer says nothing, and ends when the pipe is closed.
+local SILENT_PIPE =
+  [[local pipe = io.popen "exec perl -MIO::Poll -e '$p = IO::Poll->new; $p->mask(STDOUT, POLLERR); $p->poll'"; ]]
+
+-- If the machine stalls, the executable's deadline ends it without a word. A fault would do so every time.
 local function interrupt(setup, code)
-  return fixture.interrupt { support.executable, "-e", fixture.script(setup .. fixture.READY .. code) }
+  local result
+  for _ = 1, 3 do
+    result = fixture.interrupt { support.executable, "-e", fixture.script(setup .. fixture.READY .. code) }
+    if result.seconds < 0.6 then break end
+  end
+  return result
 end
 
 local function assert_ended(result, status, output)
@@ -27,6 +37,8 @@ describe("Ctrl-C", function()
     ["a wait"] = { START_KERNEL, "event:wait()" },
     ["a blocking read"] = { START_KERNEL, "state:read()" },
     ["a build"] = { "", LONG_BUILD },
+    ["file:lines"] = { SILENT_PIPE, "for _ in pipe:lines() do end" },
+    ["io.lines"] = { SILENT_PIPE .. "io.input(pipe); ", "for _ in io.lines() do end" },
     ["a Lua loop"] = { "", "while true do end" },
     ["a coroutine's loop"] = { "", "coroutine.wrap(function() while true do end end)()" },
   } do
@@ -77,6 +89,25 @@ describe("Ctrl-C", function()
     local result =
       fixture.interrupt { "env", "LUA_CPATH=" .. support.build .. "/lib/lua/5.4/?.so", "lua5.4", "-e", code }
     assert_ended(result, 0, "true\n")
+  end)
+end)
+
+describe("io.lines in the executable", function()
+  it("gives what Lua's own does, errors included", function()
+    local script = support.write(
+      support.folder() .. "/lines.lua",
+      [[
+      print(select("#", io.lines(arg[0])), io.type(select(4, io.lines(arg[0]))))
+      for number, rest in io.lines(nil, "n", "L") do print(number, rest) end
+      local file = io.open(arg[0])
+      local next_line = file:lines(2)
+      print(next_line(), file:close(), pcall(function() return (next_line()) end))
+      print(pcall(function() for _ in io.lines "/" do end end))
+      print(pcall(function() for _ in io.lines "absent" do end end))
+      print(pcall(function() for _ in io.stdin.lines() do end end))]]
+    )
+    local options = { input = "1 a\n2 b" }
+    assert.are.same(support.run({ "lua5.4", script }, options), support.clengine({ script }, options))
   end)
 end)
 

@@ -25,7 +25,7 @@ describe("pingpong", function()
   it("refuses wrong flags before it starts a job", function()
     for message, words in pairs {
       ["direct"] = { "--mode", "direkt" },
-      ["lower size"] = { "-l", "0" },
+      ["--lower"] = { "-l", "0" },
       ["from 1 to 1073741824"] = { "-u", "3000000000" },
       ["above the upper"] = { "-l", "9", "-u", "8" },
       ["repeats"] = { "-n", "1.5" },
@@ -130,15 +130,23 @@ describe("pingpong", function()
     end
   end)
 
-  it("stops the ranks that it started on Ctrl-C, and writes no file", function()
-    local folder = support.folder()
-    local script = [[
-      mkfifo lines
-      env --default-signal=INT "$0" pingpong >lines &
-      { read -r first; kill -INT $!; cat; } <lines >/dev/null
-      wait $!]]
-    local result = support.run({ "sh", "-c", script, support.executable }, { folder = folder, timeout = 30 })
-    assert.are.equal(130, result.status, result.errors)
-    assert.is_nil(support.read(folder .. "/np.out"))
-  end)
+  for signal, status in pairs { INT = 130, KILL = 137 } do
+    it(("stops the ranks that it started on SIG%s, and writes no file"):format(signal), function()
+      local folder = support.folder()
+      -- The ranks have the folder on their command line, and --json keeps them from writing to a closed pipe.
+      local script = [[
+        count() { pgrep -fc -- "-o $PWD/np.out"; }
+        env --default-signal=INT "$0" pingpong --json -o "$PWD/np.out" &
+        until [ "$(count)" -ge 4 ]; do sleep 0.05; done
+        sleep 0.5; kill -"$1" $!; wait $!; status=$?
+        for _ in $(seq 200); do [ "$(count)" -eq 0 ] && exit $status; sleep 0.05; done
+        pkill -f -- "-o $PWD/np.out"]]
+      local result = support.run(
+        { "sh", "-c", script, support.executable, signal },
+        { folder = folder, timeout = 60 }
+      )
+      assert.are.equal(status, result.status, result.errors)
+      assert.is_nil(support.read(folder .. "/np.out"))
+    end)
+  end
 end)

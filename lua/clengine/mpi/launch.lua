@@ -31,13 +31,14 @@ local function relay(job)
 end
 
 --- The job has a session of its own, so Ctrl-C reaches it only from here: twice would abort it untidily.
+--- It also ends if this process is killed.
 ---@param count integer ranks
 ---@param words string[] as `arg` has them
 ---@return integer status
 return function(count, words)
   require "clengine.mpi.binding" -- so that a build without it says so once, and not in each rank
   local script =
-    "command -v mpirun >/dev/null || exit %d; echo $$; exec env %s setsid mpirun -np %d %s </dev/null"
+    "command -v mpirun >/dev/null || exit %d; echo $$; exec env %s setsid setpriv --pdeathsig TERM mpirun -np %d %s </dev/null"
   local job = assert(io.popen(script:format(COMMAND_NOT_FOUND, SETTINGS, count, command_line(words))))
   local process = job:read "l"
   local has_ended, failure = pcall(relay, job)
