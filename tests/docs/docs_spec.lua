@@ -46,13 +46,30 @@ describe("the docs", function()
   end
 
   it("name every function of every module that they name", function()
-    local checked = {}
-    for module in everything:gmatch 'require[ (]"(clengine[%w_.]*)"' do
-      local names = require(module)
-      checked[module] = undocumented(type(names) == "table" and names or {}, "[.`]%s%%f[^%%w_]")
-      assert.are.same({}, checked[module], module)
+    local checked, missing = {}, {}
+    for module in everything:gmatch '["` ](clengine%.[%l.]*%l)["`\n]' do
+      checked[module] = package.preload[module] and module:match "%l+$" or nil
     end
-    assert.is_truthy(checked.clengine and checked["clengine.raycast"])
+    for alias, module in everything:gmatch 'local (%l+) = require "(clengine[%l.]*)"' do
+      checked[module] = checked[module] or alias
+    end
+    assert.is_truthy(checked.clengine and checked["clengine.raycast"] and checked["clengine.tiles"])
+    for module, alias in pairs(checked) do
+      -- A function counts as module.name anywhere, or as `name` in the section that names its module.
+      local own = ""
+      for section in (everything:gsub("\n##? ", "\0")):gmatch "%Z+" do
+        if section:find(module .. "[^%w.]") then own = own .. section end
+      end
+      local loaded, names = pcall(require, module) -- an optional module may be left out
+      for _, name in
+        ipairs(
+          undocumented(loaded and type(names) == "table" and names or {}, alias .. '"?%%)?%%.%s%%f[^%%w_]')
+        )
+      do
+        if not own:find("`" .. name .. "[`( ]") then missing[#missing + 1] = module .. "." .. name end
+      end
+    end
+    assert.are.same({}, missing)
   end)
 
   it("describe every module that a workload takes from the engine", function()
