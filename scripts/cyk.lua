@@ -35,9 +35,9 @@ local function load_grammar(flags)
   grammar:survey_terminals(flags.chars)
   cli.warn(grammar.name, grammar.warnings)
   if flags.best and not grammar.is_weighted then
-    cli.note("warning: %s has no probabilities, so a symbol's rules count as equally likely", grammar.name)
+    cli.warn(nil, { grammar.name .. " has no probabilities, so a symbol's rules count as equally likely" })
   elseif flags.cheapest and not grammar.is_weighted then
-    cli.note("warning: %s has no costs, so every tree costs 0", grammar.name)
+    cli.warn(nil, { grammar.name .. " has no costs, so every tree costs 0" })
   end
   return grammar
 end
@@ -153,7 +153,7 @@ cli.run("cyk", function()
     seconds = math.max(table.unpack(ranks.gather(parser.seconds))),
     shares = ranks.shares(),
     device = context.device.name,
-    warnings = grammar.warnings,
+    warnings = cli.warnings,
   }
   if flags.json then cli.print("],%s", cli.json(summary):sub(2)) end
   if refusals then cli.fail("refused %s", refusals) end

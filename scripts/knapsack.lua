@@ -8,6 +8,8 @@ local report = require "clengine.knapsack.report"
 local text = require "clengine.text"
 local tune = require "clengine.tune"
 
+local INTERRUPTED = 130
+
 --- A number that JSON gets digit for digit.
 ---@param digits string
 ---@return table
@@ -112,8 +114,8 @@ end
 ---@param is_partial boolean?
 local function save(paths, sweep, options, seconds, is_partial)
   cl.write_file(paths[1], report.text(sweep.rows, cl.devices(), options, seconds, is_partial))
-  tune.write(paths[2], sweep)
-  if not report.chart(paths[3], sweep.rows) then os.remove(table.remove(paths)) end
+  if paths[2] then tune.write(paths[2], sweep) end
+  if paths[3] and not report.chart(paths[3], sweep.rows) then os.remove(table.remove(paths)) end
 end
 
 --- Rows are dealt by their index, so they mean the same only if every rank has the same devices.
@@ -152,7 +154,12 @@ local function run_sweep(flags)
 
   local done, failure = pcall(knapsack.sweep, options)
   if not done then
-    if ranks.is_root and own.rows[1] then save(paths, own, options, cl.clock() - start, true) end
+    if ranks.is_root and own.rows[1] then
+      save(paths, own, options, cl.clock() - start, true)
+      if cl.is_interruption(failure) then
+        cli.stop(INTERRUPTED, "interrupted; the rows so far are in " .. table.concat(paths, ", "))
+      end
+    end
     error(failure, 0)
   end
   local sweep, shares = tune.merge(ranks.gather(own)), ranks.shares()

@@ -74,7 +74,7 @@ local function play(flags, options, paths)
     on_result = not flags.json and show_result or nil,
   }) --[[@as table]]
   ranks.credit(#report.results)
-  report.shares = ranks.shares()
+  report.shares, report.device = ranks.shares(), context and context.device.name
   if not ranks.is_root then return end
 
   local last = report.results[#report.results]

@@ -112,6 +112,7 @@ local function draw(flags, renderer, paths)
     size = renderer.options.size,
     frame_ms = {},
     samples = 0,
+    warnings = cli.warnings,
     device = renderer.context.device.name,
   }
   local show_progress = cli.progress_bar(#paths, "frames")
@@ -133,7 +134,7 @@ local function draw(flags, renderer, paths)
       cause = flags.preset
         .. " needs Hounsfield units, which the scan lacks; give --window, or another preset"
     end
-    cli.note("warning: the picture is empty: %s", cause)
+    cli.warn(nil, { "the picture is empty: " .. cause })
   end
   show_report(flags, report)
 end

@@ -9,6 +9,11 @@ local BAR_WIDTH = 30
 local command_name = "clengine"
 local progress_shown, progress_time = false, -math.huge
 local is_silent = false
+local parser_in_use ---@type any
+
+--- What cli.warn has said, for --json.
+---@type string[]
+cli.warnings = {}
 
 --- From now on, only a failure prints: for all but one of several processes that run the same command.
 function cli.silence()
@@ -78,7 +83,8 @@ end
 ---@param warnings string[]
 function cli.warn(path, warnings)
   for _, warning in ipairs(warnings) do
-    cli.note("warning: %s: %s", path, warning)
+    table.insert(cli.warnings, warning)
+    cli.note("warning: %s%s", path and path .. ": " or "", warning)
   end
 end
 
@@ -112,6 +118,16 @@ local function without_position(message)
   return (message:gsub("^" .. script .. ":%d+: ", ""):gsub("^clengine/[%w_/]+%.lua:%d+: ", ""))
 end
 
+--- A library's message starts with its option, such as "pack_budget" or "ranges", but the user typed a flag.
+---@param option string
+---@return string? flag
+local function flag_for(option)
+  local help, name = parser_in_use and parser_in_use:get_help() or "", option:gsub("[_ ]", "-")
+  for _, guess in ipairs { name, name:match "(.*)s$" or name, option:match "%a+" } do
+    if help:find(" --" .. guess .. " ", 1, true) then return "--" .. guess end
+  end
+end
+
 --- Calls a function that checks what the flags gave it. If it raises, the usage was wrong.
 ---@generic T
 ---@param check fun(...): T
@@ -121,13 +137,16 @@ function cli.check_usage(check, ...)
   local passed, result = pcall(check, ...)
   if passed then return result end
   if type(result) ~= "string" or cl.is_interruption(result) then error(result, 0) end
-  return cli.usage_error("%s", without_position(result))
+  return cli.usage_error("%s", (without_position(result):gsub("^(%a[%a_ ]*)%f[:]", flag_for)))
 end
 
 --- Fails unless every path could be written, so that no work is done for nothing.
 ---@param paths string[]
 function cli.check_outputs(paths)
   for _, path in ipairs(paths) do
+    if path == "-" then
+      cli.usage_error "-o: expected a file's name, got '-'; standard output is /dev/stdout"
+    end
     local can_write, reason = cl.can_write(path)
     if not can_write then cli.fail("%s", reason) end
   end
@@ -147,7 +166,7 @@ end
 ---@param description string
 ---@return any parser
 function cli.parser(name, description)
-  local parser = cli.require("argparse", "lua-argparse")(name, description)
+  local parser = cli.require("argparse", "lua-argparse")("clengine " .. name, description)
   if is_silent then parser:add_help {
     action = function()
       os.exit(0, true)
@@ -178,6 +197,7 @@ function cli.parse(parser, words, take_any_text)
       joined[#joined + 1] = word
     end
   end
+  parser_in_use = parser
   local parsed, result = parser:pparse(joined)
   if not parsed then cli.usage_error("%s (see --help)", (result:gsub("\nDid you mean", "; did you mean"))) end
   return result
@@ -297,7 +317,8 @@ local function classify(failure)
   local is_deliberate = debug.getinfo(2, "S").what == "C"
   return {
     status = FAILED,
-    message = is_deliberate and without_position(tostring(failure)) or debug.traceback(failure, 2),
+    message = is_deliberate and without_position(tostring(failure)):gsub("^cl%.write_%a+: ", "")
+      or debug.traceback(failure, 2),
   }
 end
 

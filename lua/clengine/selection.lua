@@ -7,7 +7,8 @@ local selection = {}
 ---@alias clengine.Selector clengine.Device|integer|string
 
 local NO_DRIVER = "no OpenCL device found; install a driver. PoCL needs no GPU: "
-  .. "sudo apt install pocl-opencl-icd"
+  .. "sudo apt install pocl-opencl-icd. "
+  .. "One that is installed may have failed to start, for want of memory or of a writable cache folder"
 local TYPES = { gpu = true, cpu = true, accelerator = true }
 
 ---@param device clengine.Device

@@ -67,3 +67,27 @@ for _, job in ipairs(JOBS) do
     end
   end)
 end
+
+describe("an output in /dev", function()
+  for _, job in ipairs { JOBS[1], JOBS[5], mpi.available and { "pingpong", "-u", "4", "-n", "2" } or nil } do
+    it("gets no file beside it from " .. job[1], function()
+      assert.are.same(
+        { "/dev/null" },
+        only_object(support.clengine(with(job, "-o", "/dev/null", "--json"))).files
+      )
+    end)
+  end
+end)
+
+describe("a warning", function()
+  for text, job in pairs {
+    ["no probabilities"] = { "cyk", "--best" },
+    ["the picture is empty"] = with(JOBS[1], "--range", "5000,6000"),
+  } do
+    it("is in the JSON of " .. job[1] .. " too", function()
+      local result = support.clengine(with(job, "--json"))
+      support.assert_refused(result, 0, job[1] .. ": warning: ", text)
+      support.assert_contains(json.decode(result.output).warnings[1], text)
+    end)
+  end
+end)

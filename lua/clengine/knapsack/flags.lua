@@ -1,12 +1,13 @@
 --- The knapsack command's flags: from words to the library's options.
 local cli = require "clengine.cli"
 local decimal = require "clengine.knapsack.decimal"
+local errors = require "clengine.errors"
 local knapsack = require "clengine.knapsack"
 
 local flags = {}
 
 local SOLVER_FLAGS = { "capacity", "decimal_mark", "decimals", "method", "memory" }
-local SWEEP_FLAGS = { "sizes", "groups", "class", "seed", "repeats", "output" }
+local SWEEP_FLAGS = { "sizes", "groups", "class", "seed", "repeats", "output", "no_chart" }
 local MOST_IN_RANGE, MOST_MIB = 10000, 1 << 30
 
 --- A converter for whole numbers and ranges, as in 50,100:1000:100.
@@ -19,14 +20,13 @@ local function counts(flag)
       local first, last, step = (part:find ":" and part or ("%s:%s:1"):format(part, part)):match "^(%d+):(%d+):(%d+)$"
       first, last, step =
         math.tointeger(tonumber(first)), math.tointeger(tonumber(last)), math.tointeger(tonumber(step))
-      if
-        not (first and last and step)
-        or step == 0
-        or last < first
-        or (last - first) / step > MOST_IN_RANGE
-      then
+      if not (first and last and step) or step == 0 or last < first then
         return nil,
           ("%s: expected whole numbers such as 100,200 or FIRST:LAST:STEP, got '%s'"):format(flag, word)
+      end
+      if (last - first) // step >= MOST_IN_RANGE then
+        return nil,
+          ("%s: '%s' is more than the limit of %d numbers in a range"):format(flag, part, MOST_IN_RANGE)
       end
       for count = first, last, step do
         list[#list + 1] = count
@@ -66,8 +66,7 @@ function flags.parser()
       :convert(capacity),
     parser
       :option("--decimal-mark", ". or , for a spreadsheet in which 1,234 could mean either.")
-      :argname("MARK")
-      :choices { ".", "," },
+      :argname "MARK",
     cli.whole_option(
       parser,
       "--decimals",
@@ -79,8 +78,7 @@ function flags.parser()
         "--method",
         "auto (default), only dense or sparse tables, or the whole table with no reduction."
       )
-      :argname("NAME")
-      :choices(knapsack.METHODS),
+      :argname "NAME",
     cli.number_option(
       parser,
       "--memory",
@@ -105,7 +103,8 @@ function flags.parser()
     cli.number_option(parser, "--repeats", "N", "Timed runs of each (default 3)."),
     parser
       :option("-o --output", "The report (default results_knapsack.txt). A .csv and a .png go beside it.")
-      :argname "FILE"
+      :argname "FILE",
+    parser:flag("--no-chart", "Do not draw that .png.")
   )
   return parser
 end
@@ -126,6 +125,8 @@ end
 ---@return table reading for knapsack.parse
 function flags.options(parsed)
   refuse(parsed, SWEEP_FLAGS, "is for the sweep, which runs when no file is given")
+  cli.check_usage(errors.check_choice, "--method", "method", parsed.method or "auto", knapsack.METHODS)
+  cli.check_usage(errors.check_choice, "--decimal-mark", "mark", parsed.decimal_mark or ".", { ".", "," })
   local mib = parsed.memory
   if mib and (mib < 1 or mib > MOST_MIB) then
     cli.usage_error("--memory: expected from 1 to %d MiB, got %s", MOST_MIB, mib)
@@ -151,7 +152,7 @@ function flags.sweep_options(parsed)
   })
 end
 
---- The sweep's files, once they are known to be writable: the report, the table and the chart.
+--- The sweep's files, once they are known to be writable: the report, and any table and chart.
 ---@param parsed table
 ---@return string[]
 function flags.paths(parsed)
@@ -161,6 +162,8 @@ function flags.paths(parsed)
   if path == paths[2] or path == paths[3] then
     cli.usage_error("-o names the text report, such as %s.txt; the .csv and .png go beside it", stem)
   end
+  if parsed.no_chart then paths[3] = nil end
+  if path:find "^/dev/" then paths = { path } end
   cli.check_outputs(paths)
   return paths
 end

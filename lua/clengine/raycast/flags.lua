@@ -12,7 +12,7 @@ local volumes = require "clengine.volume"
 
 local flags = {}
 
-local MAX_FRAMES, MAX_JPEG_SIDE = 100000, 65500
+local MAX_FRAMES, MAX_JPEG_SIDE, MAX_WINDOW_SIDE = 100000, 65500, 16384
 --- From where radiologists see a slice across x, y or z.
 local SLICE_SIDES = { "left", "front", "bottom" }
 --- The options that gather a repeated flag.
@@ -244,6 +244,9 @@ end
 ---@return string[]
 function flags.paths(parsed)
   local path, frames, quality = parsed.output or "raycast.png", parsed.frames, parsed.quality
+  if parsed.view and parsed.size and math.max(table.unpack(parsed.size)) > MAX_WINDOW_SIDE then
+    cli.usage_error("--size: a window has at most %d pixels a side", MAX_WINDOW_SIDE)
+  end
   if frames and parsed.view then
     cli.usage_error "--view saves one picture at a time, so leave out --frames"
   end
