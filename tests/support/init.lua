@@ -49,7 +49,8 @@ function support.run(words, options)
   local scratch = support.folder()
   local command = { "cd", support.quote(options.folder or scratch), "&& exec env" }
   for name, value in pairs(options.env or {}) do
-    command[#command + 1] = support.quote(name .. "=" .. value)
+    local inherited = name == "LD_PRELOAD" and os.getenv(name)
+    command[#command + 1] = support.quote(name .. "=" .. value .. (inherited and " " .. inherited or ""))
   end
   command[#command + 1] = "timeout -k 2 " .. (options.timeout or 240)
   for _, word in ipairs(words) do
