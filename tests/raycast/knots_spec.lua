@@ -26,6 +26,15 @@ describe("a transfer file", function()
     ["a header in another order"] = "ALPHA,VALUE,B,G,R\n" .. REORDERED:gsub(" ", ","),
     ["a commented header in another order"] = "# opacity value blue green red\n" .. REORDERED,
     ["further columns"] = ",value,red,green,blue,opacity,note\n" .. COMMAS:gsub("[^\n]+", '7,%0,"a, b"'),
+    ["a # in quoted names"] = "Name;Value;R;G;B;A\n" .. SEMICOLONS:gsub("[^\n]+", '"lesion ""a"" #1";%0 # b'),
+    ["quoted names that start with #"] = "Name;Value;R;G;B;A\n" .. SEMICOLONS:gsub("[^\n]+", '"#1";%0'),
+    ["a # in bare names"] = "Lesion #,Value,R,G,B,A\n#a,0,0,0,0,0\n"
+      .. COMMAS:gsub("[^\n]+", "no. #1,%0 # b"),
+    ["a column called #"] = "#;Value;R;G;B;A\n" .. SEMICOLONS:gsub("[^\n]+", "1;%0"),
+    ["a quoted column called #"] = '"#","Value","R","G","B","A"\n' .. COMMAS:gsub("[^\n]+", "1,%0"),
+    ["a header commented with a tab"] = ("# a value b g r\n" .. REORDERED):gsub(" ", "\t"),
+    ["quoted comments after knots"] = COMMAS:gsub("\n", ',"# a, ""b""",\n'),
+    ["a title of five words in one cell"] = "Bone preset for CT scans;;;;\n" .. SEMICOLONS,
     ["thousands with commas"] = CLEAN:gsub("1(%d00)", "1,%1"),
     ["thousands with points"] = SEMICOLONS:gsub("1(%d00)", "1.%1"),
     ["thousands and decimals"] = SEMICOLONS:gsub("1(%d00)", "1.%1,00"),
@@ -35,9 +44,34 @@ describe("a transfer file", function()
       :gsub("-", "\u{2212}"),
   } do
     it("may have " .. form, function()
-      assert.are.same(BONE, knots.read(support.write(support.folder() .. "/bone.txt", contents)))
+      assert.are.same({ BONE, {} }, { knots.read(support.write(support.folder() .. "/bone.txt", contents)) })
     end)
   end
+
+  it("says which order it assumes under a header of unknown names", function()
+    for _, contents in ipairs {
+      "Wert;Deckkraft;Rot;Grün;Blau\n" .. SEMICOLONS,
+      "Os\nValeur (HU),Opacité par mm,Rouge,Vert,Bleu,Note\n" .. COMMAS,
+      "Valor (HU) Opacidad Rojo Verde Azul\n" .. CLEAN,
+    } do
+      local list, warnings = knots.parse(contents)
+      assert.are.same({ BONE, 1 }, { list, #warnings })
+      support.assert_contains(
+        warnings[1],
+        "not known, so the order is taken to be value, red, green, blue, opacity"
+      )
+    end
+  end)
+
+  it("has its warning shown by the command", function()
+    local folder = support.folder()
+    local path = support.write(folder .. "/bone.csv", "Wert;Deckkraft;Rot;Grün;Blau\n" .. SEMICOLONS)
+    for _, flag in ipairs { "--transfer", "--colour-map" } do
+      local result =
+        support.clengine { "raycast", folder .. "/absent.nii", flag, path, "-o", folder .. "/a.png" }
+      support.assert_contains(result.errors, "warning: " .. path .. ': the column names in "Wert;')
+    end
+  end)
 
   it("makes a step of two equal values", function()
     assert.are.same({ { 5, 0, 0, 0, 0 }, { 5, 1, 1, 1, 1 } }, knots.parse "5 0 0 0 0\n5 1 1 1 1")
@@ -45,6 +79,7 @@ describe("a transfer file", function()
 
   it("takes three decimals as decimals when its other numbers agree", function()
     assert.are.equal(1.25, knots.parse("0 0 0 0 0\n1.250 1 1 1 1")[2][1])
+    assert.are.equal(1.25, knots.parse("0;0;0;0;0\n1.250;1;1;1;0.5")[2][1])
     assert.are.equal(1.25, knots.parse("0;0;0;0;0\n1,250;1;1;1;0,5")[2][1])
   end)
 
@@ -59,6 +94,23 @@ describe("a transfer file", function()
     ["a negative opacity"] = { "0 0 0 0 -0.1\n", "line 1", "opacity must be from 0 to 1" },
     ["commas in both roles"] = { "0,0,0,0,0\n40,0,8,0,5,0,4,0", "line 2", "semicolons" },
     ["a doubtful comma"] = { "0;0;0;0;0\n1,000;1;1;1;1", "line 2", "1,000 is ambiguous" },
+    ["a doubtful point"] = {
+      "Value;R;G;B;A\n-1.000;0;0;0;0\n300;1;1;1;1",
+      "line 2",
+      "thousands",
+      "write -1000",
+    },
+    ["a doubtful point between tabs"] = {
+      "40\t0\t0\t0\t0\n1.000\t1\t1\t1\t1",
+      "line 2",
+      "1.000 is ambiguous",
+    },
+    ["a fall to a thousands mark"] = { "40;0;0;0;0\n1.000;1;1;1;0.5", "line 2", "thousands mark, write 1000" },
+    ["a fall from a thousands mark"] = {
+      "-1.000 0 0 0 0\n-500 1 1 1 1",
+      "line 2",
+      "thousands mark, write -1000",
+    },
     ["a header that lacks a column"] = {
       "value red green blue transparency\n" .. CLEAN,
       "line 1",

@@ -285,7 +285,7 @@ function import.read(path)
   local contents, extension = text.read(path, MAX_FILE_BYTES), path:lower():match "%.(%w+)$"
   local is_json = contents:find('^%[?%s*{%s*"', contents:match "^%s*()") or extension == "json"
   local parse = is_json and parse_json or (is_slicer(contents) or extension == "vp") and parse_slicer
-  if not parse then return knots.parse(contents, path), {} end
+  if not parse then return knots.parse(contents, path) end
   local list, warnings = parse(contents, path)
   list[2] = list[2] or list[1]
   return knots.check(list, path), warnings

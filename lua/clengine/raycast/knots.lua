@@ -19,6 +19,7 @@ local ALIASES = { "value intensity scalar hu x", "red r", "green g", "blue b", "
 local LAYOUT = "5 numbers (value red green blue opacity)"
 local STANDARD_COLUMNS = { 1, 2, 3, 4, 5, width = 5 }
 local SEPARATORS = { ";", "\t", "|", ",", " " }
+local PAST_FIVE_NUMBERS = "^" .. ("%D*%d+%f[%D]"):rep(#NAMES) .. "()"
 local MAX_KNOTS, MAX_FILE_BYTES, MAX_LINE_BYTES = 1 << 16, 8 << 20, 1000
 
 local COLUMN_BY_NAME = {}
@@ -32,7 +33,8 @@ end
 ---@param place string
 ---@param knot clengine.Knot
 ---@param previous clengine.Knot?
-local function check_knot(place, knot, previous)
+---@param order_hint string?
+local function check_knot(place, knot, previous, order_hint)
   for column = 2, #NAMES do
     local number = knot[column]
     if number < 0 or number > 1 then
@@ -41,7 +43,8 @@ local function check_knot(place, knot, previous)
     end
   end
   if previous and knot[1] < previous[1] then
-    errors.raise("%s: values must not decrease, but %.10g follows %.10g", place, knot[1], previous[1])
+    local fault = ("%.10g follows %.10g"):format(knot[1], previous[1])
+    errors.raise("%s: values must not decrease, but %s%s", place, fault, order_hint or "")
   end
 end
 
@@ -224,15 +227,43 @@ local function pick_cells(place, line, columns)
   return nearest
 end
 
---- Splits off a comment. A spreadsheet may have quoted it; its error values, such as #N/A, are none.
+--- Splits off a comment. A # is text in a quoted cell, in a column of names before a knot's numbers, and in a
+--- spreadsheet's error values, such as #N/A. A last cell that starts with one is a comment even if quoted.
 ---@param line string
+---@param columns clengine.KnotColumns
 ---@return string content
 ---@return string comment
-local function split_comment(line)
-  local start = line:find '"?#'
+local function split_comment(line, columns)
+  if not line:find("#", 1, true) then return line, "" end
+  local masked = line:gsub('""', "  ")
+  masked = masked:gsub('(%b"")()', function(quoted, after)
+    return (not quoted:find '^"#' or masked:find("[^%s,;|]", after)) and ("_"):rep(#quoted)
+  end)
+  local may_have_names = columns.width > #NAMES and not masked:find '^[%s,;|"]*#'
+  local start = masked:find('"?#', may_have_names and line:match(PAST_FIVE_NUMBERS) or 1)
   local is_error_value = start and (line:find('^"?#N/A', start) or line:find('^"?#%u[%u/0]+[!?]', start))
   if not start or is_error_value then return line, "" end
   return line:sub(1, start - 1), (line:sub(start, start + MAX_LINE_BYTES):gsub("#", "", 1))
+end
+
+--- How many cells a line has by its likeliest separator, and that separator.
+---@param line string
+---@return integer
+---@return string
+local function count_cells(line)
+  local separator = separators_in(line)[1]
+  return #split(line, separator), separator
+end
+
+--- A warning if a skipped line looks like a header, since its order may be another.
+---@param line string
+---@return string?
+local function doubt_title(line)
+  local count, separator = count_cells((line:gsub("%b()", ""):gsub("%b[]", "")))
+  if count < #NAMES or count > #NAMES and separator == " " then return nil end
+  local warning =
+    "the column names in %s are not known, so the order is taken to be %s; a header of those names sets another"
+  return warning:format(errors.describe(line), table.concat(NAMES, ", "))
 end
 
 --- The lines that are not blank or comments, after any header; and the columns.
@@ -240,28 +271,39 @@ end
 ---@param name string
 ---@return { place: string, line: string }[]
 ---@return clengine.KnotColumns
+---@return string[] warnings
 local function find_rows(contents, name)
-  local rows, columns, has_begun = {}, STANDARD_COLUMNS, false
+  local rows, columns, has_begun, as_comment = {}, STANDARD_COLUMNS, false, nil
   for number, whole in text.lines(contents) do
-    local place, line, comment = ("%s, line %d"):format(name, number), split_comment(whole)
+    local place, line, comment = ("%s, line %d"):format(name, number), split_comment(whole, columns)
     if #line > MAX_LINE_BYTES then
       errors.raise("%s: the line is longer than %d bytes", place, MAX_LINE_BYTES)
     end
     local is_blank, seeks_header = not line:find '[^%s,;|"]', not (has_begun or columns.is_declared)
     local header = seeks_header and find_header(is_blank and comment or line, is_blank)
+    -- A column may be called "#" or "Lesion #". The first knot shows whether the line was a comment after all.
+    local numbered = seeks_header and comment:find "^ ?[,;|\t]" and find_header(line .. "#" .. comment, false)
+    if numbered then
+      header, as_comment = numbered, is_blank and header
+    end
     if header then
       complete_header(place, header)
-      columns, rows = header, is_blank and rows or {}
+      columns, rows = header, header.is_declared and {} or rows
     elseif not is_blank then
       rows[#rows + 1], has_begun = { place = place, line = line }, has_begun or not is_title(line, true)
       if #rows > MAX_KNOTS then check_count(name, #rows) end
     end
   end
-  local first = 1
+  local first, warnings = 1, {}
   while rows[first] and is_preamble(rows[first].line, columns) do
+    warnings[1] = warnings[1] or columns == STANDARD_COLUMNS and doubt_title(rows[first].line) or nil
     first = first + 1
   end
-  return table.move(rows, first, #rows, 1, {}), columns
+  if as_comment and rows[first] then
+    local row = rows[first].line
+    if not row:find "^[,;|\t]" and count_cells(row) <= #NAMES then columns = as_comment end
+  end
+  return table.move(rows, first, #rows, 1, {}), columns, warnings
 end
 
 --- Which of point and comma a table's other numbers show to be its decimal mark.
@@ -278,50 +320,66 @@ local function decimal_marks(rows)
   return marks
 end
 
---- A knot's value, the only number that can reach a thousand.
----@param place string
+--- A knot's value, the only number that can reach a thousand. Spreadsheets that group with a point separate with
+--- neither commas nor spaces, so between those a point needs no evidence to be decimal.
+---@param row { place: string, line: string }
 ---@param cell string
 ---@param marks table<string, boolean>
 ---@return number?
-local function value_of(place, cell, marks)
+local function value_of(row, cell, marks)
   local mark = doubtful_mark(cell)
-  local other = mark == "," and "." or ","
-  if not mark or not marks[other] and (marks[mark] or mark == ".") then return number_of(cell) end
+  if not mark then return number_of(cell) end
+  local is_decimal, is_grouping = marks[mark], marks[mark == "," and "." or ","]
+  is_decimal = is_decimal or mark == "." and not is_grouping and not row.line:find "[;|\t]"
   local ungrouped = cell:gsub("[.,]", "")
-  if marks[other] and not marks[mark] then return text.number(ungrouped) end
-  errors.raise("%s: the value %s is ambiguous; write %s or %s0", place, cell, ungrouped, cell)
+  if is_decimal and not is_grouping then return number_of(cell) end
+  if is_grouping and not is_decimal then return text.number(ungrouped) end
+  local message = '%s: the value %s is ambiguous, since "%s" may mark thousands or decimals; write %s or %s0'
+  errors.raise(message, row.place, cell, mark, ungrouped, cell)
+end
+
+--- For values out of order, if a mark in this one was taken as decimal and might not be.
+---@param cell string
+---@param knot clengine.Knot
+---@return string?
+local function thousands_hint(cell, knot)
+  if not doubtful_mark(cell) or math.abs(knot[1]) >= 1000 then return nil end
+  return ("; if %s has a thousands mark, write %s"):format(cell, (cell:gsub("[.,]", "")))
 end
 
 --- Reads knots from text.
 ---@param contents string
 ---@param name string? what messages call it
 ---@return clengine.Knot[]
+---@return string[] warnings
 function knots.parse(contents, name)
   errors.expect(type(contents) == "string", "knots.parse", "text", contents)
   name = name or "transfer function"
   -- Spreadsheets and word processors write no-break spaces and a minus sign of their own.
   local plain = text.normalise(contents):gsub("\u{A0}", " "):gsub("\u{202F}", " "):gsub("\u{2212}", "-")
-  local rows, columns = find_rows(plain, name)
+  local rows, columns, warnings = find_rows(plain, name)
   local cells, list = {}, {}
   for position, row in ipairs(rows) do
     cells[position] = pick_cells(row.place, row.line, columns)
   end
-  local marks = decimal_marks(cells)
+  local marks, hint = decimal_marks(cells), nil
   for position, row in ipairs(rows) do
-    local knot = { value_of(row.place, cells[position][1], marks) }
+    local knot = { value_of(row, cells[position][1], marks) }
     for column = 2, #NAMES do
       knot[column] = number_of(cells[position][column])
     end
-    check_knot(row.place, knot, list[position - 1])
-    list[position] = knot
+    local own_hint = thousands_hint(cells[position][1], knot)
+    check_knot(row.place, knot, list[position - 1], own_hint or hint)
+    list[position], hint = knot, own_hint
   end
   check_count(name, #list)
-  return list
+  return list, warnings
 end
 
 --- Reads knots from a file; "-" is standard input.
 ---@param path string
 ---@return clengine.Knot[]
+---@return string[] warnings
 function knots.read(path)
   errors.expect(type(path) == "string", "knots.read", "a file's name", path)
   return knots.parse(text.read(path, MAX_FILE_BYTES), path)
