@@ -29,7 +29,6 @@ local volumes = require "clengine.volume"
 local Grid = {}
 Grid.__index = Grid
 
-local MAX_SIDE = 1 << 20
 --- Finer blocks save samples, until the map no longer stays in the cache.
 local MAX_BLOCKS = 1 << 21
 local HISTOGRAM_BINS = 1024
@@ -57,14 +56,14 @@ end
 ---@param self clengine.raycast.Grid
 local function check_limits(self)
   local dims, bytes = self.dims, (self.count + layout.VOXEL_PADDING) * cl.sizeof(self.voxel)
-  if self.count > layout.MAX_VOXELS or math.max(table.unpack(dims)) > MAX_SIDE then
+  if self.count > layout.MAX_VOXELS or math.max(table.unpack(dims)) > layout.MAX_AXIS then
     errors.raise(
       "a volume of %dx%dx%d passes the limits of %d voxels and %d along an axis; try --downsample 2",
       dims[1],
       dims[2],
       dims[3],
       layout.MAX_VOXELS,
-      MAX_SIDE
+      layout.MAX_AXIS
     )
   end
   local limit = self.context.device.max_allocation

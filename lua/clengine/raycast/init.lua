@@ -8,7 +8,7 @@ local settings = require "clengine.raycast.settings"
 
 local raycast = {}
 
-raycast.MAX_VOXELS = layout.MAX_VOXELS
+raycast.MAX_VOXELS, raycast.MAX_AXIS = layout.MAX_VOXELS, layout.MAX_AXIS
 
 raycast.new = Renderer.new
 raycast.phantom = phantom.generate

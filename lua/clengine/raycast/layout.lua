@@ -7,6 +7,7 @@ layout.FIRST_PATCH = 1
 layout.COUNTERS = 64 -- spreads the atomic additions of a GPU's work-items
 layout.VOXEL_PADDING = 32 -- a vector that starts at the last voxel stays in its buffer
 layout.MAX_VOXELS = (1 << 32) - 2 * layout.VOXEL_PADDING -- an index is a uint
+layout.MAX_AXIS = 1 << 20
 layout.MAP_RUN = 16
 layout.LABEL_BITS, layout.NORMAL_BITS = 11, 7 -- a label and three components fill a word
 layout.LAST_LABEL = (1 << layout.LABEL_BITS) - 1

@@ -36,7 +36,7 @@ local PART_VOXELS = 1 << 24
 
 --- What a caller may add to a volume's buffer, such as padding for vector loads.
 local SPARE_BYTES = 1 << 12
-local OPTIONS = { "index", "series", "downsample", "raw", "max_bytes", "max_voxels" }
+local OPTIONS = { "index", "series", "downsample", "raw", "max_bytes", "max_voxels", "max_axis" }
 
 ---@param call string
 ---@param path any
@@ -63,14 +63,19 @@ local function check_fit(path, series, options)
   if type(max_bytes) == "function" then max_bytes = max_bytes() end
   local side, size = options.downsample or 1, cl.sizeof(series.grid_type)
   local count = downsample.count(series, side)
-  if count * size <= max_bytes and count <= max_voxels then return end
+  local longest = math.max(table.unpack(series.grid_dims))
+  local max_axis = options.max_axis or longest
+  local least_side = (longest - 1) // max_axis + 1
+  if count * size <= max_bytes and count <= max_voxels and side >= least_side then return end
+  local along = (longest - 1) // side + 1
   repeat
-    side = side + 1
+    side = math.max(side + 1, least_side)
   until downsample.count(series, side) <= math.min((max_bytes - SPARE_BYTES) / size, max_voxels)
-    or side >= math.max(table.unpack(series.grid_dims))
+    or side >= longest
   local cause = count * size > max_bytes
       and ("takes %.0f bytes, and the device allows %d in one allocation"):format(count * size, max_bytes)
-    or ("has %.0f voxels, and the limit is %d"):format(count, max_voxels)
+    or count > max_voxels and ("has %.0f voxels, and the limit is %d"):format(count, max_voxels)
+    or ("has %d voxels along an axis, and the limit is %d"):format(along, max_axis)
   errors.raise("%s %s; try --downsample %d", path, cause, side)
 end
 

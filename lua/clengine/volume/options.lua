@@ -17,6 +17,7 @@ local options = {}
 ---@field downsample integer? the side of the blocks of voxels to average
 ---@field max_bytes (integer|fun(): integer)? a larger volume is refused before it is read
 ---@field max_voxels integer? the same
+---@field max_axis integer? the same, for the voxels along one axis
 ---@field raw clengine.RawLayout? the file is bare voxels
 
 local TYPE_NAMES =
@@ -71,7 +72,7 @@ end
 ---@return clengine.LoadOptions
 function options.check(given, spell)
   local checked = { series = given.series, max_bytes = given.max_bytes }
-  for _, name in ipairs { "index", "downsample", "max_voxels" } do
+  for _, name in ipairs { "index", "downsample", "max_voxels", "max_axis" } do
     errors.expect(given[name] == nil or grid.is_count(given[name]), spell(name), COUNT, given[name])
     checked[name] = given[name] and math.floor(given[name])
   end
