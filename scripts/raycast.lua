@@ -144,7 +144,7 @@ end
 local function render(flags, reading)
   local paths, options = ranks.from_root(raycast_flags.paths, flags), raycast_flags.options(flags)
   if flags.view and not ranks.is_root then return end
-  reading.max_voxels = raycast.MAX_VOXELS
+  reading.max_voxels, reading.max_axis = raycast.MAX_VOXELS, raycast.MAX_AXIS
   local volume = flags.volume and volumes.load(flags.volume, reading)
   local context <close> = cl.context(ranks.device(flags.device))
   volume = volume or raycast.phantom(context)
