@@ -125,6 +125,28 @@ describe("one scan", function()
       "b",
       little
     ),
+    ["detached NRRD with tabs, after a blank line"] = files(
+      "a.nhdr",
+      windows .. "\r\n" .. nrrd(NRRD_PLACE .. RAW .. "data file: b"):gsub(": ", ":\t"):gsub("\n", "\n  "),
+      "b",
+      little
+    ),
+    ["NRRD with a typed header"] = files(
+      "a.nrrd",
+      "\n" .. nrrd(NRRD_PLACE .. RAW):gsub(": ", " :") .. " \n" .. little
+    ),
+    ["gzip NRRD with tabs"] = files(
+      "a.nrrd",
+      nrrd(NRRD_PLACE .. "endian: big\nencoding: gzip\n\n"):gsub(": ", ":\t") .. gzip(big)
+    ),
+    ["NRRD numbered with spaces in the names"] = files(
+      "a.nhdr",
+      nrrd(NRRD_PLACE .. "data file: my s%02d 1.raw 10 9 -1 3\n" .. RAW),
+      "my s10 1.raw",
+      little:sub(1, 120),
+      "my s09 1.raw",
+      little:sub(121)
+    ),
     ["numbered NRRD"] = files(
       "a.nhdr",
       nrrd(NRRD_PLACE .. RAW .. "data file: s%d 1 2 1 3\n"),
@@ -187,6 +209,7 @@ describe("one scan", function()
       { files("a.raw", "\x1f\x8b" .. big), "RAS", { 1, 2, 3 }, raw = raw },
       { files("a.raw.gz", gzip("ab" .. big)), "RAS", { 1, 2, 3 }, raw = raw },
       { files("a.nrrd", nrrd("spacings: 1 2 3\n" .. RAW .. "\n") .. little), "LPS", { 1, 2, 3 } },
+      { files("a.nrrd", nrrd("spacings: 1,5 2, 3\n" .. RAW .. "\n") .. little), "LPS", { 1.5, 2, 3 } },
       { files("a.mha", meta "ElementSize = 1 2 3\nElementDataFile = LOCAL\n" .. little), "LPS", { 1, 2, 3 } },
     } do
       local loaded = volume.load(case[1], { raw = case.raw })
@@ -280,6 +303,18 @@ describe("a bad file", function()
       "No such file",
     },
     ["NRRD without an encoding"] = { files("a.nrrd", nrrd "\n" .. bytes), "encoding" },
+    ["NRRD with a mistyped field"] = { files("a.nhdr", "\n" .. nrrd "\nendain: big\n"), "line 7", "endain" },
+    ["NRRD with a size missing"] = { files("a.nhdr", (nrrd(RAW):gsub(": 6 5", ":\t6"))), "line 4" },
+    ["NRRD with a decimal comma"] = {
+      files("a.nhdr", nrrd(NRRD_PLACE:gsub("%.", ",") .. RAW)),
+      "line 6",
+      "if a comma marks decimals",
+    },
+    ["NRRD of too many files"] = { files("a.nhdr", nrrd "data file: a %d 1 100001 1"), "over 100000" },
+    ["NRRD without its first line"] = { files("a.nhdr", nrrd(RAW):sub(10)), "NRRD0005" },
+    ["UTF-16 NRRD"] = { files("a.nhdr", "\xFF\xFE" .. nrrd(RAW):gsub(".", "%0\0")), "UTF-16" },
+    ["UTF-16 MetaImage"] = { files("a.mhd", "\xFE\xFF" .. meta(here):gsub(".", "\0%0")), "UTF-16" },
+    ["UTF-16 MetaImage without a mark"] = { files("a.mhd", (meta(here):gsub(".", "%0\0"))), "UTF-16" },
     ["colour NRRD"] = {
       files("a.nrrd", nrrd(RAW .. "kinds: RGB-color space space\n\n", "3 8 5") .. bytes),
       "colour",
@@ -395,6 +430,18 @@ describe("downsampling", function()
     assert(file:seek("set", (1026 << 21) - 2) and file:write(pack("<", { 800 })) and file:flush())
     local voxels <close> = volume.load(path, { raw = raw, downsample = 2 }).voxels
     assert.are.same({ 0, 100 }, { voxels[#voxels - 1], voxels[#voxels] })
+  end)
+
+  it("is offered, from the header alone, for an axis that is too long", function()
+    -- Reading these voxels would fail with another message.
+    local fields = "CompressedData = True\nElementDataFile = b\n"
+    local path = files("a.mhd", meta(fields, "1048577 2 2"), "b", ("x"):rep(1 << 14))
+    local cause = "1048577 voxels along an axis, and the limit is 1048576; try --downsample 2"
+    support.assert_refused(support.clengine { "raycast", path }, 1, path, cause)
+
+    path = files("a.mha", meta "ElementDataFile = LOCAL\n" .. pack "<")
+    assert_refused(path, { max_axis = 1, downsample = 2 }, "3 voxels along an axis", "--downsample 6")
+    assert.are.same({ 3, 3, 2 }, volume.load(path, { max_axis = 3, downsample = 2 }).dims)
   end)
 
   it("is offered, before anything is read, for a volume that the device cannot hold", function()

@@ -8,14 +8,15 @@
 
 #include <ctype.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <teem/nrrd.h>
 
-enum { LONGEST_FIELD = 4096 };
+enum { LONGEST_FIELD = 4096, MOST_FILES = 100000 };
 
 static FILE *replies;
-static char *tidied_text; /* behind the stream that `tidy` last gave */
+static char *tidied_text; /* behind the stream that `open_header` last gave */
 
 static void require(bool condition)
 {
@@ -75,50 +76,126 @@ static void put_header(const Nrrd *nrrd, const NrrdIoState *state)
     channel_put_text(replies, "");
 }
 
-/* Whether the voxels are text that follows a blank line. The file's position stays as it was. */
-static bool has_text_attached(FILE *file)
-{
-    const long start = ftell(file);
-    char line[LONGEST_FIELD];
-    char encoding[8] = "";
-    while (fgets(line, sizeof line, file) && line[strspn(line, " \t\r\n")] != '\0')
-        sscanf(line, "encoding: %7s", encoding);
-    require(fseek(file, start, SEEK_SET) == 0);
-    return airEnumVal(nrrdEncodingType, encoding) == nrrdEncodingTypeAscii;
-}
-
-/* Files that are all text are typed by hand. teem would keep trailing spaces, miss a last line that has no
- * end, and take any blank line for the header's end. */
-static FILE *tidy(FILE *header, bool keeps_blank_lines)
+/* The next line without its end, of whichever kind, or NULL. The caller frees it. */
+static char *read_line(FILE *file)
 {
     char *line = NULL;
-    size_t length = 0;
-    size_t room = 0;
-    FILE *tidied = open_memstream(&tidied_text, &length);
-    require(tidied);
-    for (ssize_t end = 0; (end = getline(&line, &room, header)) > 0;) {
-        while (end > 0 && isspace((unsigned char)line[end - 1]))
-            end--;
-        /* An empty value still needs the space after its colon. */
-        if (end > 0 || keeps_blank_lines)
-            fprintf(tidied, "%.*s%s\n", (int)end, line, end > 0 && line[end - 1] == ':' ? " " : "");
-    }
-    free(line);
-    fclose(header);
-    fclose(tidied);
-    return fmemopen(tidied_text, length, "r");
+    if (fscanf(file, "%m[^\r\n]", &line) == EOF)
+        return NULL;
+    int end = getc(file);
+    if (end == '\r' && (end = getc(file)) != '\n')
+        ungetc(end, file);
+    return line ? line : strdup("");
 }
 
+static char *trim(char *text)
+{
+    text += strspn(text, " \t");
+    for (size_t end = strlen(text); end > 0 && isspace((unsigned char)text[end - 1]);)
+        text[--end] = '\0';
+    return text;
+}
+
+/* teem ends a pattern at its first space, so such a one is spelt out as a LIST. False for any other value. */
+static bool list_pattern(FILE *list, const char *value)
+{
+    const char *percent = strchr(value, '%');
+    if (!percent)
+        return false;
+    char *suffix = NULL;
+    const long width = strtol(percent + 1, &suffix, 10);
+    if (*suffix++ != 'd' || width < 0 || width > NAME_MAX)
+        return false;
+    const char *numbers = suffix;
+    int first = 0, last = 0, step = 0, used = 0; // NOLINT(readability-isolate-declaration)
+    while ((numbers = strpbrk(numbers, " \t")) &&
+           sscanf(numbers, "%9d %9d %9d%n", &first, &last, &step, &used) != 3) // NOLINT(cert-err34-c)
+        numbers++;
+    if (!numbers || numbers == strpbrk(value, " \t") || step == 0)
+        return false;
+    if ((last - first) / step >= MOST_FILES) {
+        biffAddf(NRRD, "it names over %d data files", MOST_FILES);
+        require(false);
+    }
+    fprintf(list, "data file: LIST%s\n", numbers + used);
+    for (int number = first; step > 0 ? number <= last : number >= last; number += step)
+        fprintf(list, percent[1] == '0' ? "%.*s%0*d%.*s\n" : "%.*s%*d%.*s\n", (int)(percent - value), value,
+                (int)width, number, (int)(numbers - suffix), suffix);
+    return true;
+}
+
+/* Writes a trimmed line as teem wants it: a field has just ": " after its name, even if its value is empty.
+ */
+static void tidy_line(FILE *tidied, FILE *list, char *line)
+{
+    char name[32] = "";
+    int start = 0;
+    sscanf(line, "%31[^:]:%n", name, &start);
+    const int field = start > 0 && line[start] != '=' ? airEnumVal(nrrdField, trim(name)) : nrrdField_unknown;
+    char *value = trim(line + start);
+    /* teem would read a spacing of 1,5 as 1. */
+    for (char *comma = value; field == nrrdField_spacings && (comma = strchr(comma, ',')); comma++)
+        *comma = isdigit((unsigned char)comma[1]) ? '.' : ' ';
+    if (field == nrrdField_unknown)
+        fprintf(tidied, "%s\n", line);
+    else if (field != nrrdField_data_file || !list_pattern(list, value))
+        fprintf(tidied, "%s: %s\n", name, value);
+}
+
+/* Headers are typed by hand. teem would keep stray white space, miss a last line that has no end, and take
+ * any blank line for the header's end. Returns whether teem needs `tidied` in place of the original. */
+static bool tidy_header(FILE *file, FILE *tidied, bool is_detached)
+{
+    char *listed = NULL;
+    size_t length = 0;
+    FILE *list = open_memstream(&listed, &length); /* it must come last */
+    require(list);
+    bool is_changed = false;
+    bool has_ended = false;
+    for (char *line = NULL; !has_ended && (line = read_line(file)); free(line)) {
+        const long start = ftell(tidied);
+        char *copy = strdup(line);
+        require(copy);
+        char *content = trim(copy);
+        has_ended = !*content && start > 0 && !is_detached;
+        if (*content || has_ended)
+            tidy_line(tidied, list, content);
+        const long written = ftell(tidied) - start - 1;
+        fflush(tidied);
+        const bool is_free_text = *line == '#' || strstr(line, ":="); /* which teem takes as it comes */
+        if (!is_free_text &&
+            (written != (long)strlen(line) || memcmp(tidied_text + start, line, (size_t)written) != 0))
+            is_changed = true;
+        free(copy);
+    }
+    fclose(list);
+    fputs(listed, tidied);
+    free(listed);
+    return is_changed || !has_ended;
+}
+
+/* The file itself if its header is tidy, since otherwise any voxels in it must be copied behind the new one.
+ */
 static FILE *open_header(const char *path)
 {
     FILE *file = fopen(path, "rb");
-    require(file);
-    char mark[3] = {0};
-    if (fread(mark, 1, sizeof mark, file) != sizeof mark || memcmp(mark, "\xEF\xBB\xBF", sizeof mark) != 0)
-        require(fseek(file, 0, SEEK_SET) == 0);
+    size_t length = 0;
+    FILE *tidied = open_memstream(&tidied_text, &length);
+    require(file && tidied);
+    char block[LONGEST_FIELD] = {0};
+    const long start = fread(block, 1, 3, file) == 3 && memcmp(block, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    require(fseek(file, start, SEEK_SET) == 0);
     const char *extension = strrchr(path, '.');
-    const bool is_detached = extension && strcasecmp(extension, ".nhdr") == 0;
-    return is_detached || has_text_attached(file) ? tidy(file, !is_detached) : file;
+    if (!tidy_header(file, tidied, extension && strcasecmp(extension, ".nhdr") == 0)) {
+        fclose(tidied);
+        require(fseek(file, start, SEEK_SET) == 0);
+        return file;
+    }
+    while (!feof(file) && !ferror(file))
+        fwrite(block, 1, fread(block, 1, sizeof block, file), tidied);
+    fclose(file);
+    require(fclose(tidied) == 0);
+    return fmemopen(tidied_text, length, "r");
 }
 
 static NrrdIoState *load(Nrrd *nrrd, const char *path, bool skips_data)

@@ -1,11 +1,13 @@
 --- Chooses the reader for a path, by the file's first bytes where a format has a mark, and else by its name.
 local file = require "clengine.volume.file"
 local grid = require "clengine.volume.grid"
+local text = require "clengine.text"
 
 local formats = {}
 
 local HEAD_BYTES = 132
 local NIFTI_NAMES = { nii = true, hdr = true, img = true }
+local TEXT_HEADER_NAMES = { nrrd = true, nhdr = true, mha = true, mhd = true }
 local NIFTI_SIZES = { [348] = true, [540] = true }
 local PICTURE_MARKS = { "^\x89PNG", "^\xFF\xD8\xFF", "^II%*\0", "^MM\0%*" }
 
@@ -23,7 +25,10 @@ local function recognise(path, head)
   local extension = path:lower():gsub("%.gz$", ""):match "%.(%w+)$"
   if head:sub(129) == "DICM" then return "dicom" end
   if NIFTI_NAMES[extension] then return "nifti" end
-  if head:find "^NRRD" or head:find "^\xEF\xBB\xBFNRRD" then return "nrrd" end
+  if text.normalise(head):find "^%s*NRRD" then return "nrrd" end
+  if TEXT_HEADER_NAMES[extension] and head:find "^.?.?.?\0[%g%s]\0" then
+    file.refuse(path, "its header is UTF-16; expected text in UTF-8")
+  end
   if head:find "^\x93NUMPY" or extension == "npy" or extension == "npz" then return "numpy" end
   if extension == "mha" or extension == "mhd" then return "metaimage" end
   if extension ~= "raw" and reader("dicom.header").may_lack_preamble(head) then return "dicom" end
@@ -43,6 +48,9 @@ local function refuse(path, head)
   if head:find "^PK\3\4" then file.refuse(path, "it is a zip archive; unzip it first") end
   for _, mark in ipairs(PICTURE_MARKS) do
     if head:find(mark) then file.refuse(path, "it is a PNG, JPEG or TIFF picture, not a volume") end
+  end
+  if path:lower():find "%.nhdr$" or path:lower():find "%.nrrd$" then
+    file.refuse(path, "it does not start with a line such as NRRD0005, as a NRRD header must")
   end
   return file.refuse(
     path,

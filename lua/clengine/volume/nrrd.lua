@@ -4,6 +4,7 @@ local geometry = require "clengine.geometry"
 local file = require "clengine.volume.file"
 local grid = require "clengine.volume.grid"
 local series = require "clengine.volume.series"
+local text = require "clengine.text"
 
 local nrrd = {}
 
@@ -24,6 +25,24 @@ local AXIS_FIELDS = { size = true, kind = true, spacing = true, unit = true, dir
 --- The most bytes of voxels that a byte of each encoding can hold.
 local BEST_RATIOS = { raw = 1, hex = 1, ASCII = 8, gzip = 1032 }
 
+local SEARCHED_BYTES = 1 << 16
+
+--- Where the header's line is that teem could not parse, as the start of a message.
+---@param path string
+---@param account string
+---@return string
+local function locate(path, account)
+  local field = account:match "trouble parsing ([%a ]+) info"
+  local start = field and field .. ":" or account:match 'field identifier from in "([^\n]*)"'
+  if not start then return "" end
+  local source <close> = file.open(path, false)
+  start = start:lower():gsub("%s", "")
+  for number, line in text.lines(text.normalise(source:head(SEARCHED_BYTES))) do
+    if line:lower():gsub("%s", ""):sub(1, #start) == start then return ("line %d: "):format(number) end
+  end
+  return ""
+end
+
 --- teem's account has a line for each function that failed, and the cause in the last.
 ---@param path string
 ---@param account string? nil if the program died
@@ -35,7 +54,11 @@ local function refuse(path, account)
   local cause = assert(account):match("[^\n]*%f[\n\0]%s*$"):gsub("^%[%w+%] [%w_]+: ", ""):gsub("%c", " ")
   local is_short = cause:find "got only" or cause:find "but received" or cause:find "EOF"
   local fault = is_short and "the file is truncated" or "it is not a sound NRRD file"
-  return file.refuse(path, "%s: %s", fault, cause:match "^%s*(.-)%s*$":sub(1, 200))
+  local wanted, given = cause:match "space dimension is (%d+), but seem to have (%d+)"
+  local hint = given and tonumber(given) > tonumber(wanted) and "; if a comma marks decimals, write a point"
+    or ""
+  cause = cause:match "^%s*(.-)%s*$":sub(1, 200)
+  return file.refuse(path, "%s: %s%s%s", fault, locate(path, assert(account)), cause, hint)
 end
 
 ---@param path string
