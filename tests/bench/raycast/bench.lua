@@ -20,6 +20,7 @@ The transfer functions are `surface.txt` and `translucent.txt` in `tests/bench/r
 | Growth | The peak resident size over 1000 frames of 64x64 pixels, less that over 100 |
 | Gathers | The machine's rate is that of `reads.cl`, which only gathers 16 bytes a lane from a table of 16 KiB, on all cores. A sample takes two gathers, for its cell and its colour; with shading, the cell takes four. The share is that of a translucent frame's time which those would take at that rate |
 | Scale | The wall time and peak resident size of the whole command with its defaults, on `ch2`. More voxels are ten copies of it in a row. The frames, and the 12 for the knots, have 256x256 pixels, and so do the 16-bit DICOM slices |
+| Loading | The time of `volume.load` with the file cached, and the peak resident size of its process or, if larger, of teem's or GDCM's |
 | DICOM memory | The peak resident size of the command on 2,400 such slices, which are too many for the packed layout |
 
 The inner loop is bound by the vector units, which assemble the gathers and also do the blending and lighting.
@@ -225,6 +226,7 @@ add_case("memory", CH2, memory)
 add_case("growth", CH2, growth)
 add_case("gathers", CH2, gathers)
 table.insert(cases, { name = "scale", run = scale.run })
+table.insert(cases, { name = "loading", run = scale.loading })
 for _, transfer in ipairs { "surface", "translucent" } do
   add_case(transfer .. "-shaded", CH2BETTER, function(volume)
     frame_time(make_scene(volume, transfer, "shaded"), 5)

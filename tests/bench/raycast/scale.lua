@@ -33,6 +33,10 @@ local function ramp_of_knots(count)
   return { HEAD, "--transfer", path }
 end
 
+local function unscaled()
+  return 1
+end
+
 --- A cylinder of bone in air. Encoding is slow, so the slices are copies of one file with other numbers in it.
 ---@param count integer
 ---@param slope fun(slice: integer): number
@@ -91,9 +95,7 @@ local AXES = {
     "%s DICOM slices",
     SLICES,
     function(slices)
-      return { dicom_series(slices, function()
-        return 1
-      end) }
+      return { dicom_series(slices, unscaled) }
     end,
   },
 }
@@ -113,6 +115,37 @@ function scale.run()
   end
 end
 
+--- What volume.load alone costs, by each way of reading.
+function scale.loading()
+  local stack = stacked_heads(10)
+  local sizes, name = stack[3]:gsub("x", " "), stack[1]:match "[^/]*$"
+  local headers = {
+    mhd = "NDims = 3\nDimSize = %s\nElementType = MET_UCHAR\nElementDataFile = %s\n",
+    nhdr = "NRRD0005\ntype: uchar\ndimension: 3\nsizes: %s\nencoding: raw\ndata file: %s\n",
+  }
+  for extension, header in pairs(headers) do
+    cl.write_file(stack[1] .. "." .. extension, header:format(sizes, name))
+  end
+  for _, case in ipairs {
+    { "ch2better, .nii.gz of 34 MiB inflated", (HEAD:gsub("ch2", "ch2better")) },
+    { "ten ch2, .mhd of 68 MiB", stack[1] .. ".mhd" },
+    { "ten ch2, .nhdr of 68 MiB", stack[1] .. ".nhdr" },
+    { "480 DICOM slices of 60 MiB", dicom_series(4 * SLICES, unscaled) },
+  } do
+    local peak
+    local medians = harness.in_turns({
+      load = function()
+        local result =
+          harness.run { harness.clengine, harness.root .. "/tests/bench/raycast/load.lua", case[2] }
+        peak = result.peak_mib
+        return 1000 * tonumber(result.output)
+      end,
+    }, { warm_up = true })
+    harness.limit { label = "Loading: " .. case[1], unit = "ms", figure = medians.load }
+    harness.limit { label = "Its peak memory", unit = "MiB", figure = peak }
+  end
+end
+
 --- The peak memory for a series that is too large for the packed layout, in multiples of its pixels.
 function scale.slopes()
   local count = 20 * SLICES
@@ -124,9 +157,7 @@ function scale.slopes()
   harness.limit {
     label = "Memory over the pixels of 300 MiB of DICOM, one slope",
     unit = "times",
-    figure = peak(function()
-      return 1
-    end),
+    figure = peak(unscaled),
     at_most = 2.5,
   }
   harness.limit {
