@@ -305,6 +305,10 @@ describe("a bad file", function()
     ["NRRD without an encoding"] = { files("a.nrrd", nrrd "\n" .. bytes), "encoding" },
     ["NRRD with a mistyped field"] = { files("a.nhdr", "\n" .. nrrd "\nendain: big\n"), "line 7", "endain" },
     ["NRRD with a size missing"] = { files("a.nhdr", (nrrd(RAW):gsub(": 6 5", ":\t6"))), "line 4" },
+    ["text NRRD with a decimal comma"] = {
+      files("a.nrrd", nrrd("encoding: ascii\n\n1,5 2 3 4\n", "2 2")),
+      "file: its voxels have a comma between digits",
+    },
     ["NRRD with a decimal comma"] = {
       files("a.nhdr", nrrd(NRRD_PLACE:gsub("%.", ",") .. RAW)),
       "line 6",

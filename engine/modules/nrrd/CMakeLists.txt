@@ -7,7 +7,7 @@ endif()
 
 clengine_option(CLENGINE_NRRD ${found} libteem-dev)
 if(wanted)
-  clengine_reader_program(nrrd reader.c)
+  clengine_reader_program(nrrd reader.c tidy.c)
   target_include_directories(clengine_nrrd SYSTEM PRIVATE ${TEEM_INCLUDE_DIR})
   target_link_libraries(clengine_nrrd PRIVATE ${TEEM_LIBRARY})
 endif()

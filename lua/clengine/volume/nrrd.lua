@@ -51,7 +51,8 @@ local function refuse(path, account)
   if not account then file.refuse(path, "the file is damaged: the NRRD library could not get through it") end
   local name = assert(account):match 'couldn\'t open "(.-)" %(data file'
   if name then file.open_beside(path, name, true):close() end
-  local cause = assert(account):match("[^\n]*%f[\n\0]%s*$"):gsub("^%[%w+%] [%w_]+: ", ""):gsub("%c", " ")
+  local cause =
+    assert(account):match("[^\n]*%f[\n\0]%s*$"):gsub("^%[%w+%] ", ""):gsub("^[%w_]+: ", ""):gsub("%c", " ")
   local is_short = cause:find "got only" or cause:find "but received" or cause:find "EOF"
   local fault = is_short and "the file is truncated" or "it is not a sound NRRD file"
   local wanted, given = cause:match "space dimension is (%d+), but seem to have (%d+)"
