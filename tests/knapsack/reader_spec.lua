@@ -30,6 +30,8 @@ describe("the published knapsack layouts", function()
     ["the same with commas"] = "3,9\n6,2\n10, 4\n12,6\n",
     ["Pisinger's CSV"] = block,
     ["the same saved by a spreadsheet"] = "My title;;;\n" .. block:gsub(",", ";"):gsub("(n 3)", '"%1";;;'),
+    ["the same indented by tabs"] = block:gsub("[^\n]+", "\t%0"),
+    ["the same in cells, after an empty column"] = block:gsub("[, ]", ";"):gsub("[^\n]+", ";%0\n;;"),
     kplib = "\n3\n9\n\n6 2\n10 4\n12 6\n",
     ["Jooken's"] = "3\n0 6 2\n1 10 4\n2 12 6\n9\n",
   } do
@@ -63,7 +65,11 @@ describe("the published knapsack layouts", function()
       ["2 9\nsix 2\n10 4\n"] = 'line 2: the profit "six" is not a number',
       ["1 9\n6 2\n10 4\n"] = "line 3: there is more than the 1 items",
       ["1.5 9\n6 2\n"] = 'line 1: the number of items, "1.5", is not whole',
-      ["99999999999999 9\n6 2\n"] = "item 2 of 99999999999999",
+      ["1000000 9\n6 2\n"] = "item 2 of 1000000",
+      ["1000001 9\nnever read\n"] = "line 1: 1000001 items are more than the limit of 1000000",
+      ["2 9\n6 2\n1 1\n1 2\n"] = "line 4: there is more than the 2 items",
+      ["2 9\n6 2\n99999999999999999999 1\n"] = 'line 3: the profit "99999999999999999999" has more digits',
+      ["1 9\n6\x80 2\n"] = "save the file as UTF-8",
       ["1 9\n1,234 2\n"] = "line 2: the profit 1,234 may have decimals or thousands",
       ["1 9\n1e30 2\n"] = "more digits",
       ["2 9\n1 1e17\n1 0.001\n"] = "the weights add up to more than the limit",
@@ -83,11 +89,15 @@ describe("a spreadsheet of items", function()
     ["semicolons and decimal commas"] = "WEIGHT (kg);Name;Profit\n3,25;tent;1.250,50 €\n1,5;stove, gas;60 €\n",
     ["tabs and other columns"] = "id\tname\tnet weight\tvalue per kg\tvalue\n7\ttent\t3.25\t1\t1 250.5\n8\tstove, gas\t1.5\t1\t60\n",
     ["a title, gaps and totals"] = 'Value and weight of my kit,,\n,,\nThing,Value,Weight\ntent,"$1,250.50",3.25\n,,\n"stove,\ngas",$60,1.5\nTotal,1310.5,4.75\n',
+    ["a row of units"] = 'Thing;Value;Weight\n;Fr.;m3\ntent;1250,5;3,25\n"stove, gas";60;1,5\n',
+    ["units on each page"] = 'Item,Value,Weight\n-,[$],\ntent,1250.5,3.25\nItem,Value,Weight\n-,[$],\n"stove, gas",60,1.5\n',
+    ["signs in Windows-1252"] = "Item;Value;Weight\ntent;1\xA0250,50\xA0\x80;3,25\nstove, gas;\xA360;1,5\n",
     spaces = 'name profit weight\ntent  1250.5 3.25\n"stove, gas" 60 1.5\n',
   } do
     it("may have " .. name, function()
       assert.are.same({ { 12505, 600 }, { 325, 150 }, 600, 1, 2 }, figures(contents, options))
       assert.are.same({ "tent", "stove, gas" }, knapsack.parse(contents, "file", options)[1].names)
+      assert.are.same({}, knapsack.parse(contents, "file", options)[1].warnings)
       local saved = "\xEF\xBB\xBF\r\n" .. contents:sub(1, -2):gsub("\n", "\r\n")
       assert.are.same(figures(contents, options), figures(saved, options))
     end)
@@ -101,8 +111,23 @@ describe("a spreadsheet of items", function()
     assert.are.equal(3, figures(contents .. "1;0,5\n", options)[4])
   end)
 
-  it("keeps a nameless item that only happens to be a sum", function()
-    assert.are.same({ 1, 2, 3 }, figures("name,value,weight\n,1,1\n,2,2\n,3,3\n", options)[1])
+  it("keeps a last row of sums that is not called a total, and warns of it", function()
+    for _, contents in ipairs {
+      "Item;Value;Weight\ntent;120;3\nlamp;22;1\nSumme;142;4\n",
+      "name,value,weight\n,120,3\n,22,1\n,142,4\n",
+      "value,weight\n120,3\n22,1\n142,4\n,\n",
+    } do
+      local instance = knapsack.parse(contents, "file", options)[1]
+      assert.are.same({ 120, 22, 142 }, instance.profits)
+      support.assert_contains(instance.warnings[1], "line 4: the last row equals the sums")
+      assert.are.same({}, knapsack.parse(contents:gsub("142", "143"), "file", options)[1].warnings)
+    end
+  end)
+
+  it("warns of a named row that it takes for units", function()
+    local instance = knapsack.parse("name,value,weight\ntent,n/a,n/a\nlamp,22,1\n", "file", options)[1]
+    assert.are.same({ "lamp" }, instance.names)
+    support.assert_contains(instance.warnings[1], 'line 2: "tent" has no numbers')
   end)
 
   it("has its faults named", function()
@@ -113,6 +138,10 @@ describe("a spreadsheet of items", function()
       ["value,weight\n1,2\n3\n"] = "line 3: the weight is missing",
       ["value,weight\n1,-2\n"] = 'line 2: the weight "-2" is negative',
       ["value,weight\nn/a,2\n"] = 'line 2: the profit "n/a" is not a number',
+      ["value,weight\n1,2\nEUR,kg\n"] = 'line 3: the profit "EUR" is not a number',
+      ["name,value,weight\ntent,,\n"] = "line 2: the profit is missing",
+      ["value;weight\n\xDB1.200,50;2\n"] = "save the file as UTF-8",
+      ["value,weight\n" .. ("1\n"):rep(1000001)] = "more than the limit of 1000000 lines",
       ["value,weight\n1,5,2\n"] = "line 2: 3 cells under 2 headings",
       ["value,weight (kg),weight (lb)\n1,1,2\n"] = "columns 2 and 3 could both be the weight",
       ['name,value,weight\n"tent,1,2\nrope,1,1\n'] = "line 2: a quote is never closed",
@@ -131,10 +160,12 @@ describe("long numbers in knapsack files", function()
   end)
 
   it("are refused as soon as their sum is past all help", function()
-    local rows = ("999999999999999999 1\n"):rep(20) .. "never read\n"
+    local rows = ("999999999999999999 1\n"):rep(6) .. "never read\n"
     assert_refuses({
-      ["21 9\n" .. rows] = "the profits add up to more than the limit of 2^62",
+      ["7 9\n" .. rows] = "the profits add up to more than the limit of 2^62",
+      ["30001 9\n" .. ("1 0.30000000000000004\n"):rep(30000)] = "units of 1e-17; round them with --decimals",
       ["value weight\n" .. rows] = "the profits add up to more than the limit of 2^62",
+      ["weight;value\nnever read\n" .. rows:gsub(" ", ";")] = "the weights add up to more than the limit",
     }, { capacity = 9 })
   end)
 

@@ -3,10 +3,11 @@
 local decimal = require "clengine.knapsack.decimal"
 local errors = require "clengine.errors"
 
--- No rounding, and no dropping of a row of totals, brings such a sum back within the limit.
-local HOPELESS_SUM = 4.0 * decimal.LIMIT
+local PAST_LIMIT = (1 + 1e-6) * decimal.LIMIT -- by more than the error of a float's sum
+-- So many amounts are read in a moment, and a refusal that has seen them all can say which rounding fits.
+local FEW_AMOUNTS = 20000
 
-local column = {}
+local column = { MOST_ITEMS = 1000000 }
 
 ---@class clengine.knapsack.Column
 ---@field role "profit"|"weight"
@@ -15,8 +16,19 @@ local column = {}
 ---@field digits integer[]
 ---@field places integer[]
 ---@field sum number
+---@field most_places integer of any amount so far
 local Column = {}
 Column.__index = Column
+
+--- What is wrong with a number in a file. Another encoding comes first, since a message cannot show its bytes.
+---@param what string
+---@param word string
+---@param fault string
+---@return string
+function column.complaint(what, word, fault)
+  if not utf8.len(word) then fault = "has a character in another encoding; save the file as UTF-8" end
+  return ("the %s %s %s"):format(what, errors.describe(word), fault)
+end
 
 --- Checks an option `decimals`.
 ---@param call string
@@ -35,16 +47,34 @@ end
 ---@return clengine.knapsack.Column weights
 function column.pair(source, decimals)
   local function new(role)
-    local fields = { role = role, source = source, decimals = decimals, digits = {}, places = {}, sum = 0.0 }
+    local fields = { role = role, source = source, decimals = decimals, digits = {}, places = {} }
+    fields.sum, fields.most_places = 0.0, 0
     return setmetatable(fields, Column)
   end
   return new "profit", new "weight"
 end
 
----@param detail string
-function Column:refuse(detail)
+---@param places integer of the unit
+---@param rounding string? the flag that would help
+function Column:refuse(places, rounding)
   local place = self.source and self.source .. ": " or ""
-  errors.raise("%sthe %ss add up to more than the limit of 2^62%s", place, self.role, detail)
+  local units = places > 0 and (" units of 1e-%d"):format(places) or ""
+  local remedy = rounding and "; round them with " .. rounding or ""
+  errors.raise("%sthe %ss add up to more than the limit of 2^62%s%s", place, self.role, units, remedy)
+end
+
+--- Only the amounts before this one are held to the limit, since it may be a row of totals.
+---@param digits integer
+---@param places integer
+function Column:append(digits, places)
+  local count, sum, most_places = #self.digits + 1, self.sum, self.most_places
+  if sum > PAST_LIMIT then self:refuse(0) end
+  if most_places > 0 and count > FEW_AMOUNTS and sum * 10 ^ most_places > PAST_LIMIT then
+    self:refuse(most_places, "--decimals")
+  end
+  if places > most_places then self.most_places = places end
+  self.digits[count], self.places[count] = digits, places
+  self.sum = sum + (places > 0 and digits / 10 ^ places or digits)
 end
 
 ---@param word string
@@ -52,9 +82,7 @@ end
 function Column:add(word)
   local digits, places, fault = decimal.parse(word, self.decimals)
   if not digits then return fault end
-  local count = #self.digits + 1
-  self.digits[count], self.places[count], self.sum = digits, places, self.sum + digits / 10 ^ places
-  if self.sum > HOPELESS_SUM then self:refuse "" end
+  self:append(digits, places)
 end
 
 function Column:drop_last()
@@ -71,13 +99,12 @@ function Column:scale(other)
     if own_places[i] > places then places = own_places[i] end
   end
   for i = 1, #digits do
-    scaled[i] = decimal.shift(digits[i], places - own_places[i])
+    scaled[i] = own_places[i] == places and digits[i] or decimal.shift(digits[i], places - own_places[i])
     total = total + (scaled[i] or decimal.LIMIT)
     if total >= decimal.LIMIT then
       local fitting = math.floor(math.log(0.999 * decimal.LIMIT / math.max(1, self.sum, other.sum), 10))
-      local units = places > 0 and (" units of 1e-%d"):format(places) or ""
       local can_round = fitting >= 0 and fitting < places
-      self:refuse(units .. (can_round and ("; round them with --decimals %d or fewer"):format(fitting) or ""))
+      self:refuse(places, can_round and ("--decimals %d or fewer"):format(fitting) or nil)
     end
   end
   return scaled, places

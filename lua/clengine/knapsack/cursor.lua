@@ -14,6 +14,7 @@ local cursor = {}
 ---@field decimals integer? rounds profits and weights
 ---@field next_line fun(): integer?, string?
 ---@field word_pattern string
+---@field gap_pattern string the usual gap between words
 ---@field row clengine.knapsack.Words? the next one
 ---@field previous clengine.knapsack.Words?
 local Cursor = {}
@@ -30,6 +31,7 @@ function cursor.new(contents, path, has_commas, decimals)
     decimals = decimals,
     next_line = text.lines(contents),
     word_pattern = has_commas and '[^%s;,"]+' or '[^%s;"]+',
+    gap_pattern = has_commas and ", *" or "[ \t]+",
   }, Cursor)
   self:skip()
   return self
@@ -42,23 +44,33 @@ function Cursor:fail(row, format, ...)
   errors.raise("%s: line %d: %s", self.path, row.line, format:format(...))
 end
 
+---@param number integer
+---@param line string
+---@return clengine.knapsack.Words? row unless it has no words
+function Cursor:split(number, line)
+  local row = { line = number }
+  if line:find "[#,;]" then
+    line = line:gsub("#.*", "")
+    if line:find "%w *[,;] *[,;][,; ]*%d" then self:fail(row, "a cell is empty") end
+    line = line:gsub(", ", " ")
+  end
+  for word in line:gmatch(self.word_pattern) do
+    row[#row + 1] = word
+  end
+  return row[1] and row
+end
+
 --- Moves on by a row, and returns the one that it leaves.
+---@param consume (fun(line: string): boolean)? is offered each line first, and says whether it has dealt with it
 ---@return clengine.knapsack.Words
-function Cursor:skip()
+function Cursor:skip(consume)
   self.previous, self.row = self.row, nil
   for number, line in self.next_line do
-    local row = { line = number }
-    if line:find "[#,;]" then
-      line = line:gsub("#.*", "")
-      if line:find "%w *[,;] *[,;][,; ]*%d" then self:fail(row, "a cell is empty") end
-      line = line:gsub(", ", " ")
-    end
-    for word in line:gmatch(self.word_pattern) do
-      row[#row + 1] = word
-    end
-    if row[1] then
-      self.row = row
-      break
+    if consume and consume(line) then
+      self.previous.line = number
+    else
+      self.row = self:split(number, line)
+      if self.row then break end
     end
   end
   return self.previous
@@ -105,7 +117,7 @@ end
 ---@param what string
 ---@param fault string?
 function Cursor:check(row, at, what, fault)
-  if fault then self:fail(row, "the %s %s %s", what, errors.describe(row[at]), fault) end
+  if fault then self:fail(row, "%s", column.complaint(what, row[at], fault)) end
 end
 
 ---@param row clengine.knapsack.Words
@@ -124,6 +136,9 @@ function Cursor:count(row, at)
   local count, places, fault = decimal.parse(self:with_point(row, at, "number of items"))
   self:check(row, at, "number of items", fault)
   if places > 0 then self:fail(row, "the number of items, %s, is not whole", errors.describe(row[at])) end
+  if count > column.MOST_ITEMS then
+    self:fail(row, "%d items are more than the limit of %d", count, column.MOST_ITEMS)
+  end
   return count --[[@as integer]]
 end
 
@@ -135,18 +150,32 @@ end
 ---@return clengine.knapsack.Parts
 function Cursor:items(count, at, most, name)
   name = name or self.path
-  local first, profits, weights = self.row, column.pair(name, self.decimals)
-  for i = 1, count do
+  local first, profits, weights = self.row or {}, column.pair(name, self.decimals)
+  local first_line, gap, done = first.line, self.gap_pattern, 0
+  local before, after = ("%d+" .. gap):rep(at - 1), (gap .. "%d+"):rep(math.min(#first, most) - at - 1)
+  local whole_numbers = "^%s*" .. before .. "(%d+)" .. gap .. "(%d+)" .. after .. "%s*$"
+  -- Most lines are only whole numbers, which one match reads several times as fast.
+  local function consume(line)
+    local profit, weight = line:match(whole_numbers)
+    if not profit or #profit > 18 or #weight > 18 or done == count then return false end
+    profits:append(tonumber(profit, 10), 0)
+    weights:append(tonumber(weight, 10), 0)
+    done = done + 1
+    return true
+  end
+  while done < count do
+    done = done + 1
     local row = self.row
     if not row or #row <= at or #row > most then
-      self:refuse(("the %sprofit and weight of item %d of %d"):format(at > 1 and "number, " or "", i, count))
+      self:refuse(
+        ("the %sprofit and weight of item %d of %d"):format(at > 1 and "number, " or "", done, count)
+      )
     end
     ---@cast row -nil
-    ---@cast first -nil
-    if #row ~= #first then self:fail(row, "%d numbers, where line %d has %d", #row, first.line, #first) end
+    if #row ~= #first then self:fail(row, "%d numbers, where line %d has %d", #row, first_line, #first) end
     self:check(row, at, "profit", profits:add(self:with_point(row, at, "profit")))
     self:check(row, at + 1, "weight", weights:add(self:with_point(row, at + 1, "weight")))
-    self:skip()
+    self:skip(consume)
   end
   return { profits = profits, weights = weights, name = name }
 end

@@ -1,10 +1,11 @@
 --- Makes instances of the classes that knapsack benchmarks use.
+local column = require "clengine.knapsack.column"
 local errors = require "clengine.errors"
 
 local generate = {}
 
 local RANGE = 1000
-local MOST_ITEMS = 1000000
+local MOST_ITEMS = column.MOST_ITEMS
 
 ---@alias clengine.knapsack.Draw fun(low: integer, high: integer): integer
 

@@ -36,7 +36,17 @@ end
 ---@field line integer
 ---@field separator string
 ---@field cells string[]
+---@field units string[]? the row under it, once that is known to hold units
 ---@field columns table<string, integer[]>
+
+---@param line string
+---@param header clengine.knapsack.Header
+---@return boolean
+local function is_item(line, header)
+  local cells = text.cells(line, header.separator)
+  local profit, weight = cells[header.columns.profit[1]] or "", cells[header.columns.weight[1]] or ""
+  return profit:find "^%A*%d" ~= nil and weight:find "^%A*%d" ~= nil
+end
 
 --- Of the lines above the numbers that name both columns, the last: a title may mention them too.
 ---@param contents string
@@ -44,7 +54,7 @@ end
 function headers.find(contents)
   local found
   for number, line in text.lines(contents) do
-    if number > HEADER_LINES then break end
+    if number > HEADER_LINES or (found and is_item(line, found)) then break end
     for _, separator in
       ipairs(line:lower():find "weight" and not line:find "^%s*#[^,;\t]" and SEPARATORS or {})
     do

@@ -24,6 +24,7 @@ local instance = {}
 ---@field exact_capacity string as it was given
 ---@field name string?
 ---@field names string[]?
+---@field warnings string[] about its file
 local Instance = {}
 
 --- What a reader has found.
@@ -33,6 +34,7 @@ local Instance = {}
 ---@field capacity clengine.knapsack.Long? which instance.new needs
 ---@field name string?
 ---@field names string[]?
+---@field warnings string[]?
 
 ---@param parts clengine.knapsack.Parts
 ---@return clengine.knapsack.Instance
@@ -50,6 +52,7 @@ function instance.new(parts)
     exact_capacity = decimal.format(capacity.significant, -capacity.power),
     name = parts.name,
     names = parts.names,
+    warnings = parts.warnings or {},
   }, Instance)
 end
 

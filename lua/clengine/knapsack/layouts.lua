@@ -3,6 +3,7 @@ local cursors = require "clengine.knapsack.cursor"
 local errors = require "clengine.errors"
 
 local FIRST_LINE = "the number of items and the capacity, or a header with profit and weight columns"
+local SAMPLE_BYTES = 1 << 20 -- show the layout and the separator
 
 local layouts = {}
 
@@ -75,7 +76,7 @@ end
 local function has_block(contents)
   -- A plain search is many times as fast as a pattern, and most files have no letters.
   return (contents:find("n", 1, true) or contents:find("N", 1, true)) ~= nil
-    and ("\n" .. contents):find '\n[ "]*[nN][ \t]+%S[^\n]*%f[\n]%s*\n[ "]*[cC][ \t]' ~= nil
+    and ("\n" .. contents):find '\n[ \t,;"]*[nN][ \t,;"]+%w[^\n]*\n[%s,;"]*[cC][ \t,;"]' ~= nil
 end
 
 --- Whether something other than a comma stands between two numbers, so that a comma may be a decimal mark.
@@ -91,8 +92,9 @@ end
 ---@param decimals integer? rounds profits and weights
 ---@return clengine.knapsack.Parts[]
 function layouts.parse(contents, path, decimals)
-  local has_blocks = has_block(contents)
-  local has_commas = has_blocks or not has_other_separator(contents)
+  local sample = contents:sub(1, SAMPLE_BYTES)
+  local has_blocks = has_block(sample)
+  local has_commas = has_blocks or not has_other_separator(sample)
   local cursor, list = cursors.new(contents, path, has_commas, decimals), {}
   if not cursor.row then errors.raise("%s is empty", path) end
   if not has_blocks and not table.concat(cursor.row):find "%d" then cursor:refuse(FIRST_LINE) end

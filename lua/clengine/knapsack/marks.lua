@@ -3,6 +3,8 @@ local marks = {}
 
 local CURRENCIES = { "%$", "€", "£", "¥" }
 local GROUP_SPACES = { " ", "\u{A0}", "\u{202F}", "'" }
+-- The same signs as Excel's plain CSV has them in the West.
+local FROM_WINDOWS_1252 = { ["\x80"] = "€", ["\xA3"] = "£", ["\xA5"] = "¥", ["\xA0"] = "\u{A0}" }
 local OTHER_MARK = { ["."] = ",", [","] = "." }
 
 --- A cell without its currency sign and the spaces between its thousands.
@@ -10,6 +12,7 @@ local OTHER_MARK = { ["."] = ",", [","] = "." }
 ---@return string
 function marks.bare(cell)
   if cell:find "^[%d.,]*$" then return cell end
+  if not utf8.len(cell) then cell = cell:gsub(".", FROM_WINDOWS_1252) end
   for _, currency in ipairs(CURRENCIES) do
     cell = cell
       :gsub("^(%-?)" .. currency .. " ?", "%1")
