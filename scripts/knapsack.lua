@@ -27,6 +27,7 @@ end
 ---@return table
 local function result_of(solver, instance)
   local result = { name = instance.name, count = #instance.weights, capacity = instance.exact_capacity }
+  result.warnings = instance.warnings
   local solved, solution = pcall(solver.solve, solver, instance)
   if not solved then
     if cl.is_interruption(solution) then error(solution, 0) end
@@ -79,6 +80,9 @@ local function solve(flags)
     cli.progress("a table of %.3g cells: %d%%", cells, math.floor(100 * fraction))
   end
   local instances = read_instances(flags.files, reading)
+  for _, instance in ipairs(instances) do
+    cli.warn(instance.name, instance.warnings)
+  end
   local context <close> = cl.context(ranks.device(flags.device))
   local solver <close> = knapsack.new(context, options)
 
