@@ -116,6 +116,48 @@ V/P -> 'ó' [1]
   end)
 end)
 
+describe("a grammar's size", function()
+  local LIMIT = "limit of 500000 symbols on the right sides"
+
+  it("is counted in the symbols of right sides, before any rule is read", function()
+    local seven = "%start S\nS -> A-B 'a | b' [0.5] | # C | D\n | \"it's\" \\\n é\nA-B\u{2192}|'#'\n"
+    local full = "S -> + \n" .. seven .. "S -> " .. ("A "):rep(500000 - 8)
+    support.assert_raises(function()
+      cyk.grammar(full)
+    end, "1:6: expected a symbol")
+    for _, more in ipairs { "A", "'a'", "|", "\nA ->" } do
+      support.assert_raises(function()
+        cyk.grammar(full .. more)
+      end, LIMIT)
+    end
+  end)
+
+  it("is limited for tables too", function()
+    local rule, rules = { "S", "S", { "a" } }, { { "S" } }
+    for i = 2, 250001 do
+      rules[i] = rule
+    end
+    support.assert_raises(function()
+      cyk.grammar(rules)
+    end, LIMIT)
+  end)
+
+  it("is limited in the pairs that have an empty half", function()
+    local grammar = cyk.grammar("A -> | 'a'\nS -> " .. ("A "):rep(100002))
+    local context <close> = require("clengine").context()
+    support.assert_raises(function()
+      cyk.parser(context, grammar)
+    end, "limit of 100000 pairs")
+  end)
+
+  it("is limited in bytes for a file", function()
+    local path = support.write(support.folder() .. "/large.cfg", ("#"):rep(cyk.MOST_BYTES + 1))
+    support.assert_raises(function()
+      cyk.load(path)
+    end, "limit of 33554432 bytes")
+  end)
+end)
+
 describe("rules as tables", function()
   for message, rule in pairs {
     ["rule 2: expected a table"] = "S -> 'a'",

@@ -6,6 +6,7 @@ local plan = require "clengine.cyk.plan"
 local tables = require "clengine.cyk.tables"
 
 local MAX_BIT_NODES = 512
+local MANY_EDGES = 100000
 local ALWAYS_DENSE_SYMBOLS, DENSE_PAIRS_PER_HEAD = 64, 16
 local COALESCED = 16 -- neighbours that one-lane work-items read together
 local DENSE_TEAM, BITS_TEAM, GPU_GROUP = 64, 8, 32
@@ -105,7 +106,8 @@ function Engine.new(context, grammar, mode, options)
   self.form = normal.form(rules, grammar.start, mode == "best")
   self:choose_layout(options)
   local block = self.layout ~= "dense" and 1 or self.width == 1 and COALESCED or self.width
-  self.tables = tables.build(self.form, self.layout, block)
+  local numbers
+  self.tables, numbers = tables.build(self.form, self.layout, block)
 
   local precision = options.precision or (grammar.weights == "costs" and context.device.double and "double")
   local is_double = mode == "best" and precision == "double"
@@ -113,7 +115,9 @@ function Engine.new(context, grammar, mode, options)
     errors.raise("%s has no double precision", context.device.name)
   end
   local owned = self.owned
-  owned.weights, owned.tables = self:upload_weights(is_double), context:buffer("uint", self.tables.numbers)
+  owned.weights, owned.tables = self:upload_weights(is_double), context:buffer("uint", numbers)
+  -- Lua collects when its own memory runs out, but the driver's compiler aborts.
+  if #self.tables.edges > MANY_EDGES then collectgarbage() end
   local program <close> =
     context:program_file(self.layout == "bits" and "clengine/cyk/bits.cl" or "clengine/cyk/cyk.cl", {
       structs = { plan.Plan, plan.Outcome },

@@ -6,6 +6,7 @@ local text = require "clengine.text"
 local warnings = require "clengine.cyk.warnings"
 
 local MAX_WEIGHT = 1e15
+local MAX_SYMBOLS = 500000 -- on right sides, which memory follows more closely than it does rules or bytes
 
 ---@alias clengine.cyk.Symbol string|number
 
@@ -29,7 +30,7 @@ local MAX_WEIGHT = 1e15
 ---@field is_weighted boolean whether any rule has a weight
 ---@field terminals table<clengine.cyk.Symbol, true>
 ---@field warnings string[]
-local Grammar = { __name = "grammar" }
+local Grammar = { __name = "grammar", MOST_BYTES = 32 << 20 }
 Grammar.__index = Grammar
 
 local WEIGHT_CHECKS = {
@@ -65,6 +66,7 @@ end
 ---@param rule clengine.cyk.Rule
 ---@return string
 local function spell_rule(rule)
+  if #rule == 2 then return spell(rule[1]) .. " " .. spell(rule[2]) end -- a lexicon needs no lists
   local parts = {}
   for i, symbol in ipairs(rule) do
     parts[i] = spell(symbol)
@@ -182,6 +184,11 @@ local function copy_rule(rule, what, check_weight)
   return copy
 end
 
+---@param name string
+local function refuse_size(name)
+  errors.raise("%s has more than the limit of %d symbols on the right sides of its rules", name, MAX_SYMBOLS)
+end
+
 --- From text in NLTK's format, or from a list of rules.
 ---@param source string|clengine.cyk.Rule[]
 ---@param options clengine.cyk.GrammarOptions?
@@ -191,9 +198,16 @@ function Grammar.new(source, options)
   local name, check_weight = options.name or "grammar", WEIGHT_CHECKS[options.weights]
   local rules, start = {}, nil
   if type(source) == "string" then
+    source = text.normalise(source)
+    if reader.exceeds(source, MAX_SYMBOLS) then refuse_size(name) end
     rules, start = reader.read(source, name, check_weight)
   else
     errors.expect(type(source) == "table", "cyk.grammar", "text or a list of rules", source)
+    local symbols = 0
+    for _, rule in ipairs(source) do
+      symbols = symbols + math.max(1, type(rule) == "table" and #rule - 1 or 0)
+      if symbols > MAX_SYMBOLS then refuse_size(name) end
+    end
     lists.check(source, "cyk.grammar", "rule")
     for i, rule in ipairs(source) do
       rules[i] = copy_rule(rule, "cyk.grammar: rule " .. i, check_weight)
@@ -229,7 +243,7 @@ function Grammar.load(path, options)
   errors.expect(type(path) == "string", "cyk.load", "a path", path)
   options = check_options("cyk.load", options)
   options.name = options.name or (path == "-" and "standard input" or path)
-  return Grammar.new(text.read(path), options)
+  return Grammar.new(text.read(path, Grammar.MOST_BYTES), options)
 end
 
 return Grammar

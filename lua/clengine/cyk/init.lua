@@ -12,4 +12,5 @@ return {
   options = parser_options.check,
   format_chart = display.chart,
   sentences = sentences.parts,
+  MOST_BYTES = Grammar.MOST_BYTES,
 }

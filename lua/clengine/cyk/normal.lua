@@ -13,12 +13,12 @@ local normal = { MAX_DEPTH = 50000 }
 -- A rule of probability 0 still derives its sentences, so it gets a cost that is finite but beyond any other.
 local IMPOSSIBLE = 2.0 ^ 70
 local MAX_COST = 2.0 ^ 90
+local MAX_HIDDEN = 100000 -- each takes more memory than any symbol of a rule
 
 --- A symbol, a pair or a word. Its list holds the edges from it.
 ---@class clengine.cyk.Node
 ---@field [integer] clengine.cyk.Edge
 ---@field name clengine.cyk.Symbol? of one of the grammar's own nonterminals
----@field is_word boolean?
 ---@field head clengine.cyk.Node? of a pair
 ---@field tail clengine.cyk.Node?
 ---@field pairs clengine.cyk.Node[]? those that a symbol heads
@@ -26,7 +26,7 @@ local MAX_COST = 2.0 ^ 90
 ---@field is_nullable boolean?
 ---@field is_wide boolean? whether it can cover more than one token
 ---@field component integer? shared by the symbols of a cycle
----@field number integer? in the kernels' tables
+---@field number integer? in the kernels' tables; a word has none
 
 ---@class clengine.cyk.Edge
 ---@field source clengine.cyk.Node
@@ -131,8 +131,8 @@ function normal.form(rules, start, keeps_repeats)
   end
   local function word(token)
     if not word_numbers[token] then
-      add(words, { is_word = true })
-      word_numbers[token] = #words
+      word_numbers[token] = #words + 1
+      return add(words, {})
     end
     return words[word_numbers[token]]
   end
@@ -143,10 +143,18 @@ function normal.form(rules, start, keeps_repeats)
       or add(source, { source = source, target = add(symbols, {}) }).target
     return stand_ins[source]
   end
+  local hidden_count = 0
   local function new_sequence(head, tail)
     local pair = add(pairs_made, { head = head, tail = tail, is_wide = true })
     add(head.pairs, pair)
     if not (head.is_nullable or tail.is_nullable) then return pair end
+    hidden_count = hidden_count + 1
+    if hidden_count > MAX_HIDDEN then
+      errors.raise(
+        "the grammar has more than the limit of %d pairs with a half that can be empty",
+        MAX_HIDDEN
+      )
+    end
     local hidden =
       add(symbols, { halves = { head, tail }, is_nullable = head.is_nullable and tail.is_nullable })
     add(pair, { source = pair, target = hidden })
@@ -171,20 +179,28 @@ function normal.form(rules, start, keeps_repeats)
     return tail
   end
 
-  local sources_of, is_kept, longest_rule = {}, {}, 1
+  local is_dropped, longest_rule, targets_of = {}, 1, {}
+  -- A source's first edge needs no set of targets, and most words of a lexicon have no other.
+  local function is_repeat(source, target)
+    if not source[1] then return false end
+    local targets = targets_of[source] or { [source[1].target] = true }
+    local is_known = targets[target]
+    targets_of[source], targets[target] = targets, true
+    return is_known
+  end
   for _, rule in ipairs(rules) do
     local target, source = nonterminal(rule[1]), right_side(rule)
-    sources_of[target] = sources_of[target] or {}
-    if keeps_repeats or not sources_of[target][source] then
-      sources_of[target][source], is_kept[rule] = true, true
+    if keeps_repeats or not is_repeat(source, target) then
       source[#source + 1] = { source = source, target = target, rule = rule }
       longest_rule = math.max(longest_rule, #rule - 1)
+    else
+      is_dropped[rule] = true
     end
   end
 
   local form = { words = words, word_numbers = word_numbers, longest_rule = longest_rule, empty_rules = {} }
   for _, rule in ipairs(empty_rules) do
-    if is_kept[rule] then add(form.empty_rules, rule) end
+    if not is_dropped[rule] then add(form.empty_rules, rule) end
   end
   form.start, form.pair_count = nonterminal(start), #pairs_made
   form.symbols = sort_symbols(symbols)

@@ -36,6 +36,16 @@ local loose_name = C((1 - blank - arrow - S "\n|[") ^ 1)
 local loose_left_side = loose_name * space * arrow
 local next_alternative = alternative * (bar + Cc(false)) * Cp()
 
+-- For counting. It takes any text, and leaves mistakes to the reading.
+local any_symbol = "'" * (1 - S "'\n") ^ 0 * P "'" ^ -1 + '"' * (1 - S '"\n') ^ 0 * P '"' ^ -1 + bare_name
+local uncounted = S " \t\n" ^ 1
+  + S "#%" * (1 - P "\n") ^ 0
+  + "[" * (1 - S "]\n") ^ 0
+  + bare_name * space * #arrow
+  + (arrow + "|") * space * #(S "'\"" + letter + other_letter)
+local counted = any_symbol + arrow + "|"
+local next_counted = (uncounted + (1 - counted)) ^ 0 * counted * Cp()
+
 ---@class clengine.cyk.Source
 ---@field name string
 ---@field contents string
@@ -198,13 +208,26 @@ local function read_start(source, position, earlier)
   return start, after
 end
 
----@param contents string
+--- Whether the right sides have more symbols than this, with one for each that is empty. It builds nothing.
+---@param contents string normalised
+---@param most integer
+---@return boolean
+function reader.exceeds(contents, most)
+  if #contents <= most then return false end
+  local position = 1
+  for _ = 0, most do
+    position = next_counted:match(contents, position)
+    if not position then return false end
+  end
+  return true
+end
+
+---@param contents string normalised
 ---@param source_name string what messages call it
 ---@param check_weight fun(weight: number, written: string): string? what was expected instead, if the weight will not do
 ---@return clengine.cyk.Rule[] rules
 ---@return string? start
 function reader.read(contents, source_name, check_weight)
-  contents = text.normalise(contents)
   local source = { name = source_name, contents = contents, line = 1, counted = 1 }
   local rules, position, left, start = {}, 1, nil, nil
   while position <= #contents do

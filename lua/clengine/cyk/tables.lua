@@ -5,7 +5,6 @@ local STRIP_DEPTH = 16
 local SET_BITS = 64
 
 ---@class clengine.cyk.Tables
----@field numbers integer[] all the tables, end to end
 ---@field sizes table<string, integer> cyk_plan's fields about the grammar: counts, and where each table begins
 ---@field edges clengine.cyk.Edge[] by number + 1
 ---@field strip_edges (clengine.cyk.Edge|false)[] by place in a strip; false for padding
@@ -95,6 +94,7 @@ tables.NAMES =
 ---@param layout "bits"|"dense"|"sparse"
 ---@param block integer
 ---@return clengine.cyk.Tables
+---@return integer[] numbers all the tables, end to end
 function tables.build(form, layout, block)
   local sizes, void, parts, edges = { strips = 0, strip_depth = 0 }, {}, {}, {}
   for _, name in ipairs(tables.NAMES) do
@@ -118,13 +118,14 @@ function tables.build(form, layout, block)
   table.insert(parts.edges_from, #edges)
   sizes.edges = #edges
 
-  local result = { numbers = {}, sizes = sizes, edges = edges, strip_edges = {}, nodes = nodes }
+  local numbers = {}
+  local result = { sizes = sizes, edges = edges, strip_edges = {}, nodes = nodes }
   if layout == "dense" then cut_strips(result, parts, block, void) end
   for _, name in ipairs(tables.NAMES) do
-    sizes[name] = #result.numbers
-    table.move(parts[name], 1, #parts[name], #result.numbers + 1, result.numbers)
+    sizes[name] = #numbers
+    table.move(parts[name], 1, #parts[name], #numbers + 1, numbers)
   end
-  return result
+  return result, numbers
 end
 
 return tables

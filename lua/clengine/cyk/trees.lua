@@ -58,7 +58,7 @@ function trees.build(engine, tokens, steps)
     local edge = edges[assert(steps)[taken] + 1]
     local tree, source = edge.rule and open(parent, edge.rule) or parent, edge.source
     if edge.before then add_empty(tree, edge.before, depth + 1) end
-    if source.is_word then
+    if not source.number then -- a word
       position = position + 1
       tree[#tree + 1] = tokens[position]
     else

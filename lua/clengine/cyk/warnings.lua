@@ -70,9 +70,8 @@ function warnings.of_terminals(grammar, by_characters)
     for i = 2, #rule do
       local word = type(rule[i]) == "table" and rule[i][1]
       if type(word) == "string" and not is_seen[word] then
-        is_seen[word] = true
         if by_characters and (utf8.len(word) or #word) > 1 or not by_characters and word:find "%s" then
-          unmatchable[#unmatchable + 1] = with_line(errors.describe(word), rule)
+          is_seen[word], unmatchable[#unmatchable + 1] = true, with_line(errors.describe(word), rule)
         end
       end
     end
