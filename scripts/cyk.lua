@@ -25,12 +25,14 @@ end
 ---@param flags table
 ---@return clengine.cyk.Grammar
 local function load_grammar(flags)
-  local grammar =
-    cyk.grammar(flags.grammar and ranks.from_root(text.read, flags.grammar) or EXAMPLE_GRAMMAR, {
+  local grammar = cyk.grammar(
+    flags.grammar and ranks.from_root(text.read, flags.grammar, cyk.MOST_BYTES) or EXAMPLE_GRAMMAR,
+    {
       name = flags.grammar == "-" and "standard input" or flags.grammar or "the example",
       start = flags.start,
       weights = flags.cheapest and "costs" or nil,
-    })
+    }
+  )
   if flags.start then check_start(grammar) end
   grammar:survey_terminals(flags.chars)
   cli.warn(grammar.name, grammar.warnings)
