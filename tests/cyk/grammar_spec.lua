@@ -117,11 +117,11 @@ V/P -> 'ó' [1]
 end)
 
 describe("a grammar's size", function()
-  local LIMIT = "limit of 500000 symbols on the right sides"
+  local LIMIT = "limit of 1200000 symbols on the right sides"
 
   it("is counted in the symbols of right sides, before any rule is read", function()
     local seven = "%start S\nS -> A-B 'a | b' [0.5] | # C | D\n | \"it's\" \\\n é\nA-B\u{2192}|'#'\n"
-    local full = "S -> + \n" .. seven .. "S -> " .. ("A "):rep(500000 - 8)
+    local full = "S -> + \n" .. seven .. "S -> " .. ("A "):rep(1200000 - 8)
     support.assert_raises(function()
       cyk.grammar(full)
     end, "1:6: expected a symbol")
@@ -134,7 +134,7 @@ describe("a grammar's size", function()
 
   it("is limited for tables too", function()
     local rule, rules = { "S", "S", { "a" } }, { { "S" } }
-    for i = 2, 250001 do
+    for i = 2, 600001 do
       rules[i] = rule
     end
     support.assert_raises(function()

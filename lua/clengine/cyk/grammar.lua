@@ -6,7 +6,7 @@ local text = require "clengine.text"
 local warnings = require "clengine.cyk.warnings"
 
 local MAX_WEIGHT = 1e15
-local MAX_SYMBOLS = 500000 -- on right sides, which memory follows more closely than it does rules or bytes
+local MAX_SYMBOLS = 1200000 -- on right sides, which memory follows more closely than it does rules or bytes
 
 ---@alias clengine.cyk.Symbol string|number
 
