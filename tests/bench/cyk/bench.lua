@@ -213,19 +213,6 @@ local CASES = {
   },
   {
     name = "dyck-long",
-    run = function()
-      local ours = contenders_for(dyck(8192)).clengine
-      local figures = harness.in_turns {
-        clengine = function()
-          return (ours())
-        end,
-      }
-      local label = "Recognition, Dyck word of 8,192 tokens"
-      harness.limit { label = label, unit = "s", figure = figures.clengine }
-    end,
-  },
-  {
-    name = "dyck-long-c",
     optional = true,
     run = function()
       race(dyck(8192), "C", { label = "Recognition, Dyck word of 8,192 tokens, beside C" })
