@@ -19,10 +19,6 @@
 /* A call would pass vectors through memory. */
 #define SIMD_INLINE static inline __attribute__((always_inline))
 
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wpsabi"
-#endif
-
 /* SIMD(name) adds the width to a type's or a built-in function's name. SIMD_LANES(F) lists F(0), F(1) and so
  * on. */
 #if WIDTH == 1

@@ -17,6 +17,15 @@ local program = {}
 local OPTIONS = { "defines", "options", "include", "structs", "name" }
 local SHOWN_LOG_LINES = 60
 
+--- Clang warns of each call that passes a vector wider than the CPU's registers, and PoCL then prints a count on
+--- standard error. The warning is about linking code for different CPUs, which no program does.
+local OPENING = [[
+#if defined __clang__ && defined __x86_64__
+#pragma clang diagnostic ignored "-Wpsabi"
+#endif
+#line 1 "defines"
+#define CLENGINE_WIDTH ]]
+
 --- The shortest digits that give the number back, always with a point or an exponent.
 ---@param value number
 ---@return string
@@ -64,11 +73,7 @@ local function prelude(call, context, options)
     lines[#lines + 1] = define(call, name, value)
   end
   table.sort(lines) -- the same text each time, for the driver's cache
-  table.insert(
-    lines,
-    1,
-    '#line 1 "defines"\n#define CLENGINE_WIDTH ' .. selection.vector_width(context.device)
-  )
+  table.insert(lines, 1, OPENING .. selection.vector_width(context.device))
   for _, struct in ipairs(structs) do
     errors.expect(native.kind(struct) == "struct", call .. ": structs", "what cl.struct returns", struct)
     lines[#lines + 1] = struct:declaration()

@@ -1,5 +1,5 @@
--- Each command, on a tiny input, gives the same answer on a GPU's path and limits, and is clean under Oclgrind.
--- With --full, that is at every width, and the cases between them launch every kernel.
+-- Each command, on a tiny input, gives the same answer on a GPU's path and limits and on an old CPU, and is clean
+-- under Oclgrind. With --full, that is at every width, and the cases between them launch every kernel.
 local json = require "dkjson"
 local nifti = require "support.nifti"
 local support = require "support"
@@ -110,6 +110,14 @@ for _, cases in ipairs { QUICK, support.full and SLOW or {} } do
 
       it("runs within a small GPU's limits, with no argument information", function()
         assert.are.same(expected, answer(case, { env = support.acting_driver "gpu small no-arg-info" }))
+      end)
+
+      it("runs in silence on a CPU with the narrowest registers", function()
+        if not support.is_pocl() then return pending "only PoCL builds for another CPU" end
+        assert.are.same(
+          expected,
+          answer(case, { env = { POCL_KERNELLIB_NAME = "sse2", CLENGINE_WIDTH = 4 } })
+        )
       end)
 
       for _, width in ipairs(support.full and support.widths or { 1, 8 }) do
