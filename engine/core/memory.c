@@ -7,6 +7,10 @@
 
 static const size_t huge_page = (size_t)2 << 20;
 
+/* A CPU's buffer starts on a page. A copy into it is slower from the same place in a page, where the
+ * processor takes each load for one of the stores just made; so a large array starts a little before. */
+static const size_t stagger = 4096 - CLE_MAX_BUILTIN_SIZE;
+
 bool cle_size_of(const cle_type *type, size_t count, size_t *bytes, cle_error *error)
 {
     if (count > PTRDIFF_MAX / 2 / type->size)
@@ -37,21 +41,23 @@ void *cle_memory_new(size_t bytes, size_t alignment, cle_error *error)
 {
     const bool large = bytes >= 2 * huge_page;
     const size_t least = large ? huge_page : CLE_MAX_BUILTIN_SIZE;
+    const size_t lead = large && alignment <= CLE_MAX_BUILTIN_SIZE ? stagger : 0;
     alignment = alignment > least ? alignment : least;
     /* Smaller blocks that were freed cannot serve this one, and would add to the peak. */
     if (bytes >= 8 * huge_page)
         malloc_trim(0);
-    unsigned char *block = calloc(1, bytes + alignment + sizeof block);
+    unsigned char *block = calloc(1, bytes + alignment + lead + sizeof block);
     if (!block) {
         cle_fail_as(error, CLE_NO_MEMORY, "not enough memory for %zu bytes", bytes);
         return NULL;
     }
     unsigned char *memory = block + sizeof block;
     memory += -(uintptr_t)memory & (alignment - 1);
-    memcpy(memory - sizeof block, &block, sizeof block);
     /* Large pages spare kernels on a CPU most page faults and TLB misses. */
     if (large)
         madvise(memory, bytes - bytes % huge_page, MADV_HUGEPAGE);
+    memory += lead;
+    memcpy(memory - sizeof block, &block, sizeof block);
     return memory;
 }
 
