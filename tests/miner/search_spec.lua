@@ -44,11 +44,47 @@ local function intercepting(tamper, action)
   return action()
 end
 
-for _, tuning in ipairs { { 1, 1 }, { 4, 1 }, { 8, 1 }, { 16, 1 }, { 16, 2 } } do
-  describe(("at width %d with %d streams, a search"):format(table.unpack(tuning)), function()
+-- PoCL alone takes assembly in a kernel.
+local HAS_SHA = support.is_pocl() and support.run({ "grep", "-qw", "sha_ni", "/proc/cpuinfo" }).status == 0
+
+it("takes the SHA instructions where they exist, unless a width is given or AVX-512 is there", function()
+  local function file_for(tuning)
+    local last, program_file = nil, cl.methods.context.program_file
+    cl.methods.context.program_file = function(context, path, options)
+      last = path:match "[^/]*$"
+      return program_file(context, path, options)
+    end
+    local ok, search = pcall(miner.new, ctx, job {}, tuning)
+    cl.methods.context.program_file = program_file
+    if not ok then return search:match "has no SHA instructions" or search end
+    search:close()
+    return last
+  end
+  local is_best = HAS_SHA and cl.vector_width(ctx.device) < 16
+  assert.are.equal(is_best and "instructions.cl" or "lanes.cl", file_for {})
+  assert.are.equal("lanes.cl", file_for { width = 8 })
+  assert.are.equal("lanes.cl", file_for { sha_instructions = false })
+  assert.are.equal(
+    HAS_SHA and "instructions.cl" or "has no SHA instructions",
+    file_for { sha_instructions = true }
+  )
+end)
+
+for seed, tuning in ipairs {
+  { width = 1, streams = 1 },
+  { width = 4, streams = 1 },
+  { width = 8, streams = 1 },
+  { width = 16, streams = 1 },
+  { width = 16, streams = 2 },
+  { sha_instructions = true, streams = 1 },
+  { sha_instructions = true, streams = 2 },
+} do
+  local method = tuning.width and "at width " .. tuning.width or "by the SHA instructions"
+  describe(("%s with %d streams, a search"):format(method, tuning.streams), function()
+    if tuning.sha_instructions and not HAS_SHA then return pending "needs them, and PoCL" end
     local search
     setup(function()
-      search = miner.new(ctx, job {}, { width = tuning[1], streams = tuning[2] })
+      search = miner.new(ctx, job {}, tuning)
     end)
 
     local function assert_exact(fields)
@@ -86,7 +122,7 @@ for _, tuning in ipairs { { 1, 1 }, { 4, 1 }, { 8, 1 }, { 16, 1 }, { 16, 2 } } d
     end)
 
     it("agrees with the oracle on random jobs", function()
-      math.randomseed(tuning[1])
+      math.randomseed(seed)
       for _ = 1, 8 do
         local base = math.random(0, (1 << 60) - 1000)
         assert_exact {
@@ -250,6 +286,7 @@ describe("a search", function()
       ["a context or a list"] = { miner.new, "cpu", EASY },
       ["only contexts"] = { miner.new, { ctx, 1 }, EASY },
       ["1, 4, 8 or 16"] = { miner.new, ctx, EASY, { width = 2 } },
+      ["true or false"] = { miner.new, ctx, EASY, { sha_instructions = 1 } },
       ["for each of 1 devices, got 2"] = { search.set, search, { base = { 1, 2 } } },
       ["work: expected"] = { search.set, search, { block = ("f"):rep(12), work = -1 } },
       ["seconds: expected"] = { search.run, search, { seconds = 0 / 0 } },

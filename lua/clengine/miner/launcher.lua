@@ -13,7 +13,8 @@ local GPU = { run = 256, group = 256, max_items = 1 << 23 }
 
 ---@class clengine.miner.Tuning
 ---@field width (1|4|8|16)? the lanes of a work-item
----@field streams (1|2)? how many vectors of hashes it interleaves
+---@field sha_instructions boolean? whether to hash with the CPU's SHA instructions instead
+---@field streams (1|2)? how many hashes, or vectors of them, it interleaves
 
 ---@class clengine.miner.Batch
 ---@field job clengine.miner.Job
@@ -39,12 +40,36 @@ Launcher.__index = Launcher
 --- How many batches may be under way at once.
 Launcher.DEPTH = 2
 
---- One vector keeps Intel's AVX-512 units full. AMD has more of them, and they can take longer to answer.
----@param device clengine.Device
----@param width integer
----@return 1|2
-local function default_streams(device, width)
-  return width == 16 and device.vendor:find "AMD" and 2 or 1
+---@param context clengine.Context
+---@return boolean
+local function has_sha_instructions(context)
+  if context.device.type ~= "cpu" then return false end
+  local program <close> = context:program_file "clengine/miner/probe.cl"
+  local kernel <close> = program:kernel "probe_sha_instructions"
+  local answer <close> = context:buffer("uint", 1)
+  kernel:enqueue(1, answer):close()
+  local has_them <close> = answer:read()
+  return has_them[1] == 1
+end
+
+--- The SHA instructions beat all vectors but AVX-512's. One of those keeps Intel's units full; AMD has more units, and
+--- they can take longer to answer.
+---@param context clengine.Context
+---@param tuning clengine.miner.Tuning
+---@return clengine.miner.Tuning
+local function complete(context, tuning)
+  local device, instructions = context.device, tuning.sha_instructions
+  local width = tuning.width or cl.vector_width(device)
+  if instructions == nil then
+    instructions = not tuning.width and width < 16 and has_sha_instructions(context)
+  elseif instructions and not has_sha_instructions(context) then
+    errors.raise(
+      "sha_instructions: %s has no SHA instructions that its driver can use; leave the option out",
+      device.name
+    )
+  end
+  local has_latency = instructions or width == 16 and device.vendor:find "AMD"
+  return { width = width, sha_instructions = instructions, streams = tuning.streams or has_latency and 2 or 1 }
 end
 
 ---@param context clengine.Context
@@ -53,11 +78,12 @@ end
 function Launcher.new(context, tuning)
   local device = context.device
   local shape = device.type == "cpu" and CPU or GPU
-  local width = tuning.width or cl.vector_width(device)
-  local program <close> = context:program_file("clengine/miner/search.cl", {
+  tuning = complete(context, tuning)
+  local file = tuning.sha_instructions and "clengine/miner/instructions.cl" or "clengine/miner/lanes.cl"
+  local program <close> = context:program_file(file, {
     defines = {
-      WIDTH = width,
-      STREAMS = tuning.streams or default_streams(device, width),
+      WIDTH = tuning.width,
+      STREAMS = tuning.streams,
       RUN = shape.run,
       CAPACITY = CAPACITY,
       DIGITS = table.concat({ nonces.DIGITS:byte(1, -1) }, ","),

@@ -45,11 +45,18 @@ end
 ---@param tuning clengine.miner.Tuning?
 ---@return clengine.miner.Tuning
 local function check_tuning(tuning)
-  tuning = errors.check_options("miner.new", tuning, { "width", "streams" })
+  tuning = errors.check_options("miner.new", tuning, { "width", "sha_instructions", "streams" })
   local width, streams = tuning.width or 1, tuning.streams or 1
   errors.expect(width == 1 or width == 4 or width == 8 or width == 16, "width", "1, 4, 8 or 16", width)
   errors.expect(streams == 1 or streams == 2, "streams", "1 or 2", streams)
+  errors.expect(
+    type(tuning.sha_instructions or false) == "boolean",
+    "sha_instructions",
+    "true or false",
+    tuning.sha_instructions
+  )
   return {
+    sha_instructions = tuning.sha_instructions,
     width = tuning.width and math.tointeger(width),
     streams = tuning.streams and math.tointeger(streams),
   }

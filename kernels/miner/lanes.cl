@@ -1,36 +1,16 @@
-/* Searches a range of counters for hashes whose first 48 bits are at most the work.
- *
- * The message is one SHA-256 block. Words 0 to 5 are the header: address, last block and prefix. A work-item
- * takes an aligned run of counters, which differ in their last two digits, and sees it as a table. The digit
- * before the last, the row, is in word 8, which is the slowest to enter the schedule. The last digit, the
- * column, is in word 11, the latest that a nonce can reach. Whatever depends on only one of them is computed
- * once for each row or column. That leaves each hash 52 rounds and 40 words of the schedule, 16 of them
- * partly.
- *
- * The host defines:
- *   DIGITS    the codes of the counter's 64 characters
- *   FILLER    the code of the character between the row and the column
- *   RUN       the counters of one work-item: a power of two from 128 to 4096
- *   STREAMS   1 or 2 rows that advance together, to hide the latency of a round
- *   CAPACITY  how many candidates a launch can return */
+/* The search of run.h with a hash in each lane of a vector. Whatever depends on only the row or only the
+ * column is computed once for each. That leaves each hash 52 rounds and 40 words of the schedule, 16 of them
+ * partly. */
+#include "run.h"
 #include "sha256.h"
 
-#define MESSAGE_BITS (45 * 8)
-#define FILLER_WORD (FILLER * 0x01010101u)
-#define COLUMNS 64
-#define ROWS (RUN / COLUMNS)
-
 /* Places in the schedule. */
-#define ROW_WORD 8
-#define COLUMN_WORD 11
-#define ROW_ECHO 23    /* the only other word that depends on the row alone */
+#define ROW_ECHO 23    /* besides ROW_WORD, the only one that depends on the row alone */
 #define FIRST_MIXED 24 /* from here on, a word depends on both */
 #define FIRST_PLAIN 40 /* and from here on, so does each of its terms */
 
 /* A word is made this many rounds before its use. Rounds alone do not fill the vector units. */
 #define LEAD 4
-
-#define UNROLLED _Pragma("unroll")
 
 /* A CPU runs faster from its cache of decoded instructions, which a hyperthread halves; after four rounds the
  * state is back in the same registers. A GPU needs constant indices to keep the schedule in registers. */
@@ -39,9 +19,6 @@
 #else
 #define COMPACT _Pragma("unroll 4")
 #endif
-
-/* With room for a vector that starts at the last digit. */
-constant uint DIGIT_CODES[64 + WIDTH] = {DIGITS};
 
 typedef enum { NEITHER, ROW, COLUMN, BOTH } Dependence;
 
@@ -89,30 +66,12 @@ SIMD_INLINE uintv sum_terms(const uintv *words, const int i, const Dependence on
     return sum;
 }
 
-/* The last four digits of a number, as a word of the message. */
-SIMD_INLINE uint four_digits(uint number)
-{
-    return DIGIT_CODES[number >> 18 & 63] << 24 | DIGIT_CODES[number >> 12 & 63] << 16 |
-           DIGIT_CODES[number >> 6 & 63] << 8 | DIGIT_CODES[number & 63];
-}
-
 /* Of each word, the part that the whole run shares. */
-SIMD_INLINE void prepare_run(uintv fixed[FIRST_PLAIN], uint8 header, ulong counter)
+SIMD_INLINE void prepare_run(uintv fixed[FIRST_PLAIN], Message message)
 {
-    const uint message[16] = {header.s0,
-                              header.s1,
-                              header.s2,
-                              header.s3,
-                              header.s4,
-                              header.s5,
-                              four_digits((uint)(counter >> 36)),
-                              four_digits((uint)(counter >> 12)),
-                              [9] = FILLER_WORD,
-                              [10] = FILLER_WORD,
-                              [15] = MESSAGE_BITS};
     UNROLLED
     for (int i = 0; i < FIRST_PLAIN; i++)
-        fixed[i] = i < 16 ? (uintv)message[i] : sum_terms(fixed, i, NEITHER);
+        fixed[i] = i < 16 ? (uintv)message.words[i] : sum_terms(fixed, i, NEITHER);
 }
 
 SIMD_INLINE void store_states(Rows *rows, uint row, State state)
@@ -143,7 +102,7 @@ SIMD_INLINE void prepare_rows(Rows *rows, const uintv *fixed, uint first_digit)
 #pragma unroll 1
     for (uint row = 0; row < ROWS; row += WIDTH) {
         uintv words[FIRST_MIXED];
-        words[ROW_WORD] = simd_load(DIGIT_CODES + first_digit + row) << 24 | FILLER_WORD >> 8;
+        words[ROW_WORD] = ROW_WORD_OF(simd_load(DIGIT_CODES + first_digit + row));
         State state = shared;
         UNROLLED
         for (int i = ROW_WORD; i <= COLUMN_WORD; i++)
@@ -159,11 +118,11 @@ SIMD_INLINE void prepare_rows(Rows *rows, const uintv *fixed, uint first_digit)
     }
 }
 
-/* For WIDTH columns: their word, with the bit that ends the message; then the addends of the rounds before
+/* For WIDTH columns: their word; then the addends of the rounds before
  * ROW_ECHO; then of each mixed word, the terms that do not depend on the row. */
 SIMD_INLINE void prepare_columns(uintv columns[FIRST_PLAIN], const uintv *fixed, uint column)
 {
-    columns[COLUMN_WORD] = simd_load(DIGIT_CODES + column) << 24 | 0x800000;
+    columns[COLUMN_WORD] = COLUMN_WORD_OF(simd_load(DIGIT_CODES + column));
     UNROLLED
     for (int i = COLUMN_WORD + 1; i < FIRST_PLAIN; i++)
         columns[i] = i < 16 ? fixed[i] : in_order(fixed[i] + sum_terms(columns, i, COLUMN));
@@ -226,40 +185,28 @@ SIMD_INLINE void hash_step(const Rows *rows, uint row, const uintv *columns, Hea
         heads[s] = (Head){states[s].a + INITIAL_STATE[0], states[s].b + INITIAL_STATE[1]};
 }
 
-/* Lists the lanes that solve the block. `offset` is the first lane's from the base; before the base it wraps
- * around, and so is past `count` too. */
+/* `offset` is the first lane's. */
 SIMD_INLINE void list_candidates(Head head, uint offset, uint count, ulong work, global uint *found)
 {
     const simd_words first = {head.first}, second = {head.second};
 #pragma unroll 1
-    for (uint lane = 0; lane < WIDTH; lane++) {
-        const ulong score = (ulong)first.lanes[lane] << 16 | second.lanes[lane] >> 16;
-        if (score > work || offset + lane >= count)
-            continue;
-        const uint place = atomic_inc(found);
-        if (place < CAPACITY)
-            found[1 + place] = offset + lane;
-    }
+    for (uint lane = 0; lane < WIDTH; lane++)
+        list_if_solved(first.lanes[lane], second.lanes[lane], offset + lane, count, work, found);
 }
 
-/* Tries `count` counters from `base`, at most 2^31. Launch a work-item for each run that they touch, or more.
- * found[0] starts at 0 and counts the candidates. Their offsets from the base follow it, in no order. */
 kernel void search(uint8 header, ulong base, uint count, ulong work, global uint *found)
 {
-    const ulong run = (base / RUN + get_global_id(0)) * RUN;
-    if (run >= base + count)
+    const Run run = own_run(base, count);
+    if (run.start >= base + count)
         return;
-    const uint first_row = (uint)(max(run, base) - run) / COLUMNS / STREAMS * STREAMS;
-    const uint last_row = (uint)min(base + count - 1 - run, (ulong)RUN - 1) / COLUMNS;
-
     uintv fixed[FIRST_PLAIN], columns[FIRST_PLAIN];
     Rows rows;
-    prepare_run(fixed, header, run);
-    prepare_rows(&rows, fixed, (uint)run / COLUMNS % 64);
+    prepare_run(fixed, shared_message(header, run.start));
+    prepare_rows(&rows, fixed, run.first_digit);
 #pragma unroll 1
     for (uint column = 0; column < COLUMNS; column += WIDTH) {
         prepare_columns(columns, fixed, column);
-        for (uint row = first_row; row <= last_row; row += STREAMS) {
+        for (uint row = run.first_row; row <= run.last_row; row += STREAMS) {
             Head heads[STREAMS];
             hash_step(&rows, row, columns, heads);
             /* One test for all streams keeps their rounds in one block of code, interleaved. */
@@ -267,8 +214,8 @@ kernel void search(uint8 header, ulong base, uint count, ulong work, global uint
                 continue;
             UNROLLED
             for (int s = 0; s < STREAMS; s++)
-                list_candidates(heads[s], (uint)(run - base) + (row + s) * COLUMNS + column, count, work,
-                                found);
+                list_candidates(heads[s], (uint)(run.start - base) + (row + s) * COLUMNS + column, count,
+                                work, found);
         }
     }
 }
