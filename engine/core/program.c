@@ -129,7 +129,10 @@ static bool build_with_assertion(cle_context *context, char *source, size_t room
                                  const char *condition, bool *holds, cle_error *error)
 {
     const size_t length = strlen(source);
-    snprintf(source + length, room - length, "\ntypedef char clengine_assertion[(%s) ? 1 : -1];\n",
+    /* Oclgrind warns in spite of -w. */
+    snprintf(source + length, room - length,
+             "\n#pragma clang diagnostic ignored \"-Wconstant-logical-operand\"\n"
+             "typedef char clengine_assertion[(%s) ? 1 : -1];\n",
              condition);
     cle_program probe = {0};
     *holds = cle_program_build(&probe, context, source, options, error);
@@ -141,7 +144,7 @@ static bool build_with_assertion(cle_context *context, char *source, size_t room
 bool cle_program_holds(cle_context *context, cl_program built, const char *condition, bool *holds,
                        cle_error *error)
 {
-    enum { ASSERTION_ROOM = 64 };
+    enum { ASSERTION_ROOM = 128 };
     static const char quietly[] = " -w"; /* PoCL counts warnings on standard error */
     cl_device_id device = context->device.id;
     size_t source_size = 0;

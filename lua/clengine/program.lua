@@ -171,6 +171,7 @@ local function build(call, context, given, options, locate)
   if verdict:find "CL_INVALID_BUILD_OPTIONS" then
     errors.raise('%s: the compiler refuses the options "%s" (CL_INVALID_BUILD_OPTIONS)\n%s', call, flags, log)
   end
+  if context.device.platform == "Oclgrind" then log = source.restore_positions(log, whole) end
   log = explain(log, sources)
   errors.raise("%s: the build failed (CL_BUILD_PROGRAM_FAILURE)%s\n%s", call, likely_cause(piece, log), log)
   return built --[[@as clengine.Program]]

@@ -233,4 +233,23 @@ function source.expand(piece, folders)
   return table.concat(expansion.lines, "\n") .. "\n", expansion.sources
 end
 
+--- Oclgrind's log ignores #line, and counts the lines of the whole text as input.cl. This gives back the user's.
+---@param log string
+---@param whole string the text that was built
+---@return string
+function source.restore_positions(log, whole)
+  local positions, name, offset = {}, "input.cl", 0
+  for number, line in text.lines(whole) do
+    positions[number] = ("%s:%d:"):format(name, number + offset)
+    local marked_line, marked_name = line:match '^#line (%d+) "(.*)"$'
+    if marked_line then
+      name, offset = marked_name:gsub("\\(.)", "%1"), tonumber(marked_line) - number - 1
+    end
+  end
+  local restored = log:gsub("input%.cl:(%d+):", function(number)
+    return positions[tonumber(number)]
+  end)
+  return restored
+end
+
 return source

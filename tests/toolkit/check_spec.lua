@@ -47,6 +47,30 @@ describe("clengine --check", function()
     assert.matches("k.cl:6: %S+ data race in global memory, in kernel 'race'", result.errors)
   end)
 
+  it("places a build's errors in the user's files", function()
+    local folder = support.folder()
+    support.write(
+      folder .. '/a "b".cl',
+      '#if 0\n#include "h.h"\n#endif\n#include "h.h"\nkernel void k(void) { zip; }'
+    )
+    support.write(folder .. "/h.h", "\nvoid f(void) { nope; }\n")
+    local code = [[require("clengine").context():program_file('a "b".cl', { defines = { N = 1 } })]]
+    local result = support.clengine({ "--check", "-e", code }, { folder = folder })
+    support.assert_contains(result.errors, "\nh.h:2:16: error", '\na "b".cl:5:23: error')
+  end)
+
+  it("checks a value for a typedef in silence", function()
+    local code = [[
+      local cl = require "clengine"
+      local ctx = cl.context()
+      local kernel = ctx:program("typedef float T; kernel void k(global T *x, T v) { *x = v; }"):kernel "k"
+      kernel:enqueue(1, ctx:buffer("float", 1), cl.value("float", 1)):wait()]]
+    assert.are.equal(
+      "clengine: --check found no stray access or race\n",
+      support.clengine({ "--check", "-e", code }).errors
+    )
+  end)
+
   it("names the package, and needs a script", function()
     local folder = support.folder()
     support.run { "ln", "-s", "/bin/cat", folder }
