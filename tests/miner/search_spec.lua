@@ -48,14 +48,15 @@ end
 local HAS_SHA = support.is_pocl() and support.run({ "grep", "-qw", "sha_ni", "/proc/cpuinfo" }).status == 0
 
 it("takes the SHA instructions where they exist, unless a width is given or AVX-512 is there", function()
-  local function file_for(tuning)
-    local last, program_file = nil, cl.methods.context.program_file
+  local function file_for(tuning, forced_width)
+    local last, program_file, getenv = nil, cl.methods.context.program_file, stub(os, "getenv", forced_width)
     cl.methods.context.program_file = function(context, path, options)
       last = path:match "[^/]*$"
       return program_file(context, path, options)
     end
     local ok, search = pcall(miner.new, ctx, job {}, tuning)
     cl.methods.context.program_file = program_file
+    getenv:revert()
     if not ok then return search:match "has no SHA instructions" or search end
     search:close()
     return last
@@ -63,6 +64,7 @@ it("takes the SHA instructions where they exist, unless a width is given or AVX-
   local is_best = HAS_SHA and cl.vector_width(ctx.device) < 16
   assert.are.equal(is_best and "instructions.cl" or "lanes.cl", file_for {})
   assert.are.equal("lanes.cl", file_for { width = 8 })
+  assert.are.equal("lanes.cl", file_for({}, "8"))
   assert.are.equal("lanes.cl", file_for { sha_instructions = false })
   assert.are.equal(
     HAS_SHA and "instructions.cl" or "has no SHA instructions",
@@ -287,6 +289,7 @@ describe("a search", function()
       ["only contexts"] = { miner.new, { ctx, 1 }, EASY },
       ["1, 4, 8 or 16"] = { miner.new, ctx, EASY, { width = 2 } },
       ["true or false"] = { miner.new, ctx, EASY, { sha_instructions = 1 } },
+      ["either width or"] = { miner.new, ctx, EASY, { sha_instructions = true, width = 8 } },
       ["for each of 1 devices, got 2"] = { search.set, search, { base = { 1, 2 } } },
       ["work: expected"] = { search.set, search, { block = ("f"):rep(12), work = -1 } },
       ["seconds: expected"] = { search.run, search, { seconds = 0 / 0 } },

@@ -61,7 +61,8 @@ local function complete(context, tuning)
   local device, instructions = context.device, tuning.sha_instructions
   local width = tuning.width or cl.vector_width(device)
   if instructions == nil then
-    instructions = not tuning.width and width < 16 and has_sha_instructions(context)
+    local is_width_given = tuning.width or (os.getenv "CLENGINE_WIDTH" or "") ~= ""
+    instructions = not is_width_given and width < 16 and has_sha_instructions(context)
   elseif instructions and not has_sha_instructions(context) then
     errors.raise(
       "sha_instructions: %s has no SHA instructions that its driver can use; leave the option out",

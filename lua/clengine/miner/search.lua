@@ -55,6 +55,9 @@ local function check_tuning(tuning)
     "true or false",
     tuning.sha_instructions
   )
+  if tuning.sha_instructions and tuning.width then
+    errors.raise "miner.new: the SHA instructions have no lanes; give either width or sha_instructions"
+  end
   return {
     sha_instructions = tuning.sha_instructions,
     width = tuning.width and math.tointeger(width),
