@@ -83,7 +83,11 @@ for seed, tuning in ipairs {
 } do
   local method = tuning.width and "at width " .. tuning.width or "by the SHA instructions"
   describe(("%s with %d streams, a search"):format(method, tuning.streams), function()
-    if tuning.sha_instructions and not HAS_SHA then return pending "needs them, and PoCL" end
+    if tuning.sha_instructions and not HAS_SHA then
+      return it("agrees with the oracle", function()
+        pending "needs those instructions, and PoCL"
+      end)
+    end
     local search
     setup(function()
       search = miner.new(ctx, job {}, tuning)
