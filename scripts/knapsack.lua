@@ -8,8 +8,6 @@ local report = require "clengine.knapsack.report"
 local text = require "clengine.text"
 local tune = require "clengine.tune"
 
-local INTERRUPTED = 130
-
 --- A number that JSON gets digit for digit.
 ---@param digits string
 ---@return table
@@ -161,7 +159,7 @@ local function run_sweep(flags)
     if ranks.is_root and own.rows[1] then
       save(paths, own, options, cl.clock() - start, true)
       if cl.is_interruption(failure) then
-        cli.stop(INTERRUPTED, "interrupted; the rows so far are in " .. table.concat(paths, ", "))
+        cli.stop(cli.INTERRUPTED, "interrupted; the rows so far are in " .. table.concat(paths, ", "))
       end
     end
     error(failure, 0)

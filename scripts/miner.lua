@@ -6,7 +6,6 @@ local miner = require "clengine.miner"
 local miner_flags = require "clengine.miner.flags"
 local ranks = require "clengine.ranks"
 
-local FAILED, INTERRUPTED = 1, 130
 local EXAMPLE_WORK, EXAMPLE_BLOCKS = 10000000, 5
 
 ---@param flags table
@@ -27,7 +26,7 @@ local function verify(flags)
     local verdict = solves and "Valid: score %d is at most" or "Invalid: score %d is above"
     cli.print(verdict .. " the work %d; hash %s", attempt.score, attempt.work, attempt.hash)
   end
-  if not solves and ranks.is_root then cli.stop(FAILED) end
+  if not solves and ranks.is_root then cli.stop(cli.FAILED) end
 end
 
 --- Three digits and a metric prefix, for a unit to follow.
@@ -85,7 +84,7 @@ local function benchmark(flags)
       cli.progress("%s", summary(progress))
     end,
   }
-  if ending == "stopped" then cli.stop(INTERRUPTED, "interrupted") end
+  if ending == "stopped" then cli.stop(cli.INTERRUPTED, "interrupted") end
   show_report(flags, team, { shares = ranks.shares() })
 end
 
@@ -141,7 +140,7 @@ local function mine(flags)
   show_report(flags, team, report)
   if not ranks.is_root then return end
   if not has_ended or ending == "stopped" then
-    cli.stop(INTERRUPTED, "interrupted; resume with " .. miner_flags.resuming(report, flags.device))
+    cli.stop(cli.INTERRUPTED, "interrupted; resume with " .. miner_flags.resuming(report, flags.device))
   end
   if ending == "time" then
     cli.fail("out of time; resume with %s", miner_flags.resuming(report, flags.device))

@@ -11,6 +11,9 @@ local progress_shown, progress_time = false, -math.huge
 local is_silent = false
 local parser_in_use ---@type any
 
+--- Statuses for cli.stop.
+cli.FAILED, cli.INTERRUPTED = FAILED, INTERRUPTED
+
 --- What cli.warn has said, for --json.
 ---@type string[]
 cli.warnings = {}
