@@ -215,7 +215,7 @@ local CASES = {
     name = "dyck-long",
     optional = true,
     run = function()
-      race(dyck(8192), "C", { label = "Recognition, Dyck word of 8,192 tokens, beside C" })
+      race(dyck(8192), "C", { label = "Recognition, Dyck word of 8,192 tokens" })
     end,
   },
   { name = "scale", run = scale },
