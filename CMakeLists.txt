@@ -35,8 +35,7 @@ target_link_libraries(clengine_core PUBLIC OpenCL::OpenCL Threads::Threads m)
 
 file(GLOB bind_sources CONFIGURE_DEPENDS engine/bind/*.c)
 list(FILTER bind_sources EXCLUDE REGEX "/product\\.c$")
-clengine_embed(embedded_source lua/clengine/*.lua kernels/*.cl kernels/*.h scripts/*.lua)
-add_library(clengine_bind OBJECT ${bind_sources} ${embedded_source})
+add_library(clengine_bind OBJECT ${bind_sources})
 target_include_directories(clengine_bind PUBLIC engine engine/include)
 target_include_directories(clengine_bind SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 # stb's JPEG encoder shifts bits out of a signed number.
@@ -44,34 +43,49 @@ set_source_files_properties(engine/bind/picture.c PROPERTIES COMPILE_OPTIONS -fw
 target_compile_definitions(clengine_bind PRIVATE CLENGINE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(clengine_bind PUBLIC clengine_lua_headers PkgConfig::deflate ${CMAKE_DL_LIBS} OpenCL::OpenCL)
 
+clengine_embed(clengine_engine_files lua/engine/*.lua kernels/simd.h)
+clengine_embed(clengine_all_files lua/engine/*.lua lua/toolkit/*.lua lua/workloads/*.lua lua/commands/*.lua
+               kernels/*.cl kernels/*.h scripts/*.lua)
+
 # module_folder leads from the product's own folder to the native modules.
-function(clengine_product target module_folder)
+function(clengine_product target files module_folder)
   target_sources(${target} PRIVATE engine/bind/product.c)
   target_compile_definitions(${target} PRIVATE CLENGINE_MODULE_FOLDER="${module_folder}")
-  target_link_libraries(${target} PRIVATE clengine_core clengine_bind)
+  target_link_libraries(${target} PRIVATE clengine_core clengine_bind ${files})
 endfunction()
 
-add_executable(clengine_cli engine/cli/coroutines.c engine/cli/lines.c engine/cli/main.c engine/cli/signals.c)
-clengine_product(clengine_cli ../${CLENGINE_LUA_MODULES})
+file(GLOB cli_sources CONFIGURE_DEPENDS engine/cli/*.c)
+add_executable(clengine_cli ${cli_sources})
+clengine_product(clengine_cli clengine_all_files ../${CLENGINE_LUA_MODULES})
 target_link_libraries(clengine_cli PRIVATE PkgConfig::lua)
 set_target_properties(clengine_cli PROPERTIES OUTPUT_NAME clengine ENABLE_EXPORTS ON)
 
 add_library(clengine_module MODULE)
-clengine_product(clengine_module .)
+clengine_product(clengine_module clengine_all_files .)
 set_target_properties(clengine_module PROPERTIES OUTPUT_NAME clengine PREFIX ""
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLENGINE_LUA_MODULES})
 
-add_library(clengine SHARED)
-add_library(clengine::clengine ALIAS clengine)
-clengine_product(clengine lua/5.4)
-target_link_libraries(clengine PUBLIC $<BUILD_INTERFACE:PkgConfig::lua> $<INSTALL_INTERFACE:PkgConfig::clengine_lua>)
-target_include_directories(clengine INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/engine/include>
-                           $<INSTALL_INTERFACE:include>)
-set_target_properties(clengine PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-
 # Driver threads call back into the engine, possibly after lua_close has unloaded it.
 target_link_options(clengine_module PRIVATE LINKER:-z,nodelete)
-target_link_options(clengine PRIVATE LINKER:-z,nodelete "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/library.map")
+
+# A library for hosts: libFILE_NAME.so, which CMake knows as clengine::NAME and pkg-config as FILE_NAME.
+function(clengine_library file_name name files)
+  add_library(${file_name} SHARED)
+  add_library(clengine::${name} ALIAS ${file_name})
+  clengine_product(${file_name} ${files} lua/5.4)
+  target_link_libraries(${file_name} PUBLIC $<BUILD_INTERFACE:PkgConfig::lua>
+                        $<INSTALL_INTERFACE:PkgConfig::clengine_lua>)
+  target_include_directories(${file_name} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/engine/include>
+                             $<INSTALL_INTERFACE:include>)
+  set_target_properties(${file_name} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR})
+  target_link_options(${file_name} PRIVATE LINKER:-z,nodelete
+                      "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/library.map")
+  configure_file(cmake/clengine.pc.in ${file_name}.pc @ONLY)
+endfunction()
+
+clengine_library(clengine clengine clengine_all_files)
+clengine_library(clengine-engine engine clengine_engine_files)
 
 add_subdirectory(engine/modules)
 include(cmake/install.cmake)

@@ -7,20 +7,19 @@ install(DIRECTORY scripts DESTINATION share/clengine FILES_MATCHING PATTERN *.lu
 install(DIRECTORY docs examples kernels lua DESTINATION share/clengine)
 install(FILES README.md DESTINATION share/clengine)
 if(CLENGINE_ROCK)
-  set_target_properties(clengine PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_target_properties(clengine clengine-engine PROPERTIES EXCLUDE_FROM_ALL ON)
   return()
 endif()
 
 include(CMakePackageConfigHelpers)
-install(TARGETS clengine EXPORT clengine LIBRARY DESTINATION lib)
+install(TARGETS clengine clengine-engine EXPORT clengine LIBRARY DESTINATION lib)
 install(FILES engine/include/clengine.h DESTINATION include)
 install(EXPORT clengine NAMESPACE clengine:: FILE clengine-targets.cmake DESTINATION lib/cmake/clengine)
 configure_file(cmake/clengine-config.cmake.in clengine-config.cmake @ONLY)
 write_basic_package_version_file(clengine-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/clengine-config.cmake ${PROJECT_BINARY_DIR}/clengine-config-version.cmake
         DESTINATION lib/cmake/clengine)
-configure_file(cmake/clengine.pc.in clengine.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/clengine.pc DESTINATION lib/pkgconfig)
+install(FILES ${PROJECT_BINARY_DIR}/clengine.pc ${PROJECT_BINARY_DIR}/clengine-engine.pc DESTINATION lib/pkgconfig)
 
 # The libraries that the binaries link are found from them. These are what no binary names.
 set(CPACK_GENERATOR DEB)

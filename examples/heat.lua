@@ -4,12 +4,12 @@ local chart = require "clengine.chart"
 local cl = require "clengine"
 local npy = require "clengine.npy"
 
-local source = [[
+local source = [=[
   // One explicit step, which is stable for a rate up to 0.25. The edge is not launched, and stays cold.
   kernel void diffuse(float rate, global const float *now, global float *next) {
     size_t i = get_global_id(1) * SIDE + get_global_id(0);
     next[i] = now[i] + rate * (now[i - 1] + now[i + 1] + now[i - SIDE] + now[i + SIDE] - 4 * now[i]);
-  }]]
+  }]=]
 
 local side, rate, steps = 258, 0.2, tonumber(arg[1]) or 1000
 local middle = side // 2

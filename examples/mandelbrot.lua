@@ -1,7 +1,7 @@
 -- The Mandelbrot set as a picture. Run it with: clengine examples/mandelbrot.lua [WIDTH]
 local cl = require "clengine"
 
-local source = [[
+local source = [=[
   kernel void mandelbrot(float2 centre, float pixel_size, int limit, global uchar4 *pixels) {
     int2 at = (int2)(get_global_id(0), get_global_id(1));
     int2 size = (int2)(get_global_size(0), get_global_size(1));
@@ -14,7 +14,7 @@ local source = [[
     float escape = steps + 4 - log2(log2(dot(z, z)));
     float3 colour = steps < limit ? 0.5f + 0.5f * cos(3 + 0.15f * escape + (float3)(0, 0.6f, 1)) : 0;
     pixels[at.y * size.x + at.x] = convert_uchar4_sat_rte(255 * (float4)(colour, 1));
-  }]]
+  }]=]
 
 local width = tonumber(arg[1]) or 1200
 local height = width * 3 // 4

@@ -3,7 +3,7 @@ local chart = require "clengine.chart"
 local cl = require "clengine"
 local tune = require "clengine.tune"
 
-local source = [[
+local source = [=[
   #define JOIN(a, b) a##b
   #define VECTOR(width) JOIN(float, width)
   // A work-item keeps a block of ROWS x COLUMNS sums in registers.
@@ -14,7 +14,7 @@ local source = [[
       #pragma unroll
       for (int y = 0; y < ROWS; y++) sums[y] += a[(top + y) * n + k] * b[k * stride + x];
     for (int y = 0; y < ROWS; y++) c[(top + y) * stride + x] = sums[y];
-  }]]
+  }]=]
 
 -- With a[i][k] = u[i] v[k] and b[k][j] = w[k] u[j], the product is u[i] u[j] (v . w): a quick, exact reference.
 local n = tonumber(arg[1]) or 512

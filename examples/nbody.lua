@@ -2,7 +2,7 @@
 -- Run it with: clengine examples/nbody.lua [STARS]
 local cl = require "clengine"
 
-local source = [[
+local source = [=[
   kernel void kick(float dt, global Star *stars) {
     size_t i = get_global_id(0);
     float3 here = stars[i].position, pull = 0;
@@ -19,7 +19,7 @@ local source = [[
 
   kernel void drift(float dt, global Star *stars) {
     stars[get_global_id(0)].position += dt * stars[get_global_id(0)].velocity;
-  }]]
+  }]=]
 
 local fields =
   { { "position", "float3" }, { "velocity", "float3" }, { "mass", "float" }, { "energy", "float" } }

@@ -3,11 +3,11 @@ local cl = require "clengine"
 
 local ctx <close> = cl.context()
 local saxpy = ctx
-  :program([[
+  :program([=[
   kernel void saxpy(float a, global const float *x, global float *y) {
     size_t i = get_global_id(0);
     y[i] += a * x[i];
-  }]])
+  }]=])
   :kernel "saxpy"
 
 local x = ctx:buffer("float", { 1, 2, 3, 4 })

@@ -77,7 +77,7 @@ end
 ---@return fun(): string[]?, integer[]?
 local function open_sentences(flags)
   local unread = { { EXAMPLE_SENTENCE } }
-  local next_part = flags.grammar and ranks.is_root and cyk.sentences(flags.sentences or "-")
+  local next_part = flags.grammar and ranks.is_root and cyk.sentences(flags.sentences)
     or function()
       return table.remove(unread), { 1 }
     end
@@ -141,12 +141,13 @@ end
 
 cli.run("cyk", function()
   local flags = cli.parse(cyk_flags.parser(), arg)
-  local options, next_part = cyk_flags.options(flags), open_sentences(flags)
+  local parser_options = cyk_flags.options(flags)
+  local next_part = open_sentences(flags)
   local grammar = load_grammar(flags)
   local context <close> = cl.context(ranks.device(flags.device))
-  local parser <close> = cyk.parser(context, grammar, options)
+  local parser <close> = cyk.parser(context, grammar, parser_options)
   if not flags.grammar and not flags.json then cli.print("%s\n", EXAMPLE_GRAMMAR) end
-  if flags.grammar and (flags.sentences or "-") == "-" and cl.is_terminal(io.stdin) then
+  if flags.grammar and flags.sentences == "-" and cl.is_terminal(io.stdin) then
     cli.note "type one sentence a line; Ctrl-D ends"
   end
 

@@ -1,6 +1,7 @@
 --- Solves 0/1 knapsack instances, or sweeps the table kernel over devices. Try: clengine scripts/knapsack.lua --help
 local cl = require "clengine"
 local cli = require "clengine.cli"
+local errors = require "clengine.errors"
 local knapsack = require "clengine.knapsack"
 local knapsack_flags = require "clengine.knapsack.flags"
 local ranks = require "clengine.ranks"
@@ -29,7 +30,8 @@ local function result_of(solver, instance)
   local solved, solution = pcall(solver.solve, solver, instance)
   if not solved then
     if cl.is_interruption(solution) then error(solution, 0) end
-    result.error = tostring(solution):gsub("^.-:%d+: ", "")
+    local parts = errors.parts(solution) or {}
+    result.error = parts.text or parts.cause or tostring(solution)
     return result
   end
   result.value, result.weight, result.items = solution.exact.value, solution.exact.weight, solution.items

@@ -1,5 +1,5 @@
 --- Mines Krist blocks, offline. Try: clengine scripts/miner.lua --help
-local Team = require "clengine.miner.team"
+local DistributedSearch = require "clengine.miner.distributed"
 local cl = require "clengine"
 local cli = require "clengine.cli"
 local miner = require "clengine.miner"
@@ -9,9 +9,10 @@ local ranks = require "clengine.ranks"
 local EXAMPLE_WORK, EXAMPLE_BLOCKS = 10000000, 5
 
 ---@param flags table
-local function verify(flags)
+---@param job clengine.miner.Job
+local function verify(flags, job)
   if not (flags.address and flags.block) then cli.usage_error "--verify needs --address and --block" end
-  local solves, attempt = miner.verify(miner_flags.job(flags), flags.verify or flags.verify_hex)
+  local solves, attempt = miner.verify(job, flags.verify or flags.verify_hex)
   ranks.credit(1)
   local shares = ranks.shares()
   if flags.json then
@@ -60,24 +61,25 @@ local function summary(progress)
 end
 
 ---@param flags table
----@param team clengine.miner.Team
+---@param distributed clengine.miner.DistributedSearch
 ---@param report table gains the totals
-local function show_report(flags, team, report)
-  local progress = team:progress()
+local function show_report(flags, distributed, report)
+  local progress = distributed:progress()
   report.hashes, report.seconds, report.rate = progress.hashes, progress.seconds, progress.rate
-  report.devices = team.devices
+  report.devices = distributed.devices
   if flags.json then return cli.print_json(report) end
   cli.print(
     "%s on %s",
     summary(progress),
-    #team.devices == 1 and team.devices[1] or #team.devices .. " devices"
+    #distributed.devices == 1 and distributed.devices[1] or #distributed.devices .. " devices"
   )
 end
 
 ---@param flags table
-local function benchmark(flags)
-  local team <close> = Team.new(flags.device, miner_flags.job(flags, 0))
-  local _, ending = team:run {
+---@param job clengine.miner.Job
+local function benchmark(flags, job)
+  local distributed <close> = DistributedSearch.new(flags.device, job)
+  local _, ending = distributed:run {
     seconds = flags.benchmark,
     on_solution = function() end,
     on_progress = function(progress)
@@ -85,17 +87,17 @@ local function benchmark(flags)
     end,
   }
   if ending == "stopped" then cli.stop(cli.INTERRUPTED, "interrupted") end
-  show_report(flags, team, { shares = ranks.shares() })
+  show_report(flags, distributed, { shares = ranks.shares() })
 end
 
 ---@param flags table
----@param team clengine.miner.Team
+---@param distributed clengine.miner.DistributedSearch
 ---@param chain table[] gains each block as it is found
 ---@param length integer
 ---@return clengine.miner.Ending
-local function mine_chain(flags, team, chain, length)
+local function mine_chain(flags, distributed, chain, length)
   for index = 1, length do
-    local found, ending = team:run {
+    local found, ending = distributed:run {
       seconds = flags.time_limit,
       on_progress = function(progress)
         local expected = progress.expected_seconds and duration(progress.expected_seconds) or "?"
@@ -110,7 +112,7 @@ local function mine_chain(flags, team, chain, length)
     }
     if not found then return ending end
     chain[index] = { block = found.block, nonce = found.nonce, hash = found.hash, score = found.score }
-    team:follow(found)
+    distributed:follow(found)
     if not flags.json then
       cli.print("Block %d: nonce %s, score %d, hash %s", index, found.nonce, found.score, found.hash)
     end
@@ -119,25 +121,25 @@ local function mine_chain(flags, team, chain, length)
 end
 
 ---@param flags table
-local function mine(flags)
-  local is_example = not (flags.address or flags.block or flags.work)
-  local length = flags.blocks or is_example and EXAMPLE_BLOCKS or 1
-  local job, chain = miner_flags.job(flags, is_example and EXAMPLE_WORK or nil), {}
-  local team <close> = Team.new(flags.device, job)
-  local has_ended, ending = pcall(mine_chain, flags, team, chain, length)
+---@param job clengine.miner.Job
+---@param length integer
+local function mine(flags, job, length)
+  local chain = {}
+  local distributed <close> = DistributedSearch.new(flags.device, job)
+  local has_ended, ending = pcall(mine_chain, flags, distributed, chain, length)
   if not has_ended and not cl.is_interruption(ending) then error(ending, 0) end
 
   local report = { address = job.address, work = job.work, blocks = chain, solved = #chain == length }
   report.shares = ranks.shares()
   if report.solved then
     report.nonce, report.hash, report.score = chain[length].nonce, chain[length].hash, chain[length].score
-    return show_report(flags, team, report)
+    return show_report(flags, distributed, report)
   end
-  local block, base = team.search.job.block, table.concat(team:progress().bases, ",")
+  local block, base = distributed.search.job.block, table.concat(distributed:progress().bases, ",")
   if ending ~= "exhausted" then
     report.resume = { block = block, prefix = job.prefix, base = base, blocks = length - #chain }
   end
-  show_report(flags, team, report)
+  show_report(flags, distributed, report)
   if not ranks.is_root then return end
   if not has_ended or ending == "stopped" then
     cli.stop(cli.INTERRUPTED, "interrupted; resume with " .. miner_flags.resuming(report, flags.device))
@@ -150,11 +152,13 @@ end
 
 cli.run("miner", function()
   local flags = cli.parse(miner_flags.parser(), arg, miner_flags.TAKE_ANY_TEXT)
+  local is_example = not (flags.address or flags.block or flags.work)
+  local job = miner_flags.job(flags, flags.benchmark and 0 or is_example and EXAMPLE_WORK or nil)
   if flags.verify or flags.verify_hex then
-    verify(flags)
+    verify(flags, job)
   elseif flags.benchmark then
-    benchmark(flags)
+    benchmark(flags, job)
   else
-    mine(flags)
+    mine(flags, job, flags.blocks or is_example and EXAMPLE_BLOCKS or 1)
   end
 end)

@@ -66,7 +66,7 @@ end
 ---@param flags table
 ---@param options clengine.pingpong.Options
 ---@param paths string[]
-local function play(flags, options, paths)
+local function measure(flags, options, paths)
   local context <close> = options.mode == "device" and cl.context(ranks.device(flags.device)) or nil
   local report = pingpong.run(options, {
     context = context,
@@ -93,6 +93,6 @@ cli.run("pingpong", function()
   local options = pingpong_flags.options(flags)
   ranks.from_root(check_ranks)
   local paths = ranks.from_root(pingpong_flags.paths, flags)
-  if ranks.is_job then return play(flags, options, paths) end
+  if ranks.is_job then return measure(flags, options, paths) end
   cli.stop(require "clengine.mpi.launch"(2, arg))
 end)

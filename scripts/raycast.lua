@@ -1,10 +1,10 @@
 --- Renders a volume to a picture, or in a window. Try: clengine scripts/raycast.lua --help
 local cl = require "clengine"
 local cli = require "clengine.cli"
+local distributed = require "clengine.raycast.distributed"
 local ranks = require "clengine.ranks"
 local raycast = require "clengine.raycast"
 local raycast_flags = require "clengine.raycast.flags"
-local team = require "clengine.raycast.team"
 local volume_flags = require "clengine.volume.flags"
 local volumes = require "clengine.volume"
 
@@ -91,7 +91,7 @@ local function draw_frames(flags, renderer, paths, record)
     end)
   end
   renderer:set {
-    tile = flags.tile or team.tile_side(renderer.options.size, ranks.count, renderer.options.tile),
+    tile = flags.tile or distributed.tile_side(renderer.options.size, ranks.count, renderer.options.tile),
   }
   for index, path in ipairs(paths) do
     local picture = renderer:render_together(ranks, turned(index))
@@ -116,7 +116,12 @@ local function draw(flags, renderer, paths)
     device = renderer.context.device.name,
   }
   local show_progress = cli.progress_bar(#paths, "frames")
-  if #paths > 1 then show_progress(0) end
+  local building = "building the kernels, which takes a few seconds the first time"
+  if #paths > 1 then
+    cli.progress_bar(#paths, "frames; " .. building)(0)
+  else
+    cli.progress("%s", building)
+  end
   draw_frames(flags, renderer, paths, function(index, frame)
     if #paths > 1 then show_progress(index) end
     report.frame_ms[index], report.samples = frame.seconds * 1000, report.samples + frame.samples
@@ -126,7 +131,7 @@ local function draw(flags, renderer, paths)
   end)
   report.shares = ranks.shares()
   if not ranks.is_root then return end
-  report.preset, report.window = renderer.preset, renderer.window
+  report.preset, report.window, report.step = renderer.preset, renderer.window, renderer.options.step
   cli.warn(flags.labels, renderer.warnings)
   if report.samples == 0 then
     local cause = "no visible value lies within the view and any clip box"
@@ -145,16 +150,21 @@ local function render(flags, reading)
   local paths, options = ranks.from_root(raycast_flags.paths, flags), raycast_flags.options(flags)
   if flags.view and not ranks.is_root then return end
   reading.max_voxels, reading.max_axis = raycast.MAX_VOXELS, raycast.MAX_AXIS
-  local volume = flags.volume and volumes.load(flags.volume, reading)
+  function reading.max_bytes(is_streamed)
+    local device = cl.select_devices(flags.device)[1]
+    -- An eighth is left for the picture and the map. Shared memory holds a whole volume twice.
+    return device.global_memory // 8 * 7 // (device.unified_memory and not is_streamed and 2 or 1)
+  end
+  local volume = flags.volume and volumes.stream(flags.volume, reading)
   local context <close> = cl.context(ranks.device(flags.device))
   volume = volume or raycast.phantom(context)
-  cli.warn(flags.volume, volume.warnings)
   local renderer <close> = raycast.new(context, volume, options)
-  volume.voxels:close() -- the device has its copy
+  cli.warn(flags.volume, volume.warnings)
+  if volume.voxels then volume.voxels:close() end -- the device has its copy
   local for_slice = raycast_flags.for_slice(flags, volume)
   renderer:set(for_slice)
   if flags.view then
-    require("clengine.viewer.command").run(flags, reading, renderer, paths[1], for_slice ~= nil)
+    require("clengine.raycast.view").run(flags, reading, renderer, paths[1], for_slice ~= nil)
   else
     draw(flags, renderer, paths)
   end

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Sets up, builds and runs the specs, each file in a process of its own.
 # Usage: tests/run.sh [--full] [FILE_OR_FOLDER...]
-# --full adds the slow specs. With no path, it also runs the suite under the sanitizers and on the other drivers.
+# --full adds the slow specs. With no path, it also runs all that tests/everything.sh lists.
 set -eu
 root=$(cd "$(dirname "$0")/.." && pwd)
 . "$root/scripts/setup.sh"
@@ -9,19 +9,22 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 case ${1:-} in
 --full)
     shift
-    [ $# -gt 0 ] || exec "$root/tests/everything.sh"
+    [ $# -gt 0 ] || is_bundle || exec "$root/tests/everything.sh"
     export CLENGINE_TEST_FULL=1
     ;;
 -*) sed -n '2,4s/^# //p' "$0" && [ "$1" = --help ] && exit || exit 2 ;;
 esac
 [ $# -gt 0 ] || set -- "$root/tests"
 
-install_packages engine readers tests
+install_packages engine readers tests bundle
 build_project
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 trap 'exit 130' INT TERM
 export CLENGINE_ROOT="$root" CLENGINE_BUILD_DIR="$build" CLENGINE_TEST_WORK="$work"
+# Every job is on this host, and Open MPI 5 complains of network interfaces that lead nowhere.
+export OMPI_MCA_btl=self,vader
+. "$root/tests/support/absent_tools.sh"
 
 # A file that ends without its line of totals has crashed or hung, which counts as a failure.
 : >"$work/totals"

@@ -1,5 +1,6 @@
 /* Host arrays. */
 #include "bind.h"
+#include "list.h"
 
 #include "core/buffer.h"
 #include "core/memory.h"
@@ -39,14 +40,20 @@ cle_array *bind_push_array(lua_State *L, const cle_type *type, size_t count, siz
     return array;
 }
 
+static bool starts_with_number(lua_State *L, int list)
+{
+    const bool is_number = lua_geti(L, list, 1) == LUA_TNUMBER;
+    lua_pop(L, 1);
+    return is_number;
+}
+
 /* A table for a vector type holds vectors, or else all their numbers in a row. */
 static cle_array *push_from_table(lua_State *L, int index, const cle_type *type, size_t alignment)
 {
-    const size_t length = lua_rawlen(L, index);
+    const size_t length = bind_list_length(L, index);
     if (length == 0 && !bind_is_empty(L, index))
         bind_fail(L, "expected a list of elements from position 1, got a table with other keys");
-    const size_t parts = lua_rawgeti(L, index, 1) == LUA_TNUMBER ? (size_t)type->lanes : 1;
-    lua_pop(L, 1);
+    const size_t parts = length > 0 && starts_with_number(L, index) ? (size_t)type->lanes : 1;
     if (length % parts != 0) {
         const char *meant = bind_numpy_meaning(type->name);
         bind_fail(L, "%zu numbers are not a whole number of %s, a vector of %d%s%s", length, type->name,
@@ -57,7 +64,7 @@ static cle_array *push_from_table(lua_State *L, int index, const cle_type *type,
     const cle_type *part = parts > 1 ? type->scalar : type;
     cle_error error;
     for (size_t i = 0; i < length; i++) {
-        lua_rawgeti(L, index, (lua_Integer)i + 1);
+        lua_geti(L, index, (lua_Integer)i + 1);
         if (!bind_store(L, -1, part, array->data + i / parts * type->size + i % parts * part->size, &error)) {
             cle_fail_within(&error, "element %zu", i + 1);
             bind_raise(L, &error);

@@ -2,7 +2,7 @@
  *
  * Any Lua allocation can run a finalizer, and a finalizer can close any object. So a binding first
  * reads its arguments and allocates, and only then calls the core, which checks that all is still
- * open. Tables are read raw, so that no other script code runs meanwhile. */
+ * open. Reading a list can run script code too (list.h); other tables are read raw. */
 #ifndef BIND_H
 #define BIND_H
 
@@ -40,8 +40,8 @@ typedef struct {
 } bind_class;
 
 extern const bind_class bind_array_class, bind_buffer_class, bind_context_class, bind_event_class,
-    bind_image_class, bind_kernel_class, bind_local_class, bind_program_class, bind_queue_class,
-    bind_sampler_class, bind_struct_class, bind_value_class;
+    bind_image_class, bind_kernel_class, bind_local_class, bind_null_class, bind_program_class,
+    bind_queue_class, bind_sampler_class, bind_struct_class, bind_value_class;
 
 /* Pushes the class's table of methods, defining the class if need be. */
 void bind_define(lua_State *L, const bind_class *class);
@@ -89,6 +89,7 @@ bind_words bind_describe(lua_State *L, int index);
 
 /* These raise with the script's position and the call's name. */
 _Noreturn void bind_raise(lua_State *L, const cle_error *error);
+int bind_recent_errors(lua_State *L);
 _Noreturn void bind_fail(lua_State *L, const char *format, ...) CLE_PRINTF(2);
 _Noreturn void bind_fail_type(lua_State *L, int index, const char *what, const char *expected);
 
@@ -193,14 +194,21 @@ cle_buffer *bind_push_buffer(lua_State *L);
 
 typedef struct {
     cle_command core;
-    int event_index;
     bool waits;
+    int relative, queue_index, event_index, observed_event; /* on the stack, or 0 */
 } bind_command;
 
-/* Reads the options, and pushes the event in the context of the object at `relative`. */
+/* Reads the options of a command in the context of the object at `relative`. */
+void bind_read_command(lua_State *L, bind_command *command, int relative, int options, bool waits);
+
+/* The same, and pushes the command's event. */
 void bind_prepare(lua_State *L, bind_command *command, int relative, int options, bool waits);
 
-/* Waits if the command should, and returns its event. */
+/* Where every command ends: tells the observer, and waits if the command should. `kernel_name` is NULL for a
+ * transfer. */
+void bind_end_command(lua_State *L, bind_command *command, const char *kernel_name);
+
+/* Ends a transfer, and returns its event. */
 int bind_return_event(lua_State *L, bind_command *command);
 
 /* Returns the array at `index`, and the event too if the command was not waited for. */
@@ -211,6 +219,14 @@ int bind_return_waited(lua_State *L, bool done, const cle_error *error);
 
 /* Enqueues a marker, with the options at 2. `queue` may be NULL. */
 int bind_return_marker(lua_State *L, cle_context *context, cle_queue *queue);
+
+/* ---- observer.c: an observer is Lua code, so any object may be closed after a report ---- */
+
+void bind_report_command(lua_State *L, const bind_command *command, const char *kernel_name);
+
+/* These go around a call that has no event. `bytes` may be NULL. */
+double bind_start_call(const cle_context *context);
+void bind_report_call(lua_State *L, const char *name, double start, const size_t *bytes);
 
 /* ---- Functions that are listed in another file than their own ---- */
 
@@ -228,6 +244,7 @@ int bind_new_sampler(lua_State *L);
 int bind_new_struct(lua_State *L);
 int bind_new_value(lua_State *L);
 int bind_copy_rect(lua_State *L);
+int bind_observe(lua_State *L);
 int bind_sizeof(lua_State *L);
 int bind_encode_png(lua_State *L);
 int bind_encode_jpeg(lua_State *L);

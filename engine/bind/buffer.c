@@ -25,6 +25,7 @@ cle_buffer *bind_push_buffer(lua_State *L)
 int bind_new_buffer(lua_State *L)
 {
     cle_context *context = bind_open_self(L, &bind_context_class);
+    const double start = bind_start_call(context);
     if (bind_test(L, 2, &bind_array_class)) {
         bind_push_type(L, bind_check_data(L, 2, NULL)->type);
         lua_insert(L, 2);
@@ -47,6 +48,7 @@ int bind_new_buffer(lua_State *L)
     if (!BIND_WITH_RETRY(L, &error, cle_buffer_open(buffer, context, type, count, access, contents, &error)))
         bind_raise(L, &error);
     bind_discard_data(L, 3, contents);
+    bind_report_call(L, "create buffer", start, &bytes);
     return 1;
 }
 

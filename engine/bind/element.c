@@ -1,6 +1,7 @@
 /* Converts between Lua values and elements in memory. Vectors and structs are plain tables in Lua.
  * Recursion follows a struct's nesting, which is limited. */
 #include "bind.h"
+#include "list.h"
 
 #include <string.h>
 
@@ -27,11 +28,12 @@ static bool store_scalar(lua_State *L, int index, const cle_type *type, void *to
 static bool store_list(lua_State *L, int index, const cle_type *type, size_t count, unsigned char *to,
                        cle_error *error)
 {
-    if (!lua_istable(L, index) || lua_rawlen(L, index) != count)
+    /* A table that holds just these components is taken whatever it means by #. */
+    if (!lua_istable(L, index) || (lua_rawlen(L, index) != count && bind_list_length(L, index) != count))
         return cle_fail(error, "expected a table of %zu %s values, got %s", count, type->name,
                         bind_describe(L, index).text);
     for (size_t i = 0; i < count; i++) {
-        lua_rawgeti(L, index, (lua_Integer)i + 1);
+        lua_geti(L, index, (lua_Integer)i + 1);
         const bool stored = bind_store(L, lua_gettop(L), type, to + i * type->size, error);
         lua_pop(L, 1);
         if (!stored)

@@ -59,14 +59,33 @@ int bind_open_embedded(lua_State *L, const char *path)
     size_t size = 0;
     const char *source = lua_tolstring(L, -1, &size);
     /* A file's chunk name starts with '@', so no script in a folder named clengine passes for one of ours. */
-    if (luaL_loadbufferx(L, source, size, lua_pushfstring(L, "=%s", path + strlen("lua/")), "t") != LUA_OK)
+    const char *name = lua_pushfstring(L, "=%s", strstr(path, "clengine/"));
+    if (luaL_loadbufferx(L, source, size, name, "t") != LUA_OK)
         return lua_error(L);
     lua_call(L, 0, 1);
     return 1;
 }
 
-/* Native modules lie at a fixed place beside the product, so an installed tree can be moved. They
- * call back into it, which needs its symbols to be global even if `require` loaded it. */
+int bind_refuse_module(lua_State *L)
+{
+    return luaL_error(
+        L,
+        "module '%s' is not in libclengine-engine, which has the engine alone; link libclengine "
+        "(clengine::clengine in CMake)",
+        luaL_checkstring(L, 1));
+}
+
+static void search_first(lua_State *L, int package, const char *field, const char *templates)
+{
+    if (lua_getfield(L, package, field) == LUA_TSTRING) {
+        lua_pushfstring(L, "%s%s", templates, lua_tostring(L, -1));
+        lua_setfield(L, package, field);
+    }
+}
+
+/* Native modules, and a bundle's Lua libraries, lie at a fixed place beside the product, so an installed tree
+ * can be moved. The modules call back into it, which needs its symbols to be global even if `require` loaded
+ * it. */
 static void reach_native_modules(lua_State *L)
 {
     Dl_info symbol;
@@ -82,9 +101,10 @@ static void reach_native_modules(lua_State *L)
 
     const int top = lua_gettop(L);
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-    if (lua_getfield(L, -1, LUA_LOADLIBNAME) == LUA_TTABLE && lua_getfield(L, -1, "cpath") == LUA_TSTRING) {
-        lua_pushfstring(L, "%s/%s/?.so;%s", path, bind_module_folder, lua_tostring(L, -1));
-        lua_setfield(L, -3, "cpath");
+    if (lua_getfield(L, -1, LUA_LOADLIBNAME) == LUA_TTABLE) {
+        const char *folder = lua_pushfstring(L, "%s/%s", path, bind_module_folder);
+        search_first(L, top + 2, "cpath", lua_pushfstring(L, "%s/?.so;", folder));
+        search_first(L, top + 2, "path", lua_pushfstring(L, "%s/?.lua;%s/?/init.lua;", folder, folder));
     }
     lua_settop(L, top);
 }

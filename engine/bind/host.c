@@ -34,18 +34,46 @@ clengine_array clengine_check_array(lua_State *L, int index, clengine_access acc
     return expose(array);
 }
 
+clengine_buffer clengine_check_buffer(lua_State *L, int index, clengine_access access)
+{
+    cle_buffer *buffer = bind_test(L, index, &bind_buffer_class);
+    if (!buffer)
+        bind_fail(L, "expected a buffer, got %s", bind_describe(L, index).text);
+    cle_error error;
+    if (!cle_buffer_share(buffer, (cle_access)access, &error))
+        bind_raise(L, &error);
+    return (clengine_buffer){.memory = buffer->root->handle,
+                             .offset = buffer->offset,
+                             .count = buffer->count,
+                             .element_size = buffer->type->size,
+                             .type = buffer->type->name,
+                             .scalar = buffer->type->scalar->name,
+                             .context = buffer->context->handle,
+                             .queue = buffer->context->queue.handle};
+}
+
 /* A host calls from outside any pcall, so each of its requests runs in one. */
 typedef struct {
-    const char *type;
+    const char *type, *name;
     clengine_access access;
     void *subject; /* the host's memory or handle */
     size_t count;
-    clengine_array array;
 } request;
 
-/* The function finds the value from `index` at 1, if there is one, and the request at 2. */
+/* The function finds the value from `index` at 1, if there is one, and the request at 2. A coroutine that has
+ * yielded or failed may call nothing, so then the main thread does. */
 static bool protect(lua_State *L, lua_CFunction function, int index, request *details, int results)
 {
+    lua_State *caller = L;
+    if (lua_status(L) != LUA_OK) {
+        lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+        caller = lua_tothread(L, -1);
+        lua_pop(L, 1);
+    }
+    if (!lua_checkstack(L, 3) || !lua_checkstack(caller, 3)) {
+        lua_pushliteral(L, "not enough memory");
+        return false;
+    }
     index = index ? lua_absindex(L, index) : 0;
     lua_pushcfunction(L, function);
     if (index && index <= lua_gettop(L) - 1)
@@ -53,22 +81,66 @@ static bool protect(lua_State *L, lua_CFunction function, int index, request *de
     else
         lua_pushnil(L);
     lua_pushlightuserdata(L, details);
-    return lua_pcall(L, 2, results, 0) == LUA_OK;
+    lua_xmove(L, caller, 3);
+    const bool succeeded = lua_pcall(caller, 2, results, 0) == LUA_OK;
+    lua_xmove(caller, L, succeeded ? results : 1);
+    return succeeded;
 }
 
-static int read_array(lua_State *L)
+static int refuse_array(lua_State *L)
 {
-    request *details = lua_touserdata(L, 2);
-    details->array = clengine_check_array(L, 1, details->access);
+    const request *details = lua_touserdata(L, 2);
+    if (details->subject)
+        bind_raise(L, details->subject);
+    bind_fail(L, "expected an array, got %s", bind_describe(L, 1).text);
+}
+
+/* Only a failure pays for a pcall, so a module can use this for every message. */
+bool clengine_to_array(lua_State *L, int index, clengine_access access, clengine_array *array)
+{
+    cle_array *found = bind_test(L, index, &bind_array_class);
+    cle_error error;
+    if (found && cle_array_acquire(found, (cle_access)access, &error)) {
+        *array = expose(found);
+        return true;
+    }
+    *array = (clengine_array){0};
+    return protect(L, refuse_array, index, &(request){.subject = found ? &error : NULL}, 0);
+}
+
+static int read_buffer(lua_State *L)
+{
+    const request *details = lua_touserdata(L, 2);
+    *(clengine_buffer *)details->subject = clengine_check_buffer(L, 1, details->access);
     return 0;
 }
 
-bool clengine_to_array(lua_State *L, int index, clengine_access access, clengine_array *array)
+bool clengine_to_buffer(lua_State *L, int index, clengine_access access, clengine_buffer *buffer)
 {
-    request details = {.access = access};
-    const bool found = protect(L, read_array, index, &details, 0);
-    *array = details.array;
-    return found;
+    *buffer = (clengine_buffer){0};
+    return protect(L, read_buffer, index, &(request){.access = access, .subject = buffer}, 0);
+}
+
+static int adopt_event(lua_State *L)
+{
+    const request *details = lua_touserdata(L, 2);
+    const cle_buffer *buffer = bind_check(L, 1, &bind_buffer_class, "buffer");
+    bind_command command;
+    bind_prepare(L, &command, 1, 0, false);
+    cle_error error;
+    if (!cle_usable(&buffer->object, "buffer", &error) ||
+        !(details->subject ? cle_command_adopt(&command.core, buffer->context, details->subject, &error)
+                           : cle_command_marker(&command.core, buffer->context, &error)))
+        bind_raise(L, &error);
+    bind_end_command(L, &command, details->name);
+    lua_pushvalue(L, command.event_index);
+    return 1;
+}
+
+bool clengine_adopt_event(lua_State *L, int buffer_index, const char *name, struct _cl_event *event)
+{
+    return protect(L, adopt_event, buffer_index, &(request){.name = name ? name : "native", .subject = event},
+                   1);
 }
 
 /* The registry keeps a loan until it is taken back, so the host's pointer to it stays good. */
@@ -155,14 +227,16 @@ bool clengine_adopt_buffer(lua_State *L, int context_index, const char *type, st
 static int watch(lua_State *L)
 {
     ((request *)lua_touserdata(L, 2))->subject = bind_engine(L);
-    lua_sethook(L, bind_deliver_interrupt, LUA_MASKCOUNT, INSTRUCTIONS_PER_CHECK);
     return 0;
 }
 
 clengine_watcher *clengine_watch(lua_State *L)
 {
     request details = {0};
-    return protect(L, watch, 0, &details, 0) ? details.subject : NULL;
+    if (!protect(L, watch, 0, &details, 0))
+        return NULL;
+    lua_sethook(L, bind_deliver_interrupt, LUA_MASKCOUNT, INSTRUCTIONS_PER_CHECK);
+    return details.subject;
 }
 
 void clengine_interrupt(clengine_watcher *watcher)

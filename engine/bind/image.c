@@ -24,6 +24,7 @@ static const cle_image_format *check_format(lua_State *L, int options)
 int bind_new_image(lua_State *L)
 {
     cle_context *context = bind_open_self(L, &bind_context_class);
+    const double start = bind_start_call(context);
     bind_check_options(L, 2, (const char *const[]){"size", "format", "channels", "access", "data", NULL});
     cle_image wanted = {
         .size = {1, 1, 1}, .format = check_format(L, 2), .kernel_access = bind_option_access(L, 2)};
@@ -38,13 +39,15 @@ int bind_new_image(lua_State *L)
     const int data = bind_option(L, 2, "data");
     cle_array *contents = data ? bind_check_data(L, data, pixel) : NULL;
 
-    bind_make_room(L, wanted.size[0] * wanted.size[1] * wanted.size[2] * pixel->size);
+    const size_t bytes = wanted.size[0] * wanted.size[1] * wanted.size[2] * pixel->size;
+    bind_make_room(L, bytes);
     cle_image *image = bind_new_beside(L, &bind_image_class, 1);
     *image = wanted;
     cle_error error;
     if (!BIND_WITH_RETRY(L, &error, cle_image_open(image, context, contents, &error)))
         bind_raise(L, &error);
     bind_discard_data(L, data, contents);
+    bind_report_call(L, "create image", start, &bytes);
     return 1;
 }
 

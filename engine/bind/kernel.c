@@ -1,7 +1,9 @@
 /* Kernels: their arguments, their launches, and what the driver says about them. */
 #include "bind.h"
+#include "list.h"
 
 #include "core/launch.h"
+#include "core/pointee.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -99,11 +101,30 @@ static bool set_by_class(lua_State *L, cle_kernel *kernel, cl_uint position, int
         return cle_kernel_set_local(kernel, position, typed->type, typed->bytes, error);
     if (class == &bind_value_class)
         return cle_kernel_set_value(kernel, position, typed->type, typed + 1, error);
+    if (class == &bind_null_class)
+        return cle_kernel_set_null(kernel, position, error);
     return set_plain(L, kernel, position, index, error);
 }
 
-/* The kernel is open on entry and on return. */
-static void set_argument(lua_State *L, cle_kernel *kernel, cl_uint position, int index)
+/* It allocates nothing, so no finalizer can close the kernel. */
+static void check_pointee(lua_State *L, cle_kernel *kernel, cl_uint position)
+{
+    cle_error warning;
+    cle_error error;
+    if (!cle_check_pointee(kernel, position, &warning, &error))
+        bind_raise(L, &error);
+    if (!warning.message[0])
+        return;
+    lua_Debug caller;
+    if (lua_getstack(L, 1, &caller) && lua_getinfo(L, "Sl", &caller) && caller.currentline > 0)
+        cle_fail_within(&warning, "%s:%d", caller.short_src, caller.currentline);
+    if (kernel->object.engine->warn)
+        kernel->object.engine->warn(warning.message);
+    else
+        lua_warning(L, warning.message, false);
+}
+
+static void set_and_keep(lua_State *L, cle_kernel *kernel, cl_uint position, int index)
 {
     cle_error error;
     if (!set_by_class(L, kernel, position, index, &error))
@@ -112,6 +133,33 @@ static void set_argument(lua_State *L, cle_kernel *kernel, cl_uint position, int
     lua_pushvalue(L, index);
     lua_rawseti(L, -2, (lua_Integer)position + 1);
     lua_pop(L, 1);
+    if (kernel->parameters[position].buffer)
+        check_pointee(L, kernel, position);
+}
+
+/* Whether the value is a number that the scalar type can hold. */
+static bool read_scalar(lua_State *L, int index, const cle_type *type, uint64_t *bits)
+{
+    if (lua_isinteger(L, index))
+        return cle_store_integer(type, bits, lua_tointeger(L, index));
+    return lua_type(L, index) == LUA_TNUMBER && cle_store_real(type, bits, lua_tonumber(L, index));
+}
+
+/* The kernel is open on entry and on return. A loop mostly passes numbers and the same buffers again, and
+ * neither needs to be looked up or kept. */
+static inline void set_argument(lua_State *L, cle_kernel *kernel, cl_uint position, int index)
+{
+    const cle_parameter *parameter = &kernel->parameters[position];
+    const cle_buffer *buffer = parameter->buffer;
+    if (buffer && buffer == lua_touserdata(L, index) && cle_is_open(&buffer->object))
+        return;
+    const cle_type *type = parameter->kind == CLE_VALUE ? parameter->type : NULL;
+    uint64_t bits = 0;
+    cle_error error;
+    if (!type || type->lanes > 1 || !read_scalar(L, index, type, &bits))
+        set_and_keep(L, kernel, position, index);
+    else if (!cle_kernel_set_scalar(kernel, position, bits, &error))
+        bind_raise(L, &error);
 }
 
 static cl_uint find_parameter(lua_State *L, const cle_kernel *kernel, int key)
@@ -131,9 +179,15 @@ static cl_uint find_parameter(lua_State *L, const cle_kernel *kernel, int key)
         if (strcmp(kernel->parameters[i].name, name) == 0)
             return i;
     }
+    /* The driver's own spelling also serves. */
+    const size_t prefix = strlen(CLE_RENAMING_PREFIX);
     bind_guess guess = {.wrong = name};
-    for (cl_uint i = 0; i < kernel->parameter_count; i++)
+    for (cl_uint i = 0; i < kernel->parameter_count; i++) {
+        if (strncmp(name, CLE_RENAMING_PREFIX, prefix) == 0 &&
+            strcmp(kernel->parameters[i].name, name + prefix) == 0)
+            return i;
         bind_offer(&guess, kernel->parameters[i].name);
+    }
     cle_error error;
     bind_fail_unknown(&guess, "parameter", &error);
     bind_fail(L, "kernel '%s': %s", kernel->name, error.message);
@@ -167,11 +221,17 @@ static void check_dimensions(lua_State *L, const char *name, cl_uint given, cons
 static int read_range(lua_State *L, int index, cle_range *range)
 {
     *range = (cle_range){.global = {1, 1, 1}, .group = {1, 1, 1}};
-    if (lua_type(L, index) != LUA_TNUMBER && !lua_istable(L, index))
+    const int type = lua_type(L, index);
+    if (type == LUA_TNUMBER) {
+        range->dimensions = 1;
+        range->global[0] = bind_check_size(L, index, "range");
+        return 0;
+    }
+    if (type != LUA_TTABLE)
         bind_fail_type(L, index, "range", "a number or { global = { ... } }");
-    if (!lua_istable(L, index) || lua_rawlen(L, index) > 0) {
+    if (bind_list_length(L, index) > 0) {
         range->dimensions = bind_check_extent(L, index, "range", range->global);
-        if (!lua_istable(L, index))
+        if (lua_rawlen(L, index) == 0) /* a proxy, whose keys are not options */
             return 0;
         for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
             if (!lua_isinteger(L, -2))
@@ -194,8 +254,7 @@ static int read_range(lua_State *L, int index, cle_range *range)
     return index;
 }
 
-/* kernel:enqueue(range, ...) -> event */
-static int enqueue(lua_State *L)
+static int submit(lua_State *L, bool gives_event)
 {
     enum { RANGE = 2 };
     cle_kernel *kernel = self(L);
@@ -205,7 +264,7 @@ static int enqueue(lua_State *L)
                   kernel->parameter_count, given);
     cle_range range;
     bind_command command;
-    bind_prepare(L, &command, 1, read_range(L, RANGE, &range), false);
+    (gives_event ? bind_prepare : bind_read_command)(L, &command, 1, read_range(L, RANGE, &range), false);
     if (!cle_is_open(&kernel->object))
         bind_fail(L, "the kernel is closed");
     for (int i = 0; i < given; i++)
@@ -213,7 +272,22 @@ static int enqueue(lua_State *L)
     cle_error error;
     if (!BIND_WITH_RETRY(L, &error, cle_launch(kernel, &range, &command.core, &error)))
         bind_raise(L, &error);
-    return bind_return_event(L, &command);
+    bind_end_command(L, &command, kernel->name);
+    if (gives_event)
+        lua_pushvalue(L, command.event_index);
+    return gives_event;
+}
+
+/* kernel:enqueue(range, ...) -> event */
+static int enqueue(lua_State *L)
+{
+    return submit(L, true);
+}
+
+/* kernel:launch(range, ...) */
+static int launch(lua_State *L)
+{
+    return submit(L, false);
 }
 
 static int get_name(lua_State *L)
@@ -281,6 +355,14 @@ static int describe(lua_State *L)
     return 1;
 }
 
+static int describe_null(lua_State *L)
+{
+    lua_pushliteral(L, "null pointer");
+    return 1;
+}
+
+const bind_class bind_null_class = {.name = "null", .is_plain = true, .describe = describe_null};
+
 static int refuse_call(lua_State *L)
 {
     bind_fail(L, "a kernel is not a function; launch it with kernel:enqueue(range, ...)");
@@ -291,7 +373,7 @@ const bind_class bind_kernel_class = {
     .size = sizeof(cle_kernel),
     .describe = describe,
     .metamethods = (const luaL_Reg[]){{"__call", refuse_call}, {NULL, NULL}},
-    .methods = (const luaL_Reg[]){{"set", set}, {"enqueue", enqueue}, {NULL, NULL}},
+    .methods = (const luaL_Reg[]){{"set", set}, {"enqueue", enqueue}, {"launch", launch}, {NULL, NULL}},
     .properties = (const luaL_Reg[]){{"name", get_name},
                                      {"parameters", get_parameters},
                                      {"max_group", get_max_group},

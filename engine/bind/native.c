@@ -137,7 +137,9 @@ int bind_open_native(lua_State *L)
         {"kind", kind},
         {"local_memory", bind_new_local},
         {"memory_file", memory_file},
+        {"observe", bind_observe},
         {"open_objects", open_objects},
+        {"recent_errors", bind_recent_errors},
         {"sizeof", bind_sizeof},
         {"struct", bind_new_struct},
         {"unknown", unknown},
@@ -164,6 +166,8 @@ int bind_open_native(lua_State *L)
     bind_add_functions(L, "context:", (const luaL_Reg[]){{"program", bind_new_program}, {NULL, NULL}});
     lua_pushliteral(L, CLENGINE_VERSION);
     lua_setfield(L, -2, "version");
+    bind_new(L, &bind_null_class, 0);
+    lua_setfield(L, -2, "null");
     lua_newtable(L);
     for (const bind_class *const *class = classes; *class; class ++) {
         bind_define(L, *class);

@@ -1,5 +1,6 @@
 /* Checks plain arguments and tables of options. Unlike luaL_check*, none turns a string into a number. */
 #include "bind.h"
+#include "list.h"
 
 #include "core/wait.h"
 
@@ -64,11 +65,11 @@ cl_uint bind_check_extent(lua_State *L, int index, const char *what, size_t exte
         extent[0] = bind_check_size(L, index, what);
         return 1;
     }
-    const size_t count = lua_istable(L, index) ? lua_rawlen(L, index) : 0;
+    const size_t count = lua_istable(L, index) ? bind_list_length(L, index) : 0;
     if (count < 1 || count > 3)
         bind_fail_type(L, index, what, "one to three sizes");
     for (size_t axis = 0; axis < count; axis++) {
-        lua_rawgeti(L, index, (lua_Integer)axis + 1);
+        lua_geti(L, index, (lua_Integer)axis + 1);
         extent[axis] = bind_check_size(L, -1, what);
         lua_pop(L, 1);
     }
@@ -84,8 +85,13 @@ void bind_push_extent(lua_State *L, const size_t *extent, size_t count)
     }
 }
 
+/* For a table of length 0. A proxy's own keys are not elements. */
 bool bind_is_empty(lua_State *L, int table)
 {
+    if (luaL_getmetafield(L, table, "__len") != LUA_TNIL) {
+        lua_pop(L, 1);
+        return true;
+    }
     lua_pushnil(L);
     if (!lua_next(L, table))
         return true;

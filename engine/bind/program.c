@@ -39,6 +39,14 @@ static char *push_text(lua_State *L, const cle_program *program, cl_uint query)
     return text;
 }
 
+/* The same, with each name as the source spells it. */
+static char *push_restored(lua_State *L, const cle_program *program, cl_uint query)
+{
+    char *text = push_text(L, program, query);
+    cle_program_restore_names(program->handle, text);
+    return text;
+}
+
 /* native.program(context, source, options, structs by name) -> program, or nil, the driver's verdict and the
  * log */
 int bind_new_program(lua_State *L)
@@ -50,11 +58,14 @@ int bind_new_program(lua_State *L)
     cle_program *program = bind_new_beside(L, &bind_program_class, 1);
     bind_keep(L, -1, 4);
     cle_error error;
-    if (BIND_WITH_RETRY(L, &error, cle_program_build(program, context, source, options, &error)))
+    const double start = bind_start_call(context);
+    if (BIND_WITH_RETRY(L, &error, cle_program_build(program, context, source, options, &error))) {
+        bind_report_call(L, "build", start, NULL);
         return 1;
+    }
     if (!cle_is_open(&program->object))
         bind_raise(L, &error);
-    const char *log = push_text(L, program, CL_PROGRAM_BUILD_LOG);
+    const char *log = push_restored(L, program, CL_PROGRAM_BUILD_LOG);
     cle_close(&program->object);
     lua_pushnil(L);
     lua_pushstring(L, error.message);
@@ -62,16 +73,20 @@ int bind_new_program(lua_State *L)
     return 3;
 }
 
-/* program:kernel(name) -> kernel */
+/* program:kernel(name) -> kernel. The driver's own spelling also serves. */
 static int kernel(lua_State *L)
 {
     const cle_program *program = self(L);
     const char *wanted = bind_check_text(L, 2, "name");
     bind_guess guess = {.wrong = wanted};
     char *rest = push_text(L, program, CL_PROGRAM_KERNEL_NAMES);
-    for (const char *name = NULL; (name = strtok_r(rest, ";", &rest));) {
-        if (strcmp(name, wanted) == 0)
+    for (char *name = NULL; (name = strtok_r(rest, ";", &rest)); lua_pop(L, 1)) {
+        const char *drivers_name = lua_pushstring(L, name);
+        cle_program_restore_names(self(L)->handle, name);
+        if (strcmp(name, wanted) == 0 || strcmp(drivers_name, wanted) == 0) {
+            lua_replace(L, 2);
             return bind_new_kernel(L);
+        }
         bind_offer(&guess, name);
     }
     bind_raise_unknown(L, &guess, "kernel");
@@ -79,7 +94,7 @@ static int kernel(lua_State *L)
 
 static int get_kernel_names(lua_State *L)
 {
-    char *rest = push_text(L, self(L), CL_PROGRAM_KERNEL_NAMES);
+    char *rest = push_restored(L, self(L), CL_PROGRAM_KERNEL_NAMES);
     lua_newtable(L);
     for (const char *name = NULL; (name = strtok_r(rest, ";", &rest));) {
         lua_pushstring(L, name);
@@ -90,13 +105,13 @@ static int get_kernel_names(lua_State *L)
 
 static int get_log(lua_State *L)
 {
-    lua_pushstring(L, push_text(L, self(L), CL_PROGRAM_BUILD_LOG));
+    lua_pushstring(L, push_restored(L, self(L), CL_PROGRAM_BUILD_LOG));
     return 1;
 }
 
 static int describe(lua_State *L)
 {
-    const char *names = luaL_gsub(L, push_text(L, self(L), CL_PROGRAM_KERNEL_NAMES), ";", ", ");
+    const char *names = luaL_gsub(L, push_restored(L, self(L), CL_PROGRAM_KERNEL_NAMES), ";", ", ");
     lua_pushfstring(L, "program with %s", *names ? names : "no kernel");
     return 1;
 }

@@ -6,7 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_GUESS = 48, QUOTED_LENGTH = 40 };
+enum { LONGEST_GUESS = 48, QUOTED_LENGTH = 40, RECENT_ERRORS = 32 };
+
+static const char recent_key;
 
 bind_words bind_describe(lua_State *L, int index)
 {
@@ -45,15 +47,44 @@ static void push_position(lua_State *L)
     luaL_where(L, level);
 }
 
+/* native.recent_errors([parts]) -> the parts of the latest errors, newest first, after adding any given */
+int bind_recent_errors(lua_State *L)
+{
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &recent_key) == LUA_TNIL) {
+        lua_createtable(L, RECENT_ERRORS, 0);
+        lua_pushvalue(L, -1);
+        lua_rawsetp(L, LUA_REGISTRYINDEX, &recent_key);
+    }
+    if (!lua_istable(L, 1) || lua_rawequal(L, 1, -1))
+        return 1;
+    for (int i = RECENT_ERRORS; i > 1; i--) {
+        lua_rawgeti(L, -1, i - 1);
+        lua_rawseti(L, -2, i);
+    }
+    lua_pushvalue(L, 1);
+    lua_rawseti(L, -2, 1);
+    return 1;
+}
+
 void bind_raise(lua_State *L, const cle_error *error)
 {
-    luaL_checkstack(L, 4, NULL);
+    luaL_checkstack(L, 8, NULL);
     if (error->kind == CLE_INTERRUPTED)
         bind_deliver_interrupt(L, NULL);
     const char *call = bind_call_name(L);
     push_position(L);
-    lua_pushfstring(L, "%s%s%s", call ? call : "", call ? ": " : "", error->message);
-    lua_concat(L, 2);
+    const char *text = lua_pushfstring(L, "%s%s%s", call ? call : "", call ? ": " : "", error->message);
+    const char *message = lua_pushfstring(L, "%s%s", lua_tostring(L, -2), text);
+
+    lua_pushcfunction(L, bind_recent_errors);
+    lua_createtable(L, 0, 4);
+    const char *const parts[][2] = {
+        {"message", message}, {"text", text}, {"call", call}, {"cause", error->message}};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        lua_pushstring(L, parts[i][1]);
+        lua_setfield(L, -2, parts[i][0]);
+    }
+    lua_call(L, 1, 0);
     lua_error(L);
     __builtin_unreachable();
 }

@@ -1,12 +1,13 @@
 /* Struct types that scripts declare. */
 #include "bind.h"
+#include "list.h"
 
 #include <string.h>
 
 enum { MAX_FIELDS = 1024, MAX_DEPTH = 16, MAX_STRUCT_BYTES = 1 << 24 };
 
 /* Arrays point to their type, so a struct lasts as long as the state. This table of the registry has
- * each one under its address, and the last declared of each name under that name. */
+ * each one under its address and its signature, and the last declared of each name under that name. */
 static const char structs_key[] = "clengine.structs";
 
 const cle_type *bind_find_struct(lua_State *L, const char *name)
@@ -25,13 +26,18 @@ void bind_push_struct(lua_State *L, const cle_type *type)
     lua_remove(L, -2);
 }
 
-static bool is_same_declaration(const cle_type *a, const cle_type *b)
+/* Pushes a string that only equal declarations share. No name has its zero bytes. */
+static void push_signature(lua_State *L, const cle_type *type)
 {
-    bool same = strcmp(a->name, b->name) == 0 && a->field_count == b->field_count;
-    for (size_t i = 0; same && i < a->field_count; i++)
-        same = strcmp(a->fields[i].name, b->fields[i].name) == 0 && a->fields[i].type == b->fields[i].type &&
-               a->fields[i].length == b->fields[i].length;
-    return same;
+    luaL_Buffer signature;
+    luaL_buffinit(L, &signature);
+    luaL_addlstring(&signature, type->name, strlen(type->name) + 1);
+    for (const cle_field *field = type->fields; field < type->fields + type->field_count; field++) {
+        const uintptr_t shape[] = {(uintptr_t)field->type, field->length};
+        luaL_addlstring(&signature, field->name, strlen(field->name) + 1);
+        luaL_addlstring(&signature, (const char *)shape, sizeof shape);
+    }
+    luaL_pushresult(&signature);
 }
 
 /* Registers the struct at `index`, or puts an equal one in its place, so that a script that is run again
@@ -40,12 +46,16 @@ static void declare(lua_State *L, int index)
 {
     luaL_getsubtable(L, LUA_REGISTRYINDEX, structs_key);
     const int structs = lua_gettop(L);
-    for (lua_pushnil(L); lua_next(L, structs); lua_pop(L, 1))
-        if (is_same_declaration(lua_touserdata(L, -1), lua_touserdata(L, index)))
-            lua_copy(L, -1, index);
+    push_signature(L, lua_touserdata(L, index));
+    lua_pushvalue(L, -1);
+    if (lua_rawget(L, structs) != LUA_TNIL)
+        lua_copy(L, -1, index);
+    lua_pop(L, 1);
     const cle_type *type = lua_touserdata(L, index);
     lua_pushvalue(L, index);
     lua_rawsetp(L, structs, type);
+    lua_pushvalue(L, index);
+    lua_rawset(L, structs);
     lua_pushvalue(L, index);
     lua_setfield(L, structs, type->name);
 }
@@ -63,11 +73,11 @@ static void read_field(lua_State *L, int names, cle_field *field)
     const int entry = lua_gettop(L);
     if (!lua_istable(L, entry))
         bind_fail_type(L, entry, "field", "{ name, type } or { name, type, length }");
-    lua_rawgeti(L, entry, 1);
+    lua_geti(L, entry, 1);
     field->name = keep_name(L, names, "field name");
-    lua_rawgeti(L, entry, 2);
+    lua_geti(L, entry, 2);
     field->type = bind_check_type(L, -1);
-    if (lua_rawgeti(L, entry, 3) != LUA_TNIL) {
+    if (bind_list_length(L, entry) > 2 && lua_geti(L, entry, 3) != LUA_TNIL) {
         field->length = bind_check_size(L, -1, "length");
         if (field->length < 1 || field->length > MAX_STRUCT_BYTES)
             bind_fail(L, "field '%s': expected a length from 1 to %d, got %zu", field->name, MAX_STRUCT_BYTES,
@@ -81,7 +91,7 @@ int bind_new_struct(lua_State *L)
 {
     enum { NAME = 1, FIELDS, STRUCT, NAMES };
     lua_settop(L, FIELDS);
-    const size_t count = lua_istable(L, FIELDS) ? lua_rawlen(L, FIELDS) : 0;
+    const size_t count = lua_istable(L, FIELDS) ? bind_list_length(L, FIELDS) : 0;
     if (count < 1 || count > MAX_FIELDS)
         bind_fail_type(L, FIELDS, "fields", "a list of 1 to 1024 such as { { \"mass\", \"float\" } }");
     cle_type *type = bind_new(L, &bind_struct_class, count * sizeof(cle_field));
@@ -93,7 +103,7 @@ int bind_new_struct(lua_State *L)
     if (cle_type_find(name))
         bind_fail(L, "%s is a built-in type", name);
     for (size_t i = 0; i < count; i++) {
-        lua_rawgeti(L, FIELDS, (lua_Integer)i + 1);
+        lua_geti(L, FIELDS, (lua_Integer)i + 1);
         read_field(L, NAMES, &fields[i]);
     }
     cle_type_lay_out(type, name, fields, count);

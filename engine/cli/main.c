@@ -1,14 +1,26 @@
-/* The clengine executable. Its command line is handled in lua/clengine/main.lua. */
+/* The clengine executable. Its command line is handled in lua/commands/clengine/main.lua. */
+#include "cache.h"
 #include "signals.h"
 
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-/* os.exit([status[, close]]), safe while the device is busy. */
-static int exit_from_lua(lua_State *L)
+/* process.leave(status, close), safe while the device is busy. */
+static int leave(lua_State *L)
 {
-    const int status = lua_isboolean(L, 1) ? !lua_toboolean(L, 1) : (int)luaL_optinteger(L, 1, EXIT_SUCCESS);
-    cli_exit(lua_toboolean(L, 2) ? L : NULL, status);
+    cli_exit(lua_toboolean(L, 2) ? L : NULL, (int)lua_tointeger(L, 1));
+}
+
+static int is_terminating(lua_State *L)
+{
+    lua_pushboolean(L, cli_is_terminating());
+    return 1;
+}
+
+static void warn(const char *message)
+{
+    fprintf(stderr, "clengine: warning: %s\n", message);
 }
 
 static int run(lua_State *L)
@@ -16,13 +28,12 @@ static int run(lua_State *L)
     char **words = lua_touserdata(L, 1);
     cli_catch_interrupts(L);
     cli_report_closed_output();
+    cli_report_full_cache();
     luaL_openlibs(L);
     cli_follow_coroutines(L);
     cli_interrupt_lines(L);
     clengine_preload(L);
-    lua_getglobal(L, LUA_OSLIBNAME);
-    lua_pushcfunction(L, exit_from_lua);
-    lua_setfield(L, -2, "exit");
+    bind_engine(L)->warn = warn;
 
     lua_getglobal(L, "require");
     lua_pushliteral(L, "clengine.main");
@@ -32,13 +43,25 @@ static int run(lua_State *L)
         lua_pushstring(L, words[i]);
         lua_rawseti(L, -2, i);
     }
-    lua_call(L, 1, 1);
+    static const luaL_Reg process[] = {{"leave", leave}, {"is_terminating", is_terminating}, {NULL, NULL}};
+    luaL_newlib(L, process);
+    lua_call(L, 2, 1);
     return 1;
+}
+
+/* NVIDIA's container runtime brings the driver's library without the file that names it to the loader. */
+static void default_to_nvidia(void)
+{
+    glob_t files;
+    if (glob("/etc/OpenCL/vendors/*.icd", 0, NULL, &files) == GLOB_NOMATCH && !getenv("OPENCL_VENDOR_PATH"))
+        setenv("OCL_ICD_VENDORS", "libnvidia-opencl.so.1", false);
+    globfree(&files);
 }
 
 int main(int count, char **words)
 {
     (void)count;
+    default_to_nvidia();
     lua_State *L = luaL_newstate();
     if (!L) {
         fputs("clengine: not enough memory\n", stderr);
@@ -49,5 +72,5 @@ int main(int count, char **words)
     if (lua_pcall(L, 1, 1, 0) == LUA_OK)
         cli_exit(L, (int)lua_tointeger(L, -1));
     fprintf(stderr, "clengine: %s\n", lua_tostring(L, -1));
-    cli_exit(L, bind_engine(L)->hurried ? CLI_INTERRUPTED : EXIT_FAILURE);
+    cli_exit(L, bind_engine(L)->skips_waits ? CLI_INTERRUPTED : EXIT_FAILURE);
 }

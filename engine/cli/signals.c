@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 enum { NOT_LEAVING = -1, NANOSECONDS_TO_RAISE = 600000000, NANOSECONDS_TO_CLOSE = 300000000 };
+/* A script may catch the error and go on, but SIGTERM must end it. */
+enum { SECONDS_TO_SAVE = 10 };
 
 static struct {
     lua_State *L;
@@ -18,13 +20,20 @@ static struct {
     cle_engine *engine;
     pthread_t main_thread;
     timer_t deadline;
+    timer_t last_deadline;
     volatile sig_atomic_t was_interrupted;
+    volatile sig_atomic_t was_terminated;
     volatile sig_atomic_t leaving_with;
 } watch = {.leaving_with = NOT_LEAVING};
 
 static void set_deadline(long nanoseconds)
 {
     timer_settime(watch.deadline, 0, &(struct itimerspec){.it_value.tv_nsec = nanoseconds}, NULL);
+}
+
+static _Noreturn void leave_now(int status)
+{
+    _exit(watch.was_terminated ? CLI_TERMINATED : status);
 }
 
 /* NOLINTBEGIN(bugprone-signal-handler): Lua promises that lua_sethook is safe here. */
@@ -34,8 +43,15 @@ static void on_interrupt(int number)
         pthread_kill(watch.main_thread, number);
         return;
     }
+    if (number == SIGTERM) {
+        /* `timeout` signals the process and then its group; the repeat must not cut the saving short. */
+        if (watch.was_terminated)
+            return;
+        watch.was_terminated = true;
+        timer_settime(watch.last_deadline, 0, &(struct itimerspec){.it_value.tv_sec = SECONDS_TO_SAVE}, NULL);
+    }
     if (watch.leaving_with != NOT_LEAVING)
-        _exit(CLI_INTERRUPTED);
+        leave_now(CLI_INTERRUPTED);
     watch.was_interrupted = true;
     if (!atomic_exchange(&watch.engine->interrupt_requested, true))
         set_deadline(NANOSECONDS_TO_RAISE);
@@ -54,11 +70,17 @@ void cli_note_running(lua_State *L)
 /* A hook cannot reach into a long C call. */
 static void on_deadline(int number)
 {
-    (void)number;
     if (watch.leaving_with != NOT_LEAVING)
-        _exit(watch.leaving_with);
-    if (watch.engine->interrupt_requested)
-        _exit(CLI_INTERRUPTED);
+        leave_now(watch.leaving_with);
+    if (watch.engine->interrupt_requested || number != SIGRTMIN)
+        leave_now(CLI_INTERRUPTED);
+}
+
+static void create_deadline(int number, timer_t *timer)
+{
+    sigaction(number, &(struct sigaction){.sa_handler = on_deadline, .sa_flags = SA_RESTART}, NULL);
+    timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number},
+                 timer);
 }
 
 void cli_catch_interrupts(lua_State *L)
@@ -66,11 +88,20 @@ void cli_catch_interrupts(lua_State *L)
     watch.L = watch.running = L;
     watch.engine = bind_engine(L);
     watch.main_thread = pthread_self();
-    sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = on_deadline, .sa_flags = SA_RESTART}, NULL);
-    timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN},
-                 &watch.deadline);
+    create_deadline(SIGRTMIN, &watch.deadline);
+    create_deadline(SIGRTMIN + 1, &watch.last_deadline);
     /* Without SA_RESTART, so that it also ends a read from the terminal. */
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+    const struct sigaction interrupt = {.sa_handler = on_interrupt};
+    sigaction(SIGINT, &interrupt, NULL);
+    struct sigaction inherited;
+    sigaction(SIGTERM, NULL, &inherited);
+    if (inherited.sa_handler != SIG_IGN)
+        sigaction(SIGTERM, &interrupt, NULL);
+}
+
+bool cli_is_terminating(void)
+{
+    return watch.was_terminated;
 }
 
 /* It ends the process because print ignores a failed write: a script would go on for ever. */
@@ -110,5 +141,5 @@ void cli_exit(lua_State *L, int status)
         exit(status);
     /* A driver's exit handlers can crash while its threads work, and hang in a forked child. */
     fflush(NULL);
-    _exit(status);
+    leave_now(status);
 }

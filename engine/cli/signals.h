@@ -1,13 +1,14 @@
-/* Ctrl-C in the executable: a Lua error at once, and the end of the process if that cannot be raised in time.
- */
+/* Ctrl-C and SIGTERM in the executable: a Lua error at once, and the end of the process if that cannot be
+ * raised in time. */
 #ifndef CLI_SIGNALS_H
 #define CLI_SIGNALS_H
 
 #include "bind/bind.h"
 
-enum { CLI_INTERRUPTED = 130 };
+enum { CLI_INTERRUPTED = 130, CLI_TERMINATED = 143 };
 
 void cli_catch_interrupts(lua_State *L);
+bool cli_is_terminating(void);
 
 /* A write to standard output whose reader has gone then ends the process with one line, not in silence. */
 void cli_report_closed_output(void);
@@ -22,7 +23,8 @@ void cli_interrupt_lines(lua_State *L);
 /* Raises the caught error that is on the stack, with the caller's position. */
 int cli_raise_again(lua_State *L);
 
-/* Ends the process, after closing the state unless it is NULL. Only a clean end waits for the device. */
+/* Ends the process, after closing the state unless it is NULL. Only a clean end waits for the device.
+ * After SIGTERM, the status is always CLI_TERMINATED. */
 _Noreturn void cli_exit(lua_State *L, int status);
 
 #endif

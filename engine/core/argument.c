@@ -40,6 +40,7 @@ static bool pass(cle_kernel *kernel, cl_uint index, size_t size, const void *val
     parameter->image = NULL;
     parameter->sampler = NULL;
     parameter->local_bytes = 0;
+    parameter->has_bits = false;
     return true;
 }
 
@@ -67,6 +68,18 @@ bool cle_kernel_set_value(cle_kernel *kernel, cl_uint index, const cle_type *typ
         return cle_kernel_refuse(kernel, index, type->name, error);
     return (check_value(kernel, parameter, type, error) && pass(kernel, index, type->size, value, error)) ||
            cle_kernel_blame(kernel, index, error);
+}
+
+bool cle_kernel_set_scalar(cle_kernel *kernel, cl_uint index, uint64_t bits, cle_error *error)
+{
+    cle_parameter *parameter = &kernel->parameters[index];
+    if (parameter->has_bits && parameter->bits == bits)
+        return true;
+    if (!pass(kernel, index, parameter->type->size, &bits, error))
+        return cle_kernel_blame(kernel, index, error);
+    parameter->has_bits = true;
+    parameter->bits = bits;
+    return true;
 }
 
 static bool check_owner(const cle_kernel *kernel, const cle_object *object, const cle_context *context,
@@ -100,8 +113,6 @@ static bool check_buffer(const cle_kernel *kernel, const cle_parameter *paramete
 bool cle_kernel_set_buffer(cle_kernel *kernel, cl_uint index, cle_buffer *buffer, cle_error *error)
 {
     cle_parameter *parameter = &kernel->parameters[index];
-    if (parameter->buffer == buffer && cle_is_open(&buffer->object))
-        return true;
     if (!takes(kernel, index, CLE_GLOBAL, "a buffer", error))
         return false;
     if (!check_buffer(kernel, parameter, buffer, error) ||
@@ -109,6 +120,13 @@ bool cle_kernel_set_buffer(cle_kernel *kernel, cl_uint index, cle_buffer *buffer
         return cle_kernel_blame(kernel, index, error);
     parameter->buffer = buffer;
     return true;
+}
+
+bool cle_kernel_set_null(cle_kernel *kernel, cl_uint index, cle_error *error)
+{
+    /* Given no value at all, even a driver that describes no parameter refuses one that is no pointer. */
+    return takes(kernel, index, CLE_GLOBAL, "cl.null", error) &&
+           (pass(kernel, index, sizeof(cl_mem), NULL, error) || cle_kernel_blame(kernel, index, error));
 }
 
 static bool check_local(const cle_kernel *kernel, const cle_parameter *parameter, const cle_type *type,

@@ -41,13 +41,6 @@ bool cle_check_same_scalar(const cle_type *given, const cle_type *expected, cle_
                     expected->name, given->name, expected->name);
 }
 
-bool cle_await_first_fill(cle_context *context, cl_event event, cle_error *error)
-{
-    cle_queue_record(&context->queue, event);
-    clReleaseEvent(event);
-    return cle_queue_finish(&context->queue, CLE_FOREVER, error);
-}
-
 static void CL_CALLBACK free_with_buffer(cl_mem handle, void *memory)
 {
     (void)handle;
@@ -92,7 +85,10 @@ static bool allocate_on_device(cle_buffer *buffer, size_t bytes, void *contents,
     cl_event filled = NULL;
     status = clEnqueueFillBuffer(context->queue.handle, buffer->handle, &zero,
                                  bytes % sizeof zero ? 1 : sizeof zero, 0, bytes, 0, NULL, &filled);
-    return cle_check(error, status, "clEnqueueFillBuffer") && cle_await_first_fill(context, filled, error);
+    if (!cle_check(error, status, "clEnqueueFillBuffer"))
+        return false;
+    cle_context_precede(context, filled);
+    return cle_queue_make_room(&context->queue, error);
 }
 
 static void attach_root(cle_buffer *buffer, cle_context *context, const cle_type *type, size_t count,
@@ -155,6 +151,17 @@ bool cle_buffer_adopt(cle_buffer *buffer, cle_context *context, const cle_type *
         (flags & CL_MEM_WRITE_ONLY ? 0 : CLE_READ) | (flags & CL_MEM_READ_ONLY ? 0 : CLE_WRITE);
     buffer->handle = handle;
     clRetainMemObject(handle);
+    return true;
+}
+
+bool cle_buffer_share(cle_buffer *buffer, cle_access access, cle_error *error)
+{
+    if (!cle_buffer_is_free(buffer, error))
+        return false;
+    if (!(buffer->kernel_access & (access == CLE_READ ? CLE_READ : CLE_WRITE)))
+        return cle_fail(error, "the buffer is %s-only for kernels", access == CLE_READ ? "write" : "read");
+    buffer->context->queue.shared = true;
+    buffer->context->queue.unflushed = true;
     return true;
 }
 

@@ -19,14 +19,16 @@ struct cle_buffer {
     const cle_type *type;
     size_t count;
     cle_access kernel_access;
-    /* Transfers go through the root's handle at `offset` bytes; a slice's own is for kernels. */
+    /* Every command uses a slice's own handle, since OpenCL leaves undefined a use of the parent while
+     * another slice is mapped or busy. Only a copy within one root, or with an image, goes through that, at
+     * `offset` bytes. */
     cl_mem handle;
     cle_buffer *root;
     size_t offset;
     cle_mapping *mappings; /* only in a root: its own and its slices' */
 };
 
-/* Zeroed, or a copy of `contents`, which then has `count` elements. Ready for any queue on return. */
+/* Zeroed, or a copy of `contents`, which then has `count` elements. It does not wait. */
 bool cle_buffer_open(cle_buffer *buffer, cle_context *context, const cle_type *type, size_t count,
                      cle_access kernel_access, cle_array *contents, cle_error *error);
 
@@ -41,6 +43,9 @@ bool cle_buffer_slice(cle_buffer *slice, cle_buffer *source, size_t first, size_
 /* The gate before the device touches a buffer: it is open, and no mapping overlaps it. */
 bool cle_buffer_is_free(const cle_buffer *buffer, cle_error *error);
 
+/* The gate before someone else's commands use a buffer on its context's default queue. */
+bool cle_buffer_share(cle_buffer *buffer, cle_access access, cle_error *error);
+
 /* CLE_WRITE alone discards the contents. The mapping's first use waits for the command. */
 bool cle_buffer_map(cle_buffer *buffer, size_t first, size_t count, cle_access access, cle_mapping *mapping,
                     cle_command *command, cle_error *error);
@@ -53,9 +58,6 @@ bool cle_check_same_scalar(const cle_type *given, const cle_type *expected, cle_
 bool cle_check_allocation(const cle_context *context, size_t bytes, cle_error *error);
 cl_mem_flags cle_memory_flags(cle_access kernel_access);
 void cle_drop_memory(void *handle);
-
-/* Waits for the command that first fills new memory, and releases its event. */
-bool cle_await_first_fill(cle_context *context, cl_event event, cle_error *error);
 
 static inline size_t cle_buffer_bytes(const cle_buffer *buffer)
 {

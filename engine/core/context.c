@@ -31,6 +31,7 @@ static void release_queue(cle_object *object)
 
 static void release_context(cle_object *object)
 {
+    cle_forget_event(&((cle_context *)object)->prerequisite);
     cle_engine_dispose(object->engine, drop_context, ((cle_context *)object)->handle);
     cle_engine_catch_up(object->engine);
 }
@@ -41,6 +42,7 @@ static void attach_queue(cle_queue *queue, cle_context *context, cl_command_queu
     queue->context = context;
     queue->handle = handle;
     if (queue != &context->queue) {
+        queue->must_follow = context->prerequisite != NULL;
         queue->next = context->queue.next;
         context->queue.next = queue;
     }
@@ -116,11 +118,35 @@ bool cle_context_flush(cle_context *context, cle_error *error)
 
 void cle_queue_record(cle_queue *queue, cl_event event)
 {
-    clRetainEvent(event);
     cle_forget_event(&queue->last);
     queue->last = event;
     queue->unflushed = true;
     queue->since_checkpoint++;
+}
+
+void cle_context_precede(cle_context *context, cl_event event)
+{
+    cle_queue_record(&context->queue, event);
+    cle_forget_event(&context->prerequisite);
+    clRetainEvent(event);
+    context->prerequisite = event;
+    for (cle_queue *queue = context->queue.next; queue; queue = queue->next)
+        queue->must_follow = true;
+}
+
+bool cle_queue_follow(cle_queue *queue, cle_error *error)
+{
+    if (!queue->must_follow)
+        return true;
+    cl_event marker = NULL;
+    if (!cle_context_flush(queue->context, error) ||
+        !cle_check(error,
+                   clEnqueueMarkerWithWaitList(queue->handle, 1, &queue->context->prerequisite, &marker),
+                   "clEnqueueMarkerWithWaitList"))
+        return false;
+    cle_queue_record(queue, marker);
+    queue->must_follow = false;
+    return true;
 }
 
 /* Waits for one of the queue's own handles and clears it, so that a failure is reported once. */
@@ -157,7 +183,6 @@ bool cle_queue_finish(cle_queue *queue, double timeout, cle_error *error)
                        "clEnqueueMarkerWithWaitList"))
             return false;
         cle_queue_record(queue, marker);
-        clReleaseEvent(marker);
     }
     return retire(queue, &queue->last, timeout, error);
 }

@@ -51,18 +51,25 @@ static bool could_write_folder(char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode) && access(path, W_OK) == 0;
 }
 
-/* PoCL offers no device unless it can write its cache, by default under the home folder. */
-static void provide_pocl_cache(void)
+void cle_driver_cache_folder(char *path, size_t room)
 {
+    const char *chosen = getenv("POCL_CACHE_DIR");
     const char *cache = getenv("XDG_CACHE_HOME");
     const char *home = getenv("HOME");
-    const bool has_cache = cache && *cache;
-    if (getenv("POCL_CACHE_DIR") || !(has_cache || home))
-        return;
+    if (chosen)
+        snprintf(path, room, "%s", chosen);
+    else if (cache && *cache)
+        snprintf(path, room, "%s/pocl/kcache", cache);
+    else
+        snprintf(path, room, "%s%s/pocl/kcache", home ? home : "/tmp", home ? "/.cache" : "");
+}
+
+/* PoCL offers no device unless it can write its cache. */
+static void provide_pocl_cache(void)
+{
     char path[PATH_ROOM];
-    snprintf(path, sizeof path, has_cache ? "%s/pocl/kcache" : "%s/.cache/pocl/kcache",
-             has_cache ? cache : home);
-    if (could_write_folder(path))
+    cle_driver_cache_folder(path, sizeof path);
+    if (getenv("POCL_CACHE_DIR") || could_write_folder(path))
         return;
 
     const char *temporary = getenv("TMPDIR");

@@ -12,6 +12,9 @@ bool cle_driver_devices(const cl_device_id **devices, size_t *count, cle_error *
 /* clCreateContext, leaving the host's signal handlers as they were. */
 cl_context cle_driver_create_context(cl_platform_id platform, cl_device_id device, cl_int *status);
 
+/* Where PoCL keeps what it has built. */
+void cle_driver_cache_folder(char *path, size_t room);
+
 /* True in a child forked after the start: the driver's threads stayed with the parent. */
 bool cle_driver_lost(void);
 bool cle_driver_usable(cle_error *error);

@@ -115,8 +115,10 @@ static bool create(cle_image *image, void *contents, cle_error *error)
     cl_event filled = NULL;
     status = clEnqueueFillImage(image->context->queue.handle, image->handle, &zero, origin, image->size, 0,
                                 NULL, &filled);
-    return cle_check(error, status, "clEnqueueFillImage") &&
-           cle_await_first_fill(image->context, filled, error);
+    if (!cle_check(error, status, "clEnqueueFillImage"))
+        return false;
+    cle_context_precede(image->context, filled);
+    return cle_queue_make_room(&image->context->queue, error);
 }
 
 bool cle_image_open(cle_image *image, cle_context *context, cle_array *contents, cle_error *error)
@@ -160,6 +162,7 @@ bool cle_image_exchange_array(cle_image *image, const cle_box *box, cle_access i
         !check_pixels(image, pixels, array->type, array->count, error) ||
         !cle_array_begin_transfer(array, array_access, command, image->context, error))
         return false;
+    command->bytes = pixels * image->pixel->size;
     cl_int status = CL_SUCCESS;
     if (pixels > 0)
         status = reads ? clEnqueueReadImage(command->queue_handle, image->handle, CL_FALSE, box->offset,
@@ -182,7 +185,9 @@ bool cle_image_exchange_buffer(cle_image *image, const cle_box *box, cle_access 
         return cle_fail(error, "the buffer belongs to another context");
     if (!cle_command_begin(command, image->context, error))
         return false;
+    /* PoCL 3.1 crashes on a sub-buffer here. */
     cl_mem memory = buffer->root->handle;
+    command->bytes = pixels * image->pixel->size;
     cl_int status = CL_SUCCESS;
     if (pixels > 0)
         status =
@@ -202,6 +207,7 @@ bool cle_image_fill(cle_image *image, const cle_box *box, const void *colour, cl
         return false;
     cl_uint4 aligned; /* drivers load the colour as a vector */
     memcpy(&aligned, colour, sizeof aligned);
+    command->bytes = pixels * image->pixel->size;
     cl_int status = CL_SUCCESS;
     if (pixels > 0)
         status = clEnqueueFillImage(command->queue_handle, image->handle, &aligned, box->offset, box->size,
@@ -232,6 +238,7 @@ bool cle_image_copy(cle_image *target, const size_t offset[3], cle_image *source
             error, "the source and the target overlap; copy through another image (CL_MEM_COPY_OVERLAP)");
     if (!cle_command_begin(command, target->context, error))
         return false;
+    command->bytes = pixels * target->pixel->size;
     cl_int status = CL_SUCCESS;
     if (pixels > 0)
         status = clEnqueueCopyImage(command->queue_handle, source->handle, target->handle, from->offset,

@@ -22,6 +22,7 @@ static void release_kernel(cle_object *object)
     }
     free(kernel->parameters);
     free(kernel->name);
+    cle_pointees_drop(kernel->pointees);
     *kernel = (cle_kernel){.object = *object};
 }
 
@@ -138,13 +139,28 @@ bool cle_kernel_open(cle_kernel *kernel, cle_program *program, const char *name,
     if (strlen(name) > MAX_NAME)
         return cle_fail(error, "a kernel's name has %zu characters, and the limit is %d", strlen(name),
                         MAX_NAME);
+    if (!program->pointees) {
+        program->pointees = calloc(1, sizeof *program->pointees);
+        if (!program->pointees)
+            return cle_fail_as(error, CLE_NO_MEMORY, "not enough memory");
+        program->pointees->holders = 1;
+    }
     cl_int status = CL_SUCCESS;
     kernel->handle = clCreateKernel(program->handle, name, &status);
     if (!cle_check(error, status, "clCreateKernel"))
         return false;
     kernel->context = program->context;
+    kernel->pointees = program->pointees;
+    kernel->pointees->holders++;
     cle_open(&kernel->object, &program->context->object, release_kernel, KERNEL_WEIGHT);
-    return describe(kernel, name, error) || cle_abandon(&kernel->object);
+    if (!describe(kernel, name, error))
+        return cle_abandon(&kernel->object);
+    cle_program_restore_names(program->handle, kernel->name);
+    for (cl_uint i = 0; i < kernel->parameter_count && kernel->parameters[i].name; i++) {
+        cle_program_restore_names(program->handle, kernel->parameters[i].name);
+        cle_program_restore_names(program->handle, kernel->parameters[i].type_name);
+    }
+    return true;
 }
 
 bool cle_kernel_blame(const cle_kernel *kernel, cl_uint index, cle_error *error)

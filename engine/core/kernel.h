@@ -20,13 +20,15 @@ typedef struct {
     char *name, *type_name; /* NULL if undescribed */
     const cle_type *type;   /* of a value or of what a pointer points to; NULL unless built in */
     cle_access access;      /* what the kernel may do to a buffer or image */
-    const cle_type *proven; /* a type that the compiler found to fit this typedef or struct */
+    const cle_type *proven; /* the type last checked against this typedef or struct, or pointer to one */
 
     bool is_set;
     cle_buffer *buffer;
     cle_image *image;
     cle_sampler *sampler;
     size_t local_bytes;
+    bool has_bits; /* whether cle_kernel_set_scalar set the argument, to `bits` */
+    uint64_t bits;
 } cle_parameter;
 
 typedef struct {
@@ -38,6 +40,8 @@ typedef struct {
     cl_uint parameter_count;
     size_t max_group, group_multiple, required_group[3];
     cl_ulong local_memory, private_memory; /* that the kernel declares itself */
+    cle_pointees *pointees;
+    enum { CLE_SPLIT_UNKNOWN, CLE_SPLIT_ALLOWED, CLE_SPLIT_BARRED } splitting;
 } cle_kernel;
 
 /* The kernel belongs to the program's context and outlives the program. */
@@ -54,9 +58,13 @@ bool cle_kernel_refuse(const cle_kernel *kernel, cl_uint index, const char *give
 bool cle_kernel_set_value(cle_kernel *kernel, cl_uint index, const cle_type *type, const void *value,
                           cle_error *error);
 bool cle_kernel_set_buffer(cle_kernel *kernel, cl_uint index, cle_buffer *buffer, cle_error *error);
+bool cle_kernel_set_null(cle_kernel *kernel, cl_uint index, cle_error *error);
 bool cle_kernel_set_local(cle_kernel *kernel, cl_uint index, const cle_type *type, size_t bytes,
                           cle_error *error);
 bool cle_kernel_set_image(cle_kernel *kernel, cl_uint index, cle_image *image, cle_error *error);
 bool cle_kernel_set_sampler(cle_kernel *kernel, cl_uint index, cle_sampler *sampler, cle_error *error);
+
+/* For a parameter of a built-in scalar type, whose value is in the first bytes of `bits`. */
+bool cle_kernel_set_scalar(cle_kernel *kernel, cl_uint index, uint64_t bits, cle_error *error);
 
 #endif

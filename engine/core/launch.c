@@ -1,5 +1,8 @@
 #include "launch.h"
 
+#include "source.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -7,6 +10,8 @@ enum {
     CPU_GROUP_LIMIT = 256,
     CPU_GROUPS_PER_UNIT = 4,
     CPU_VECTOR_GROUP = 16,
+    /* With fewer work-groups than this, their overhead is less than that of a second launch. */
+    CPU_MANY_GROUPS = 4096,
 };
 
 static bool check_argument(const cle_parameter *parameter, cle_error *error)
@@ -77,6 +82,12 @@ static size_t cpu_group_extent(size_t global, size_t limit)
     return extent;
 }
 
+static size_t cpu_group_room(const cle_kernel *kernel, size_t items)
+{
+    return least(least(CPU_GROUP_LIMIT, kernel->max_group),
+                 items / CPU_GROUPS_PER_UNIT / kernel->context->device.compute_units);
+}
+
 static void choose_group(const cle_kernel *kernel, cle_range *range, size_t items)
 {
     const cle_device *device = &kernel->context->device;
@@ -84,8 +95,7 @@ static void choose_group(const cle_kernel *kernel, cle_range *range, size_t item
         memcpy(range->group, kernel->required_group, sizeof range->group);
         range->grouping = CLE_GROUP_GIVEN;
     } else if (range->grouping == CLE_GROUP_DEFAULT && device->is_cpu) {
-        size_t room = least(least(CPU_GROUP_LIMIT, kernel->max_group),
-                            items / CPU_GROUPS_PER_UNIT / device->compute_units);
+        size_t room = cpu_group_room(kernel, items);
         for (cl_uint axis = 0; axis < range->dimensions; axis++) {
             range->group[axis] =
                 cpu_group_extent(range->global[axis], least(room, device->max_group_extent[axis]));
@@ -154,19 +164,90 @@ static bool plan(const cle_kernel *kernel, cle_range *range, size_t *items, cle_
                                             *items, UINT32_MAX);
 }
 
-bool cle_launch(cle_kernel *kernel, cle_range *range, cle_command *command, cle_error *error)
+/* A size with no good divisor, such as a prime, gets tiny work-groups, which a CPU runs many times slower. If
+ * `range` has one, this gives a part with full groups and the remainder, and returns that size; else 0. */
+static size_t divide(const cle_kernel *kernel, const cle_range *range, size_t items, cle_range parts[2])
+{
+    size_t inner = 1; /* items in the axes that one group spans whole */
+    cl_uint axis = 0;
+    while (axis + 1 < range->dimensions && range->group[axis] == range->global[axis])
+        inner *= range->group[axis++];
+    const size_t size = range->global[axis];
+    const size_t run = inner * range->group[axis];
+    const size_t effective =
+        run < CPU_VECTOR_GROUP ? run : range->group[0] * range->group[1] * range->group[2];
+    const size_t room = cpu_group_room(kernel, items);
+    const size_t limit = least(least(room / inner, size), kernel->context->device.max_group_extent[axis]);
+    size_t extent = 1;
+    while (extent * 2 <= limit)
+        extent *= 2;
+    if (items / effective < CPU_MANY_GROUPS || inner * extent <= 2 * effective || size % extent == 0)
+        return 0;
+
+    cle_range *whole = &parts[0];
+    cle_range *remainder = &parts[1];
+    *whole = *range;
+    whole->group[axis] = extent;
+    for (cl_uint outer = axis + 1; outer < range->dimensions; outer++)
+        whole->group[outer] = 1;
+    *remainder = *whole;
+    whole->global[axis] = size - size % extent;
+    remainder->global[axis] = size % extent;
+    remainder->offset[axis] += whole->global[axis];
+    /* A single row's remainder is small, so it gets one shape of group whatever its size, and one
+     * compilation. */
+    remainder->group[axis] = items == inner * size ? 1 : size % extent;
+    return size;
+}
+
+static bool decide_splitting(cle_kernel *kernel, cle_error *error)
+{
+    if (kernel->splitting != CLE_SPLIT_UNKNOWN)
+        return true;
+    cle_source source;
+    if (!cle_source_read(&source, kernel, error))
+        return false;
+    bool can_tell = kernel->local_memory || cle_source_may_see_groups(&source);
+    for (cl_uint i = 0; i < kernel->parameter_count; i++)
+        can_tell |= kernel->parameters[i].local_bytes > 0;
+    kernel->splitting = can_tell ? CLE_SPLIT_BARRED : CLE_SPLIT_ALLOWED;
+    free(source.text);
+    return true;
+}
+
+static cl_int enqueue(const cle_kernel *kernel, const cle_range *range, cle_command *command)
+{
+    return clEnqueueNDRangeKernel(command->queue_handle, kernel->handle, range->dimensions, range->offset,
+                                  range->global, range->grouping == CLE_GROUP_GIVEN ? range->group : NULL,
+                                  CLE_ORDERING(command));
+}
+
+static bool run(cle_kernel *kernel, cle_range *range, cle_command *command, cle_error *error)
+{
+    const bool is_our_choice =
+        range->grouping == CLE_GROUP_DEFAULT && kernel->context->device.is_cpu && !kernel->required_group[0];
+    size_t items = 0;
+    if (!plan(kernel, range, &items, error))
+        return false;
+    cle_range parts[2];
+    const size_t unpadded =
+        is_our_choice && items >= CPU_MANY_GROUPS ? divide(kernel, range, items, parts) : 0;
+    if ((unpadded && !decide_splitting(kernel, error)) || !cle_command_begin(command, kernel->context, error))
+        return false;
+    const bool splits = unpadded && kernel->splitting == CLE_SPLIT_ALLOWED;
+    command->unpadded_size = splits ? 0 : unpadded;
+    cl_int status = items > 0 ? enqueue(kernel, splits ? &parts[0] : range, command) : CL_SUCCESS;
+    if (splits && status == CL_SUCCESS) {
+        cle_command_continue(command);
+        status = enqueue(kernel, &parts[1], command);
+    }
+    return cle_command_end(command, status, "clEnqueueNDRangeKernel", error);
+}
+
+bool cle_launch(cle_kernel *kernel, const cle_range *range, cle_command *command, cle_error *error)
 {
     if (!cle_usable(&kernel->object, "kernel", error) || !check_arguments(kernel, error))
         return false;
-    size_t items = 0;
-    if (plan(kernel, range, &items, error) && cle_command_begin(command, kernel->context, error)) {
-        cl_int status = CL_SUCCESS;
-        if (items > 0)
-            status = clEnqueueNDRangeKernel(
-                command->queue_handle, kernel->handle, range->dimensions, range->offset, range->global,
-                range->grouping == CLE_GROUP_GIVEN ? range->group : NULL, CLE_ORDERING(command));
-        if (cle_command_end(command, status, "clEnqueueNDRangeKernel", error))
-            return true;
-    }
-    return cle_fail_within(error, "kernel '%s'", kernel->name);
+    cle_range planned = *range;
+    return run(kernel, &planned, command, error) || cle_fail_within(error, "kernel '%s'", kernel->name);
 }

@@ -17,6 +17,6 @@ typedef struct {
     size_t global[3], group[3], offset[3];
 } cle_range;
 
-bool cle_launch(cle_kernel *kernel, cle_range *range, cle_command *command, cle_error *error);
+bool cle_launch(cle_kernel *kernel, const cle_range *range, cle_command *command, cle_error *error);
 
 #endif

@@ -27,20 +27,15 @@ static void return_to_device(cle_mapping *mapping)
     if (array->transfer && array->transfer_queue != queue->handle)
         clWaitForEvents(1, &array->transfer);
     cl_event unmapped = NULL;
-    if (clEnqueueUnmapMemObject(queue->handle, mapping->buffer->root->handle, array->data, 0, NULL,
-                                &unmapped) != CL_SUCCESS)
+    if (clEnqueueUnmapMemObject(queue->handle, mapping->buffer->handle, array->data, 0, NULL, &unmapped) !=
+        CL_SUCCESS)
         return;
-    cle_queue_record(queue, unmapped);
-    /* Closing returns no event for other queues to follow, so with any about, it is done on return. */
-    cle_error ignored;
-    if (queue->next && cle_context_flush(queue->context, &ignored))
-        cle_settle(array->object.engine, unmapped);
-    clReleaseEvent(unmapped);
+    cle_context_precede(queue->context, unmapped);
 }
 
 static void leave_to_pin(const cle_mapping *mapping, cle_pin *pin)
 {
-    pin->buffer = mapping->buffer->root->handle;
+    pin->buffer = mapping->buffer->handle;
     pin->queue = mapping->buffer->context->queue.handle;
     clRetainMemObject(pin->buffer);
     clRetainCommandQueue(pin->queue);
@@ -77,11 +72,12 @@ bool cle_buffer_map(cle_buffer *buffer, size_t first, size_t count, cle_access a
         return false;
     cle_array *array = &mapping->array;
     cl_int status = CL_SUCCESS;
+    command->bytes = count * buffer->type->size;
     array->data = (unsigned char *)mapping;
     if (count > 0)
-        array->data = clEnqueueMapBuffer(command->queue_handle, buffer->root->handle, CL_FALSE, flags[access],
-                                         buffer->offset + first * buffer->type->size,
-                                         count * buffer->type->size, CLE_ORDERING(command), &status);
+        array->data =
+            clEnqueueMapBuffer(command->queue_handle, buffer->handle, CL_FALSE, flags[access],
+                               first * buffer->type->size, command->bytes, CLE_ORDERING(command), &status);
     array->type = buffer->type;
     array->count = count;
     array->read_only = access == CLE_READ;

@@ -12,7 +12,7 @@ struct cle_chore {
 
 static void release_engine(cle_object *object)
 {
-    object->engine->hurried = false;
+    object->engine->skips_waits = false;
     cle_engine_catch_up(object->engine);
 }
 
@@ -26,7 +26,7 @@ bool cle_engine_take_interrupt(cle_engine *engine)
 {
     if (!atomic_exchange(&engine->interrupt_requested, false))
         return false;
-    engine->hurried = true;
+    engine->skips_waits = true;
     return true;
 }
 
@@ -34,7 +34,8 @@ void cle_engine_dispose(cle_engine *engine, void (*clean_up)(void *), void *subj
 {
     if (!subject || cle_driver_lost())
         return;
-    struct cle_chore *chore = engine->hurried || engine->interrupt_requested ? malloc(sizeof *chore) : NULL;
+    struct cle_chore *chore =
+        engine->skips_waits || engine->interrupt_requested ? malloc(sizeof *chore) : NULL;
     if (!chore) {
         clean_up(subject);
         return;
@@ -45,7 +46,7 @@ void cle_engine_dispose(cle_engine *engine, void (*clean_up)(void *), void *subj
 
 void cle_engine_catch_up(cle_engine *engine)
 {
-    while (engine->postponed && !engine->hurried && !cle_driver_lost()) {
+    while (engine->postponed && !engine->skips_waits && !cle_driver_lost()) {
         struct cle_chore *chore = engine->postponed;
         engine->postponed = chore->next;
         chore->clean_up(chore->subject);

@@ -29,10 +29,14 @@ struct cle_engine {
     atomic_bool interrupt_requested;
     /* Set from an interruption until the next wait or build that ends by itself. Meanwhile
      * closing does not block on the driver, so that the error reaches its handler promptly. */
-    bool hurried;
+    bool skips_waits;
     /* Optional: whether the host has a signal of its own to deliver. If that starts to hold during a
      * wait, it counts as a request. */
     bool (*host_signalled)(const cle_engine *engine);
+    void (*warn)(const char *message); /* optional: the host's own way to show a warning */
+    bool callbacks_are_late;           /* the last wait ended before the driver's callback came */
+    unsigned waits;
+    bool is_observed; /* by a profiler */
     size_t weight;
     struct cle_chore *postponed;
 };
@@ -42,10 +46,10 @@ void cle_engine_open(cle_engine *engine);
 /* Claims a requested interruption, so that it is reported once. */
 bool cle_engine_take_interrupt(cle_engine *engine);
 
-/* Runs a clean-up that may block on the driver: now, or later if the engine is hurried. */
+/* Runs a clean-up that may block on the driver: now, or later if the engine skips waits. */
 void cle_engine_dispose(cle_engine *engine, void (*clean_up)(void *), void *subject);
 
-/* Runs the clean-ups that were put off, unless the engine is still hurried. */
+/* Runs the clean-ups that were put off, unless the engine still skips waits. */
 void cle_engine_catch_up(cle_engine *engine);
 
 void cle_open(cle_object *object, cle_object *owner, cle_release *release, size_t weight);

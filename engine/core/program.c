@@ -3,6 +3,7 @@
 #include "driver.h"
 #include "wait.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,8 +25,16 @@ static void drop_program(void *handle)
     clReleaseProgram(handle);
 }
 
+void cle_pointees_drop(cle_pointees *pointees)
+{
+    if (pointees && --pointees->holders == 0)
+        free(pointees);
+}
+
 static void release_program(cle_object *object)
 {
+    cle_pointees_drop(((cle_program *)object)->pointees);
+    ((cle_program *)object)->pointees = NULL;
     cle_engine_dispose(object->engine, drop_program, ((cle_program *)object)->handle);
 }
 
@@ -117,12 +126,46 @@ bool cle_program_build(cle_program *program, cle_context *context, const char *s
             cle_engine_dispose(engine, end_job, job);
             return cle_abandon(&program->object);
         }
-    engine->hurried = false;
+    engine->skips_waits = false;
     status = job->status;
     end_job(job);
     if (status != CL_SUCCESS && status != CL_BUILD_PROGRAM_FAILURE && status != CL_INVALID_BUILD_OPTIONS)
         cle_close(&program->object);
     return cle_check(error, status, "clBuildProgram");
+}
+
+static size_t name_length(const char *text)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_')
+        length++;
+    return length;
+}
+
+/* Whether a text has the name that `name` starts with. */
+static bool has_name(const char *text, const char *name)
+{
+    const size_t length = name_length(name);
+    for (; (text = strstr(text, CLE_RENAMING_PREFIX)); text++)
+        if (name_length(text) == length && strncmp(text, name, length) == 0)
+            return true;
+    return false;
+}
+
+void cle_program_restore_names(cl_program program, char *text)
+{
+    const size_t prefix = strlen(CLE_RENAMING_PREFIX);
+    size_t size = 0;
+    if (!strstr(text, CLE_RENAMING_PREFIX) ||
+        clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size) != CL_SUCCESS)
+        return;
+    char *source = calloc(size + 1, 1);
+    if (source && clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source, NULL) == CL_SUCCESS)
+        for (char *at = text; *at; at += name_length(at) ? name_length(at) : 1)
+            if (strncmp(at, CLE_RENAMING_PREFIX, prefix) == 0 && name_length(at) > prefix &&
+                !has_name(source, at))
+                memmove(at, at + prefix, strlen(at + prefix) + 1);
+    free(source);
 }
 
 static bool build_with_assertion(cle_context *context, char *source, size_t room, const char *options,

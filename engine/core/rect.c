@@ -29,25 +29,29 @@ static bool place(const cle_grid *grid, const size_t size[3], const char *noun, 
     }
     placed->row = shape[0] * placed->type->size;
     placed->slice = shape[1] * placed->row;
-    placed->origin[0] = placed->origin[0] * placed->type->size + (grid->buffer ? grid->buffer->offset : 0);
+    placed->origin[0] = placed->origin[0] * placed->type->size;
     return true;
 }
 
-static bool between_buffers(const cle_buffer *target, const placement *to, const cle_buffer *source,
-                            const placement *from, const size_t *region, cle_command *command,
-                            cle_error *error)
+static bool between_buffers(const cle_buffer *target, placement *to, const cle_buffer *source,
+                            placement *from, const size_t *region, cle_command *command, cle_error *error)
 {
     if (source->context != target->context)
         return cle_fail(error, "the source belongs to another context");
     if (source->root == target->root && (to->row != from->row || to->slice != from->slice))
         return cle_fail(error, "a copy within one buffer needs the same shape on both sides");
+    if (source->root == target->root) {
+        from->origin[0] += source->offset;
+        to->origin[0] += target->offset;
+        source = target = target->root;
+    }
     if (!cle_command_begin(command, target->context, error))
         return false;
     cl_int status = CL_SUCCESS;
     if (region)
-        status = clEnqueueCopyBufferRect(command->queue_handle, source->root->handle, target->root->handle,
-                                         from->origin, to->origin, region, from->row, from->slice, to->row,
-                                         to->slice, CLE_ORDERING(command));
+        status = clEnqueueCopyBufferRect(command->queue_handle, source->handle, target->handle, from->origin,
+                                         to->origin, region, from->row, from->slice, to->row, to->slice,
+                                         CLE_ORDERING(command));
     if (status == CL_MEM_COPY_OVERLAP)
         return cle_fail(
             error, "the source and the target overlap; copy through another buffer (CL_MEM_COPY_OVERLAP)");
@@ -63,13 +67,13 @@ static bool with_host(const cle_buffer *buffer, const placement *device, cle_arr
     const bool reads = array_access == CLE_WRITE;
     cl_int status = CL_SUCCESS;
     if (region && reads)
-        status = clEnqueueReadBufferRect(command->queue_handle, buffer->root->handle, CL_FALSE,
-                                         device->origin, host->origin, region, device->row, device->slice,
-                                         host->row, host->slice, array->data, CLE_ORDERING(command));
+        status = clEnqueueReadBufferRect(command->queue_handle, buffer->handle, CL_FALSE, device->origin,
+                                         host->origin, region, device->row, device->slice, host->row,
+                                         host->slice, array->data, CLE_ORDERING(command));
     else if (region)
-        status = clEnqueueWriteBufferRect(command->queue_handle, buffer->root->handle, CL_FALSE,
-                                          device->origin, host->origin, region, device->row, device->slice,
-                                          host->row, host->slice, array->data, CLE_ORDERING(command));
+        status = clEnqueueWriteBufferRect(command->queue_handle, buffer->handle, CL_FALSE, device->origin,
+                                          host->origin, region, device->row, device->slice, host->row,
+                                          host->slice, array->data, CLE_ORDERING(command));
     return cle_array_end_transfer(array, command, status,
                                   reads ? "clEnqueueReadBufferRect" : "clEnqueueWriteBufferRect", error);
 }
@@ -87,6 +91,7 @@ bool cle_copy_rect(const cle_grid *target, const cle_grid *source, const size_t 
                         from.type->name);
     const size_t bytes[3] = {size[0] * to.type->size, size[1], size[2]};
     const size_t *region = size[0] && size[1] && size[2] ? bytes : NULL;
+    command->bytes = bytes[0] * bytes[1] * bytes[2];
     if (target->buffer && source->buffer)
         return between_buffers(target->buffer, &to, source->buffer, &from, region, command, error);
     if (target->buffer)

@@ -15,7 +15,7 @@ static void release_sampler(cle_object *object)
     cle_sampler *sampler = (cle_sampler *)object;
     /* PoCL does not retain a sampler for the launches that use it. */
     cle_error ignored;
-    cle_context_finish(sampler->context, object->engine->hurried ? 0 : CLE_FOREVER, &ignored);
+    cle_context_finish(sampler->context, object->engine->skips_waits ? 0 : CLE_FOREVER, &ignored);
     cle_engine_dispose(object->engine, drop_sampler, sampler->handle);
 }
 

@@ -2,7 +2,7 @@
 
 #include "memory.h"
 
-/* Checks that `count` elements of `type` fit at `first`, and gives their byte offset in the root. */
+/* Checks that `count` elements of `type` fit at `first`, and gives their byte offset. */
 static bool locate(const cle_buffer *buffer, size_t first, const cle_type *type, size_t count, size_t *offset,
                    cle_error *error)
 {
@@ -11,7 +11,7 @@ static bool locate(const cle_buffer *buffer, size_t first, const cle_type *type,
         !cle_reinterpret(type, count, buffer->type, &own_count, error) ||
         !cle_check_part(first, own_count, buffer->count, "buffer", error))
         return false;
-    *offset = buffer->offset + first * buffer->type->size;
+    *offset = first * buffer->type->size;
     return true;
 }
 
@@ -23,9 +23,9 @@ static bool exchange(cle_buffer *buffer, size_t first, cle_array *array, cle_acc
         !locate(buffer, first, array->type, array->count, &offset, error) ||
         !cle_array_begin_transfer(array, array_access, command, buffer->context, error))
         return false;
-    const size_t bytes = cle_array_bytes(array);
+    const size_t bytes = command->bytes = cle_array_bytes(array);
     const bool reads = array_access == CLE_WRITE;
-    cl_mem handle = buffer->root->handle;
+    cl_mem handle = buffer->handle;
     cl_int status = CL_SUCCESS;
     if (bytes > 0)
         status = reads ? clEnqueueReadBuffer(command->queue_handle, handle, CL_FALSE, offset, bytes,
@@ -53,7 +53,7 @@ static cl_int fill_by_doubling(const cle_buffer *buffer, size_t offset, size_t b
                                cle_command *command)
 {
     const size_t size = buffer->type->size;
-    cl_mem handle = buffer->root->handle;
+    cl_mem handle = buffer->handle;
     cl_int status = CL_SUCCESS;
     cl_mem seed =
         clCreateBuffer(buffer->context->handle, CL_MEM_COPY_HOST_PTR, size, (void *)element, &status);
@@ -62,8 +62,7 @@ static cl_int fill_by_doubling(const cle_buffer *buffer, size_t offset, size_t b
     status = clEnqueueCopyBuffer(command->queue_handle, seed, handle, 0, offset, size, CLE_ORDERING(command));
     clReleaseMemObject(seed);
     for (size_t done = size; done < bytes && status == CL_SUCCESS; done *= 2) {
-        cle_queue_record(command->queue, command->result);
-        clReleaseEvent(command->result);
+        cle_command_continue(command);
         status = clEnqueueCopyBuffer(command->queue_handle, handle, handle, offset, offset + done,
                                      done < bytes - done ? done : bytes - done, 0, NULL, &command->result);
     }
@@ -77,14 +76,15 @@ bool cle_buffer_fill(cle_buffer *buffer, size_t first, size_t count, const void 
         !cle_command_begin(command, buffer->context, error))
         return false;
     const size_t size = buffer->type->size;
-    const size_t offset = buffer->offset + first * size;
+    const size_t offset = first * size;
+    command->bytes = count * size;
     if (count == 0)
         return cle_command_end(command, CL_SUCCESS, NULL, error);
     if (size > CLE_MAX_BUILTIN_SIZE || (size & (size - 1)) != 0 || offset % size != 0)
         return cle_command_end(command, fill_by_doubling(buffer, offset, count * size, element, command),
                                "clEnqueueCopyBuffer", error);
-    const cl_int status = clEnqueueFillBuffer(command->queue_handle, buffer->root->handle, element, size,
-                                              offset, count * size, CLE_ORDERING(command));
+    const cl_int status = clEnqueueFillBuffer(command->queue_handle, buffer->handle, element, size, offset,
+                                              count * size, CLE_ORDERING(command));
     return cle_command_end(command, status, "clEnqueueFillBuffer", error);
 }
 
@@ -97,17 +97,20 @@ bool cle_buffer_copy(cle_buffer *target, size_t first, cle_buffer *source, size_
         return false;
     if (source->context != target->context)
         return cle_fail(error, "the source belongs to another context; use target:write(source:read())");
-    const size_t from_offset = source->offset + from * source->type->size;
-    const size_t bytes = count * source->type->size;
-    if (source->root->handle == target->root->handle && from_offset < to_offset + bytes &&
-        to_offset < from_offset + bytes)
+    size_t from_offset = from * source->type->size;
+    const bool is_within = source->root->handle == target->root->handle;
+    from_offset += is_within ? source->offset : 0;
+    to_offset += is_within ? target->offset : 0;
+    const size_t bytes = command->bytes = count * source->type->size;
+    if (is_within && from_offset < to_offset + bytes && to_offset < from_offset + bytes)
         return cle_fail(
             error, "the source and the target overlap; copy through another buffer (CL_MEM_COPY_OVERLAP)");
     if (!cle_command_begin(command, target->context, error))
         return false;
     cl_int status = CL_SUCCESS;
     if (bytes > 0)
-        status = clEnqueueCopyBuffer(command->queue_handle, source->root->handle, target->root->handle,
-                                     from_offset, to_offset, bytes, CLE_ORDERING(command));
+        status = clEnqueueCopyBuffer(command->queue_handle, (is_within ? source->root : source)->handle,
+                                     (is_within ? target->root : target)->handle, from_offset, to_offset,
+                                     bytes, CLE_ORDERING(command));
     return cle_command_end(command, status, "clEnqueueCopyBuffer", error);
 }

@@ -8,6 +8,12 @@
 /* How long an interruption can go unnoticed. A signal handler cannot wake a condition. */
 static const double poll_seconds = 0.02;
 
+/* Where a driver's callbacks come late, an event is polled as well: after this long, and then after this
+ * share of the time so far. A short timer slows every wait by microseconds, so elsewhere only a few waits
+ * look for that. */
+static const double eager_seconds = 5e-5, eager_share = 1.0 / 16;
+enum { WAITS_PER_LOOK = 64 };
+
 struct cle_latch {
     pthread_mutex_t mutex;
     pthread_cond_t changed;
@@ -97,7 +103,9 @@ static bool query_pending(cl_event event, bool *pending, cle_error *error)
                    "clGetEventInfo"))
         return false;
     *pending = status > CL_COMPLETE;
-    return *pending || cle_check(error, status, "the command");
+    /* The query is no synchronisation point: only this call makes what the command wrote visible. */
+    return *pending || (cle_check(error, status, "the command") &&
+                        cle_check(error, clWaitForEvents(1, &event), "clWaitForEvents"));
 }
 
 static bool may_go_on(const cle_engine *engine, double deadline, cle_error *error)
@@ -117,14 +125,21 @@ static bool sleep_until_done(cle_engine *engine, cl_event event, double deadline
         return false;
     }
     bool well = true;
+    bool was_called = false;
+    const double started = cle_clock();
+    const bool is_eager = engine->callbacks_are_late || engine->waits++ % WAITS_PER_LOOK == 0;
     /* The status decides, since some drivers skip the callback of a command that failed. */
     for (bool pending = true; well && pending;) {
-        cle_latch_poll(latch, engine, deadline);
+        const double now = cle_clock();
+        const double pause = is_eager ? fmax(eager_seconds, eager_share * (now - started)) : CLE_FOREVER;
+        was_called = cle_latch_poll(latch, engine, fmin(deadline, now + pause));
         well = query_pending(event, &pending, error) && (!pending || may_go_on(engine, deadline, error));
     }
     cle_latch_drop(latch);
-    if (well)
-        engine->hurried = false;
+    if (well) {
+        engine->skips_waits = false;
+        engine->callbacks_are_late = !was_called;
+    }
     return well;
 }
 
@@ -143,7 +158,7 @@ bool cle_settle(cle_engine *engine, cl_event event)
 {
     cle_error error;
     bool pending = false;
-    if (!event || cle_driver_lost() || cle_wait(engine, event, engine->hurried ? 0 : CLE_FOREVER, &error))
+    if (!event || cle_driver_lost() || cle_wait(engine, event, engine->skips_waits ? 0 : CLE_FOREVER, &error))
         return true;
     query_pending(event, &pending, &error);
     return !pending;

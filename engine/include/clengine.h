@@ -69,11 +69,40 @@ CLENGINE_API clengine_pin *clengine_pin_array(lua_State *L, int index);
 /* Ends a pin, if it is not NULL. While the array is open, this counts as a use of its state. */
 CLENGINE_API void clengine_unpin(clengine_pin *pin);
 
-/* ---- The host's own OpenCL objects. The engine retains them, so either side may release first. ---- */
+/* ---- A script's buffers, for OpenCL calls and libraries ---- */
 
-/* What cl_command_queue and cl_mem point to, so that this header needs no OpenCL one. */
+/* What OpenCL's handles point to, so that this header needs no OpenCL one. */
 struct _cl_command_queue; /* NOLINT(bugprone-reserved-identifier) */
+struct _cl_context;       /* NOLINT(bugprone-reserved-identifier) */
+struct _cl_event;         /* NOLINT(bugprone-reserved-identifier) */
 struct _cl_mem;           /* NOLINT(bugprone-reserved-identifier) */
+
+/* The handles are the engine's, and are valid until Lua code or the collector next runs. */
+typedef struct {
+    struct _cl_mem *memory; /* for a slice or a view, that of the whole buffer */
+    size_t offset;          /* of the first element in `memory`, in bytes */
+    size_t count;
+    size_t element_size;
+    const char *type;
+    const char *scalar;
+    struct _cl_context *context;
+    struct _cl_command_queue *queue; /* the context's default one, which is in order */
+} clengine_buffer;
+
+/* The buffer at `index`, which must be open and not mapped, and allow kernels `access`. It raises. */
+CLENGINE_API clengine_buffer clengine_check_buffer(lua_State *L, int index, clengine_access access);
+
+/* The same without raising. Pushes nothing when it succeeds. */
+CLENGINE_API bool clengine_to_buffer(lua_State *L, int index, clengine_access access,
+                                     clengine_buffer *buffer);
+
+/* Pushes an event for the command that the caller has just put on the queue of the buffer at `buffer_index`.
+ * A profile lists it as `name`. The engine retains `event`; for NULL, it enqueues a marker. It never raises.
+ */
+CLENGINE_API bool clengine_adopt_event(lua_State *L, int buffer_index, const char *name,
+                                       struct _cl_event *event);
+
+/* ---- The host's own OpenCL objects. The engine retains them, so either side may release first. ---- */
 
 /* Pushes a context on the OpenCL context and device of an in-order queue, which becomes its default queue. */
 CLENGINE_API bool clengine_adopt_queue(lua_State *L, struct _cl_command_queue *queue);

@@ -1,11 +1,11 @@
 -- One step of rod.c, which loads this file again before each.
 local cl = require "clengine"
 
-local SOURCE = [[
+local SOURCE = [=[
   kernel void diffuse(global const float *before, global float *after) {
     int i = get_global_id(0), last = get_global_size(0) - 1;
     after[i] = 0.25f * before[max(i - 1, 0)] + 0.5f * before[i] + 0.25f * before[min(i + 1, last)];
-  }]]
+  }]=]
 
 -- What is slow to make outlives a reload here, and is made again only if the source changes.
 local kept = package.loaded["rod.kept"] or { context = cl.context() }

@@ -13,7 +13,7 @@ typedef SIMD_JOIN(KEY, WINDOW) window;
 
 typedef struct {
     global key *keys;
-    global cargo *values;
+    global payload *values;
 } run;
 
 SIMD_INLINE run run_from(run whole, ulong offset)
@@ -25,7 +25,7 @@ SIMD_INLINE void copy_run(run from, run to, uint size)
 {
     for (size_t at = 0; at < size; at++) {
         to.keys[at] = from.keys[at];
-        move_cargo(from.values + at, to.values + at);
+        move_payload(from.values + at, to.values + at);
     }
 }
 
@@ -79,7 +79,7 @@ SIMD_INLINE void deal(run from, run to, uint size, key flip, spread found, uint 
         const key bits = from.keys[at];
         const uint place = ends[cell_of(bits, flip, found, shift, cells, plain)]++;
         to.keys[place] = bits;
-        move_cargo(from.values + at, to.values + place);
+        move_payload(from.values + at, to.values + place);
     }
 }
 
@@ -90,10 +90,10 @@ SIMD_INLINE void sort_by_insertion(run from, run to, uint size, key flip)
         uint place = at;
         for (; place > 0 && rank_of(to.keys[place - 1], flip) > rank; place--) {
             to.keys[place] = to.keys[place - 1];
-            move_cargo(to.values + place - 1, to.values + place);
+            move_payload(to.values + place - 1, to.values + place);
         }
         to.keys[place] = bits;
-        move_cargo(from.values + at, to.values + place);
+        move_payload(from.values + at, to.values + place);
     }
 }
 
@@ -171,7 +171,7 @@ SIMD_INLINE void sort_part(run home, run spare, uint size, key flip)
     }
     for (uint cell = 0, begin = 0; cell < cells; begin = ends[cell++]) {
         const uint length = ends[cell] - begin;
-#ifndef CARGO_WORD
+#ifndef PAYLOAD_WORD
         /* The keys past the cell's end are greater, so they stay past it, where later cells overwrite them.
          */
         if (length <= WINDOW && size - begin >= WINDOW && found.plain) {
@@ -189,8 +189,8 @@ SIMD_INLINE void sort_part(run home, run spare, uint size, key flip)
 
 /* Each group sorts one digit's keys back into their home. `counts` is from the pass that dealt them, and no
  * bucket may hold 2^32 keys. */
-GROUP_KERNEL void sort_buckets(global key *dealt_keys, global key *keys, global cargo *dealt_values,
-                               global cargo *values, global const uint *counts, uint spans, ulong flip)
+GROUP_KERNEL void sort_buckets(global key *dealt_keys, global key *keys, global payload *dealt_values,
+                               global payload *values, global const uint *counts, uint spans, ulong flip)
 {
     const uint own = get_group_id(0);
     ulong offset = 0;
@@ -225,8 +225,9 @@ SIMD_INLINE key sample_rank(global const key *keys, ulong count, key flip, uint 
     return rank_of(keys[mul_hi(sample * 0x9E3779B97F4A7C15ul, count)], flip);
 }
 
-/* One item fills a zeroed chart, so that its buckets get about equal shares of a sample of the keys. */
-kernel void draw_chart(global const key *keys, ulong count, ulong flip, global chart *drawn)
+/* One work-item picks the sample sort's splitters, so that the buckets get about equal shares. The table is
+ * zeroed. */
+kernel void pick_splitters(global const key *keys, ulong count, ulong flip, global splitters *table)
 {
     key least = -1, most = 0;
     for (uint sample = 0; sample < SAMPLES; sample++) {
@@ -234,17 +235,17 @@ kernel void draw_chart(global const key *keys, ulong count, ulong flip, global c
         least = min(least, rank);
         most = max(most, rank);
     }
-    const uint shift = max(bit_length(most - least), (uint)CHART_BITS) - CHART_BITS;
-    drawn->least = least;
-    drawn->shift = shift;
+    const uint shift = max(bit_length(most - least), (uint)SPLITTER_BITS) - SPLITTER_BITS;
+    table->least = least;
+    table->shift = shift;
     for (uint sample = 0; sample < SAMPLES; sample++) {
         global uchar *hits =
-            drawn->buckets + chart_place(sample_rank(keys, count, flip, sample), least, shift);
+            table->buckets + splitter_slot(sample_rank(keys, count, flip, sample), least, shift);
         *hits += *hits < SAMPLES / DIGITS;
     }
-    for (uint place = 0, before = 0; place < 1 << CHART_BITS; place++) {
-        const uint hits = drawn->buckets[place];
-        drawn->buckets[place] = min(before / (SAMPLES / DIGITS), DIGITS - 1u);
+    for (uint place = 0, before = 0; place < 1 << SPLITTER_BITS; place++) {
+        const uint hits = table->buckets[place];
+        table->buckets[place] = min(before / (SAMPLES / DIGITS), DIGITS - 1u);
         before += hits;
     }
 }

@@ -1,21 +1,22 @@
 /* What the sorting kernels move, and the order that they give it.
  *
- * KEY            the unsigned integer of a key's size
- * INFINITY_BITS  defined if the keys are floating point
- * CARGO_WORD, CARGO_WORDS  defined if a value of that many words travels with each key */
+ * KEY                          the unsigned integer of a key's size
+ * INFINITY_BITS                defined if the keys are floating point
+ * PAYLOAD_WORD, PAYLOAD_WORDS  defined if a value of that many words travels with each key */
 #pragma once
 #include "spans.h"
 
+#define CLENGINE_UNCHECKED_POINTERS /* keys of any type are read as their bits */
 typedef KEY key;
 
-#ifdef CARGO_WORD
+#ifdef PAYLOAD_WORD
 typedef struct {
-    CARGO_WORD words[CARGO_WORDS];
-} cargo;
-#define move_cargo(from, to) ((void)(*(to) = *(from)))
+    PAYLOAD_WORD words[PAYLOAD_WORDS];
+} payload;
+#define move_payload(from, to) ((void)(*(to) = *(from)))
 #else
-typedef uchar cargo;
-#define move_cargo(from, to) ((void)0)
+typedef uchar payload;
+#define move_payload(from, to) ((void)0)
 #endif
 
 #define KEY_BITS (8 * (uint)sizeof(key))
@@ -35,19 +36,20 @@ SIMD_INLINE key rank_of(key bits, key flip)
 #endif
 }
 
-#define CHART_BITS 16
-#define BY_CHART 64 /* in place of a shift */
+#define SPLITTER_BITS 16
+#define BY_SPLITTERS 64 /* in place of a shift */
 
-/* Gives ranks their buckets, in order, where their highest digit would crowd them into a few, as floats'
- * does. */
+/* A sample sort's splitters, as a table from a rank to its bucket. They serve where the highest digit would
+ * crowd the keys into a few buckets, as floats' does. */
 typedef struct {
     ulong least, shift;
-    uchar buckets[1 << CHART_BITS];
-} chart;
+    uchar buckets[1 << SPLITTER_BITS];
+} splitters;
 
-SIMD_INLINE uint chart_place(key rank, key least, uint shift)
+SIMD_INLINE uint splitter_slot(key rank, key least, uint shift)
 {
-    const ulong place = (ulong)((rank > least ? rank : least) - least) >> shift, last = (1 << CHART_BITS) - 1;
+    const ulong place = (ulong)((rank > least ? rank : least) - least) >> shift,
+                last = (1 << SPLITTER_BITS) - 1;
     return place < last ? place : last;
 }
 
@@ -55,19 +57,22 @@ SIMD_INLINE uint chart_place(key rank, key least, uint shift)
 typedef struct {
     key flip, least;
     uint shift;
-    global const uchar *buckets; /* a chart's, or none */
+    global const uchar *buckets; /* the splitters', or none */
 } rule;
 
-SIMD_INLINE rule rule_for(key flip, uint shift, global const chart *drawn)
+SIMD_INLINE rule rule_for(key flip, uint shift, global const splitters *table)
 {
-    return GROUP == 1 && shift == BY_CHART ? (rule){flip, drawn->least, drawn->shift, drawn->buckets}
-                                           : (rule){flip, 0, shift, 0};
+#ifdef ON_CPU
+    if (shift == BY_SPLITTERS)
+        return (rule){flip, table->least, table->shift, table->buckets};
+#endif
+    return (rule){flip, 0, shift, 0};
 }
 
 SIMD_INLINE uint digit_of(key bits, rule by)
 {
     const key rank = rank_of(bits, by.flip);
-    return by.buckets ? by.buckets[chart_place(rank, by.least, by.shift)] : rank >> by.shift & (DIGITS - 1);
+    return by.buckets ? by.buckets[splitter_slot(rank, by.least, by.shift)] : rank >> by.shift & (DIGITS - 1);
 }
 
 #define BATCH 64
@@ -83,7 +88,7 @@ SIMD_INLINE void find_digits(global const key *keys, uint size, rule by, uint *d
         return;
     }
     for (uint at = 0; at < size; at++)
-        digits[at] = chart_place(rank_of(keys[at], by.flip), by.least, by.shift);
+        digits[at] = splitter_slot(rank_of(keys[at], by.flip), by.least, by.shift);
 #pragma unroll 4
     for (uint at = 0; at < size; at++)
         digits[at] = by.buckets[digits[at]];

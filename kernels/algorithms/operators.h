@@ -37,10 +37,18 @@ SIMD_INLINE totalv combine_lanes(totalv earlier, totalv later)
     return OPERATOR(earlier, later, SIMD(AS_BITS));
 }
 
-/* `error` means something only if COMPENSATED. */
-typedef struct {
-    TOTAL value, error;
-} tally;
+/* A total, and if COMPENSATED its error. It is no struct, since Mesa 25.0 loses updates to one in a loop. */
+#if COMPENSATED
+typedef SIMD_JOIN(TOTAL, 2) tally;
+#define make_tally(value, error) ((tally)(value, error))
+#define value_of(total) ((total).x)
+#define error_of(total) ((total).y)
+#else
+typedef TOTAL tally;
+#define make_tally(value, error) (value)
+#define value_of(total) (total)
+#define error_of(total) ((TOTAL)0)
+#endif
 
 typedef struct {
     totalv value, error;
@@ -51,11 +59,14 @@ typedef struct {
 
 SIMD_INLINE tally join(tally earlier, tally later)
 {
-    tally joined = {combine(earlier.value, later.value), 0};
-#if COMPENSATED
-    joined.error = earlier.error + later.error + ROUNDING_ERROR(earlier.value, later.value, joined.value);
-#endif
-    return joined;
+    const TOTAL a = value_of(earlier), b = value_of(later), joined = combine(a, b);
+    return make_tally(joined, error_of(earlier) + error_of(later) + ROUNDING_ERROR(a, b, joined));
+}
+
+SIMD_INLINE tally append(tally earlier, TOTAL later)
+{
+    const TOTAL joined = combine(value_of(earlier), later);
+    return make_tally(joined, error_of(earlier) + ROUNDING_ERROR(value_of(earlier), later, joined));
 }
 
 SIMD_INLINE tallyv extend(tallyv earlier, totalv later)
@@ -67,11 +78,19 @@ SIMD_INLINE tallyv extend(tallyv earlier, totalv later)
     return joined;
 }
 
-/* The plain result of `earlier` and then `later`. Adding an error of 0 would turn -0 into +0. */
-SIMD_INLINE totalv settle(tallyv earlier, totalv later)
+/* A compensated sum's terms are multiplied by `scale`, with which the host avoids an overflow. */
+#if COMPENSATED
+#define scaled(terms, scale) ((terms) * (TOTAL)(scale))
+#else
+#define scaled(terms, scale) (terms)
+#endif
+
+/* The plain result of `earlier`, with its error, and then `later`. Adding an error of 0 would turn -0 into
+ * +0. */
+SIMD_INLINE totalv settle(totalv earlier, totalv error, totalv later)
 {
 #if COMPENSATED
-    later = ((earlier.error < 0) | (earlier.error > 0)) ? later + earlier.error : later;
+    later = ((error < 0) | (error > 0)) ? later + error : later;
 #endif
-    return combine_lanes(earlier.value, later);
+    return combine_lanes(earlier, later);
 }

@@ -42,31 +42,6 @@ SIMD_INLINE costv gather_costs(global const cyk_value *costs, global const uint 
 #endif
 }
 
-SIMD_INLINE costv cheaper(costv a, costv b)
-{
-    return a < b ? a : b;
-}
-
-SIMD_INLINE costv cheapest_split(global const cyk_value *heads, global const cyk_value *tails, uint splits)
-{
-    costv even = NO_DERIVATION, odd = NO_DERIVATION;
-    for (; splits >= 2; splits -= 2, heads += 2, tails += 2 * BLOCK) {
-        even = cheaper(even, heads[0] + simd_load(tails));
-        odd = cheaper(odd, heads[1] + simd_load(tails + BLOCK));
-    }
-    if (splits)
-        even = cheaper(even, heads[0] + simd_load(tails));
-    return cheaper(even, odd);
-}
-
-SIMD_INLINE void join_wide_pairs(const cyk_chart *chart, cyk_draft draft, uint start, uint end)
-{
-    for (uint pair = team_member() * WIDTH; pair < chart->plan.wide_pairs; pair += TEAM * WIDTH)
-        *lanes(draft.value + pair) =
-            cheapest_split(head_costs(chart, chart->grammar.head[pair], start),
-                           tail_costs(chart, pair, end) + (start + 1) * BLOCK, end - start - 1);
-}
-
 /* The pairs whose head is the i-th symbol of a cell, if that symbol never covers more than one token. */
 SIMD_INLINE uint2 narrow_pairs(const cyk_chart *chart, uint2 cell, uint i)
 {
@@ -80,9 +55,37 @@ SIMD_INLINE void join_narrow_pairs(const cyk_chart *chart, cyk_draft draft, uint
     for (uint i = 0; i < first_token.y; ++i) {
         const uint2 pairs = narrow_pairs(chart, first_token, i);
         const cyk_value head = entries_of(chart)[first_token.x + i].value;
-        for (uint pair = pairs.x + team_member() * WIDTH; pair < pairs.y; pair += TEAM * WIDTH)
+        for (uint pair = pairs.x + local_id() * WIDTH; pair < pairs.y; pair += WORK_GROUP * WIDTH)
             *lanes(draft.value + pair) = head + gather_costs(rest.value, chart->grammar.tail + pair);
     }
+}
+
+#if WORK_GROUP == 1
+
+SIMD_INLINE costv cheaper(costv a, costv b)
+{
+    return a < b ? a : b;
+}
+
+SIMD_INLINE costv cheapest_split(global const cyk_value *heads, global const cyk_value *tails, uint splits)
+{
+    costv even = NO_DERIVATION, odd = NO_DERIVATION;
+    size_t split = 0;
+    for (; split + 1 < splits; split += 2) {
+        even = cheaper(even, heads[split] + simd_load(tails + split * BLOCK));
+        odd = cheaper(odd, heads[split + 1] + simd_load(tails + (split + 1) * BLOCK));
+    }
+    if (split < splits)
+        even = cheaper(even, heads[split] + simd_load(tails + split * BLOCK));
+    return cheaper(even, odd);
+}
+
+SIMD_INLINE void join_wide_pairs(const cyk_chart *chart, cyk_draft draft, uint start, uint end)
+{
+    for (uint pair = 0; pair < chart->plan.wide_pairs; pair += WIDTH)
+        *lanes(draft.value + pair) =
+            cheapest_split(head_costs(chart, chart->grammar.head[pair], start),
+                           tail_costs(chart, pair, end) + (start + 1) * BLOCK, end - start - 1);
 }
 
 /* The edges from wide heads' pairs are cut into strips with one target each, and a lane finds the cheapest of
@@ -90,7 +93,7 @@ SIMD_INLINE void join_narrow_pairs(const cyk_chart *chart, cyk_draft draft, uint
 SIMD_INLINE void search_strips(const cyk_chart *chart, cyk_draft draft)
 {
     const uint strips = chart->plan.strips;
-    for (uint strip = team_member() * WIDTH; strip < strips; strip += TEAM * WIDTH) {
+    for (uint strip = 0; strip < strips; strip += WIDTH) {
         costv least = NO_DERIVATION, place = 0;
         for (uint depth = 0, at = strip; depth < chart->plan.strip_depth; ++depth, at += strips) {
             const costv cost = gather_costs(draft.value, chart->grammar.strip_source + at) +
@@ -133,28 +136,48 @@ SIMD_INLINE uint combine_spans(const cyk_chart *chart, cyk_draft draft, uint sta
 {
     const uint2 first_token = end - start > 1 ? *cell_at(chart, start, start + 1) : (uint2)0;
     const uint nodes = chart->plan.nodes;
-    for (uint node = chart->plan.wide_pairs + team_member() * WIDTH; node < nodes; node += TEAM * WIDTH)
+    for (uint node = chart->plan.wide_pairs; node < nodes; node += WIDTH)
         *lanes(draft.value + node) = NO_DERIVATION;
     join_wide_pairs(chart, draft, start, end);
-    team_barrier();
     join_narrow_pairs(chart, draft, first_token, draft_at(chart, start + 1, end));
     search_strips(chart, draft);
-    team_barrier();
-    if (team_member() == 0) {
-        clear_draft(chart, draft);
-        offer_strips(chart, draft);
-        offer_narrow_pairs(chart, draft, first_token);
-    }
+    clear_draft(chart, draft);
+    offer_strips(chart, draft);
+    offer_narrow_pairs(chart, draft, first_token);
     return chart->plan.first_symbol;
 }
+
+#else
+
+/* Joins the narrow pairs. Any wide one may derive the span. */
+SIMD_INLINE bool prepare_pairs(const cyk_chart *chart, cyk_draft draft, uint start, uint end)
+{
+    if (end - start > 1)
+        join_narrow_pairs(chart, draft, *cell_at(chart, start, start + 1), draft_at(chart, start + 1, end));
+    return true;
+}
+
+/* A wide pair's value from every step-th split, after the first `skipped`. */
+SIMD_INLINE cyk_value join_pair(const cyk_chart *chart, uint pair, uint start, uint end, uint skipped,
+                                uint step)
+{
+    global const cyk_value *heads = head_costs(chart, chart->grammar.head[pair], start);
+    global const cyk_value *tails = tail_costs(chart, pair, end) + (start + 1) * BLOCK;
+    cyk_value least = NO_DERIVATION;
+    for (uint split = skipped; split < end - start - 1; split += step)
+        least = plus(least, heads[split] + tails[split * BLOCK]);
+    return least;
+}
+
+#endif
 
 /* Lays out a finished cell as longer spans will read it. */
 SIMD_INLINE void share_cell(const cyk_chart *chart, cyk_draft draft, uint start, uint end)
 {
-    team_barrier();
-    for (uint symbol = chart->plan.first_symbol + team_member(); symbol < chart->plan.nodes; symbol += TEAM)
+    for (uint symbol = chart->plan.first_symbol + local_id(); symbol < chart->plan.nodes;
+         symbol += WORK_GROUP)
         head_costs(chart, symbol, start)[end - start - 1] = draft.value[symbol];
-    for (uint pair = team_member() * WIDTH; pair < chart->plan.wide_pairs; pair += TEAM * WIDTH)
+    for (uint pair = local_id() * WIDTH; pair < chart->plan.wide_pairs; pair += WORK_GROUP * WIDTH)
         *lanes(tail_costs(chart, pair, end) + start * BLOCK) =
             gather_costs(draft.value, chart->grammar.tail + pair);
 }

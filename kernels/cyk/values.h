@@ -1,7 +1,7 @@
 /* What a chart holds for a node that derives a span: a count of trees if COUNTING, else a least cost. */
 #if COUNTING
 
-/* digits * 2^scale, never zero. The scale is 0 while the count is exact; beyond, the top digit is set. */
+/* digits * 2^scale. The scale is 0 while the count is exact; beyond, the top digit is set. */
 typedef struct {
     ulong digits;
     long scale;
@@ -13,6 +13,16 @@ SIMD_INLINE cyk_value make_count(ulong digits, long scale)
 {
     const cyk_value count = {digits, min(scale, INFINITE_SCALE)};
     return count;
+}
+
+SIMD_INLINE cyk_value nothing(void)
+{
+    return make_count(0, 0);
+}
+
+SIMD_INLINE bool is_derived(cyk_value count)
+{
+    return count.digits != 0;
 }
 
 SIMD_INLINE cyk_value unit(void)
@@ -50,6 +60,7 @@ SIMD_INLINE bool merge(global cyk_value *known, cyk_value more)
 
 #else
 
+#define CLENGINE_UNCHECKED_POINTERS /* checking cyk_value would take one more build */
 #if DOUBLE_COSTS
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef double cyk_value;
@@ -61,6 +72,16 @@ typedef floatv costv;
 
 #define NO_DERIVATION ((cyk_value)INFINITY)
 
+SIMD_INLINE cyk_value nothing(void)
+{
+    return NO_DERIVATION;
+}
+
+SIMD_INLINE bool is_derived(cyk_value cost)
+{
+    return cost < NO_DERIVATION;
+}
+
 SIMD_INLINE cyk_value unit(void)
 {
     return 0;
@@ -69,6 +90,11 @@ SIMD_INLINE cyk_value unit(void)
 SIMD_INLINE cyk_value times(cyk_value a, cyk_value b)
 {
     return a + b;
+}
+
+SIMD_INLINE cyk_value plus(cyk_value a, cyk_value b)
+{
+    return b < a ? b : a;
 }
 
 SIMD_INLINE bool merge(global cyk_value *known, cyk_value more)

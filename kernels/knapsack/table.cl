@@ -23,6 +23,7 @@ typedef struct __attribute__((packed, aligned(sizeof(CELL)))) {
 } Cells;
 
 /* Whether an item was taken: a bit for each of WIDTH capacities from a multiple of WIDTH. They start as 0. */
+#define CLENGINE_UNCHECKED_POINTERS /* checking Choices would take one more build */
 #if WIDTH == 16
 typedef ushort Choices;
 #else
@@ -100,6 +101,50 @@ kernel void advance_split(global const CELL *before, global CELL *after, global 
     }
 }
 
+#ifdef GROUP
+#define GROUP_TILE (GROUP * PER_ITEM)
+
+/* The split schedule for the steps first <= i < end at once, at one lane. A work-group carries a tile of the
+ * row through them in local memory. Its first `halo` cells are as many as the steps reach down in all: they
+ * are worked out only for the sake of the rest, and belong to the tile before. */
+__attribute__((reqd_work_group_size(GROUP, 1, 1))) kernel void
+advance_tiled(global const CELL *before, global CELL *after, global const Step *steps, int first, int end,
+              int halo, long origin, global Choices *choices, int records)
+{
+    local CELL tile[GROUP_TILE];
+    const int id = get_local_id(0);
+    const long base =
+        steps[first].low - origin - halo + (long)(get_global_id(0) / GROUP) * (GROUP_TILE - halo);
+    const long top = steps[end - 1].end - origin;
+    CELL cells[PER_ITEM];
+    for (int k = 0; k < PER_ITEM; k++)
+        cells[k] = before[clamp(base + k * GROUP + id, 0L, top - 1)];
+    for (int i = first; i < end; i++) {
+        for (int k = 0; k < PER_ITEM; k++)
+            tile[k * GROUP + id] = cells[k];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        const Step step = in_window(steps[i], origin + base);
+        const int weight = min(step.weight, (long)GROUP_TILE);
+        const int taking = clamp(step.taking, (long)weight, (long)GROUP_TILE),
+                  stop = clamp(step.end, 0L, (long)GROUP_TILE);
+        for (int k = 0; k < PER_ITEM; k++) {
+            const int c = k * GROUP + id;
+            const CELL taken = tile[max(c - weight, 0)] + (CELL)step.profit;
+            const bool is_in_band = c >= taking && c < stop, is_taken = is_in_band && taken > cells[k];
+            cells[k] = is_taken ? taken : cells[k];
+            if (records && is_taken && c >= halo)
+                choices[step.choices + c] = 1;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    for (int k = 0; k < PER_ITEM; k++) {
+        const int c = k * GROUP + id;
+        if (c >= halo && base + c < top)
+            after[base + c] = cells[k];
+    }
+}
+#endif
+
 /* Downwards, so that a cell is read before the same item overwrites it. */
 SIMD_INLINE void update_in_place(global CELL *row, long low, long end, Step step, global Choices *choices,
                                  bool records)
@@ -169,11 +214,11 @@ kernel void advance_blocked(global CELL *row, global const Step *steps, int firs
 }
 
 /* Shares a capacity between two rows: maximises rising[first + i] + falling[last - i] over i < count.
- * Each work-item reports its best sum, that sum's i, and its part from `rising`. */
+ * Each of `size` work-items reports its best sum, that sum's i, and its part from `rising`. */
 kernel void join(global const CELL *rising, long first, global const CELL *falling, long last, long count,
-                 global long *reports)
+                 long size, global long *reports)
 {
-    const long id = get_global_id(0), size = get_global_size(0);
+    const long id = get_global_id(0);
 #if WIDTH == 1
     const long start = id, end = count, stride = size;
 #else
@@ -193,12 +238,13 @@ kernel void join(global const CELL *rising, long first, global const CELL *falli
 
 /* One work-item follows the recorded choices back from a capacity of the last row. */
 kernel void trace(global const Step *steps, int count, global const Choices *choices, long capacity,
-                  global char *taken)
+                  global char *taken, int offset)
 {
     for (int i = count - 1; i >= 0; i--) {
         const Step step = steps[i];
-        taken[i] = capacity >= step.taking && capacity < step.end &&
-                   (choices[choices_at(step, capacity)] >> capacity % WIDTH & 1);
-        capacity -= taken[i] ? step.weight : 0;
+        const bool is_in_band = capacity >= step.taking && capacity < step.end;
+        taken[offset + i] =
+            is_in_band & choices[is_in_band ? choices_at(step, capacity) : 0] >> capacity % WIDTH;
+        capacity -= taken[offset + i] ? step.weight : 0;
     }
 }

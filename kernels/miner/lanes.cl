@@ -98,7 +98,7 @@ SIMD_INLINE void prepare_rows(Rows *rows, const uintv *fixed, uint first_digit)
     State shared = initial_state();
     UNROLLED
     for (int i = 0; i < ROW_WORD; i++)
-        shared = after_round(shared, fixed[i] + ROUND_CONSTANTS[i]);
+        run_round(&shared, fixed[i] + ROUND_CONSTANTS[i]);
 #pragma unroll 1
     for (uint row = 0; row < ROWS; row += WIDTH) {
         uintv words[FIRST_MIXED];
@@ -106,7 +106,7 @@ SIMD_INLINE void prepare_rows(Rows *rows, const uintv *fixed, uint first_digit)
         State state = shared;
         UNROLLED
         for (int i = ROW_WORD; i <= COLUMN_WORD; i++)
-            state = after_round(state, (i == ROW_WORD ? words[i] : fixed[i]) + ROUND_CONSTANTS[i]);
+            run_round(&state, (i == ROW_WORD ? words[i] : fixed[i]) + ROUND_CONSTANTS[i]);
         store_states(rows, row, state);
 
         words[ROW_ECHO] = fixed[ROW_ECHO] + sum_terms(words, ROW_ECHO, ROW);
@@ -161,9 +161,9 @@ SIMD_INLINE void hash_step(const Rows *rows, uint row, const uintv *columns, Hea
         for (int s = 0; s < STREAMS; s++) {
             if (i + LEAD >= FIRST_MIXED)
                 words[s][i + LEAD] = mixed_word(rows, row + s, columns, words[s], i + LEAD);
-            states[s] = after_round(states[s], i < ROW_ECHO    ? columns[i]
-                                               : i == ROW_ECHO ? (uintv)rows->echo[row + s]
-                                                               : words[s][i] + ROUND_CONSTANTS[i]);
+            run_round(&states[s], i < ROW_ECHO    ? columns[i]
+                                  : i == ROW_ECHO ? (uintv)rows->echo[row + s]
+                                                  : words[s][i] + ROUND_CONSTANTS[i]);
         }
     }
     COMPACT
@@ -171,14 +171,14 @@ SIMD_INLINE void hash_step(const Rows *rows, uint row, const uintv *columns, Hea
         UNROLLED
         for (int s = 0; s < STREAMS; s++) {
             words[s][i + LEAD] = plain_word(words[s], i + LEAD);
-            states[s] = after_round(states[s], words[s][i] + ROUND_CONSTANTS[i]);
+            run_round(&states[s], words[s][i] + ROUND_CONSTANTS[i]);
         }
     }
     UNROLLED
     for (int i = 64 - LEAD; i < 64; i++) {
         UNROLLED
         for (int s = 0; s < STREAMS; s++)
-            states[s] = after_round(states[s], words[s][i] + ROUND_CONSTANTS[i]);
+            run_round(&states[s], words[s][i] + ROUND_CONSTANTS[i]);
     }
     UNROLLED
     for (int s = 0; s < STREAMS; s++)

@@ -81,13 +81,15 @@ SIMD_INLINE uintv in_order(uintv value)
 }
 
 /* `addend` is the round's constant plus its word of the schedule. Terms are added in the order that they are
- * ready. */
-SIMD_INLINE State after_round(State s, uintv addend)
+ * ready. The state changes in place, because rusticl 25 drops the stores of `s = f(s)` in a loop. */
+SIMD_INLINE void run_round(State *s, uintv addend)
 {
-    uintv sum = in_order(s.h + in_order(addend));
-    sum = in_order(sum + choose(s.e, s.f, s.g));
-    sum = in_order(sum + big_sigma1(s.e));
-    const uintv e = in_order(s.d + sum);
-    sum = in_order(sum + majority(s.a, s.b, s.c));
-    return (State){in_order(sum + big_sigma0(s.a)), s.a, s.b, s.c, e, s.e, s.f, s.g};
+    uintv sum = in_order(s->h + in_order(addend));
+    sum = in_order(sum + choose(s->e, s->f, s->g));
+    sum = in_order(sum + big_sigma1(s->e));
+    const uintv e = in_order(s->d + sum);
+    sum = in_order(sum + majority(s->a, s->b, s->c));
+    const uintv a = in_order(sum + big_sigma0(s->a));
+    s->h = s->g, s->g = s->f, s->f = s->e, s->e = e;
+    s->d = s->c, s->c = s->b, s->b = s->a, s->a = a;
 }

@@ -4,7 +4,7 @@
 #ifndef RAYCAST_FACE_H
 #define RAYCAST_FACE_H
 
-#include "march.h"
+#include "composite.h"
 
 /* The brightness of the darkest and of the brightest values on a face that shows them in grey. */
 #define FACE_DARKEST 0.2f
@@ -13,11 +13,6 @@
 #define FACE_FILL 0.45f
 /* A flat face would catch the whole highlight at once, and hide what it is there to show. */
 #define FACE_GLOSS 0.2f
-
-SIMD_INLINE Vector point_on(constant Frame *frame, Rays rays, floatv position)
-{
-    return advance(rays.world_origin, rays.heading, position * frame->step);
-}
 
 SIMD_INLINE floatv to_faces(floatv place, float low, float high)
 {
@@ -47,31 +42,32 @@ SIMD_INLINE floatv along_ramp(float2 ramp, floatv value)
 }
 
 /* Composites from a face for as long as the matter is dense, and returns where each ray has got to. */
-SIMD_INLINE floatv composite_face(Scene scene, Rays rays, maskv is_on_face, floatv start, floatv end,
-                                  Tally *tally)
+SIMD_INLINE floatv composite_face(SCENE_PARAMETER, const Rays *rays, maskv is_on_face, floatv start,
+                                  floatv end, Tally *tally)
 {
-    constant Frame *frame = scene.frame;
+    constant Frame *frame = scene->frame;
     const Vector point = point_on(frame, rays, start);
-    const Lighting face = light_sample(frame, face_gradient(frame, point), point, rays.heading);
+    const Lighting face = light_sample(frame, face_gradient(frame, point), point, rays->heading);
     const float full_tint = frame->ambient + frame->diffuse;
     floatv taken = 0.0f, share = 1.0f;
     for (maskv active = is_on_face; simd_any(active &= is_alive(tally, end - (start + taken)));) {
-        const floatv position = start + taken;
-        Sample sample = {.cell = cell_on(scene, rays, middle(position, end))};
-        sample.value = read_sample(scene, &sample);
-        sample.opacity = look_up(scene, sample.value, &sample.colour);
-        share = simd_min(along_ramp(frame->face_density, sample.opacity), share);
-        active &= is_visible(scene.palette, sample.value) & (share > 0);
-        sample.left = active ? end - position : 0.0f;
-        sample.opacity = in_proportion(sample.opacity, sample.left);
-        light_samples(scene, rays, end, &sample, 1);
+        const floatv left = end - (start + taken), position = middle(start + taken, end);
+        const floatv value = value_at(SCENE, rays, position);
+        const simd_words entry = {entry_of(scene->palette, value, is_visible(scene->palette, value))};
+        Vector colour;
+        const floatv opacity = look_up(scene->colours, &entry, &colour);
+        share = simd_min(along_ramp(frame->face_density, opacity), share);
+        active &= share > 0;
+        const floatv weight = absorb(in_proportion(opacity, active ? left : 0.0f), &tally->transmittance);
 
-        const floatv grey = blend(FACE_DARKEST, FACE_BRIGHTEST, along_ramp(frame->face_greys, sample.value));
+        Lighting own;
+        light_steps(SCENE, rays, &position, 1, &own);
+        const floatv grey = blend(FACE_DARKEST, FACE_BRIGHTEST, along_ramp(frame->face_greys, value));
         const floatv tint =
             frame->face_greys.y == 0 ? face.tint : grey * blend(face.tint, full_tint, FACE_FILL);
-        sample.lighting = (Lighting){blend(sample.lighting.tint, tint, share),
-                                     blend(sample.lighting.shine, face.shine * FACE_GLOSS, share)};
-        accumulate(scene, &sample, tally);
+        add_scaled(&tally->colour, colour, active ? weight * blend(own.tint, tint, share) : 0.0f);
+        tally->shine += active ? weight * blend(own.shine, face.shine * FACE_GLOSS, share) : 0.0f;
+        tally->samples += active ? 1 : 0;
         taken += active ? (floatv)1.0f : 0.0f;
     }
     return start + taken;

@@ -1,5 +1,6 @@
 /* Finishes a frame: averages its rays down to pixels, draws the marker's strokes and fills in the background.
- * The rays' colours come multiplied by their alpha. Range: the picture's rows. */
+ * The rays' colours come multiplied by their alpha. It goes over the picture's rows. */
+#include "rows.h"
 
 /* How much of a pixel a stroke covers, with soft edges. */
 static float coverage(Stroke stroke, float2 centre)
@@ -12,10 +13,10 @@ static float coverage(Stroke stroke, float2 centre)
 kernel void finish_rows(constant Finish *finish, global const Stroke *strokes,
                         global const uchar4 *restrict rays, global uchar4 *restrict picture)
 {
-    const int y = get_global_id(0), factor = finish->factor;
+    const int y = ROW_Y, factor = finish->factor;
     const size_t ray_row = (size_t)finish->size.x * factor;
     const float to_level = 1.0f / (255 * factor * factor);
-    for (int x = 0; x < finish->size.x; x++) {
+    ALONG_ROW (x, 1, finish->size.x) {
         float4 colour = 0;
         for (int down = 0; down < factor; down++)
             for (int across = 0; across < factor; across++)

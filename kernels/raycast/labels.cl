@@ -1,50 +1,112 @@
-/* Prepares a segmentation for labels.h, on the scan's grid. LABEL is the type of its voxels.
- * Each kernel's range is the rows of what it writes by their slices. */
+/* Prepares a segmentation for labels.h, on the scan's grid. SOURCE is the type of its own voxels, and LABEL
+ * that of the labels made from them. Each kernel goes over the scan's rows. */
+#include "rows.h"
+#include "store.h"
+#include "surfaces.h"
 
-#define LAST_LABEL ((1 << LABEL_BITS) - 1)
-#define NORMAL_LIMIT ((1 << (NORMAL_BITS - 1)) - 1)
+#define NORMAL_LIMIT 63
 /* A normal is taken over this many voxels to each side, which smooths their steps away. */
 #define REACH 3
 
-static size_t index_in(int3 size, int3 voxel)
+/* Takes the nearest label, where that lies in the source's slab. `labels` is one part, whose own slices start
+ * at `own_slice`, and the range's start at `first_slice`.
+ * Findings are set to 1: the first by any label, the second by a value that is none, and the third by a
+ * label that is too great for its type. */
+kernel void resample(constant Grid *grid, constant Placement *placement, global const SOURCE *restrict source,
+                     int first_slice, int own_slice, global LABEL *restrict labels,
+                     global int *restrict findings)
 {
-    return ((size_t)voxel.z * size.y + voxel.y) * size.x + voxel.x;
-}
-
-/* Takes the nearest label. Findings are set to 1: the first by any label, the second by a value that is none.
- */
-kernel void resample(constant Grid *grid, constant Placement *placement, global const LABEL *restrict source,
-                     global ushort *restrict labels, global int *restrict findings)
-{
-    bool has_label = false, has_other = false;
-    for (int3 voxel = (int3)(0, (int)get_global_id(0), (int)get_global_id(1)); voxel.x < grid->size.x;
-         voxel.x++) {
-        const float3 place = placement->axes[0] * voxel.x + placement->axes[1] * voxel.y +
-                             placement->axes[2] * voxel.z + placement->origin + 0.5f;
-        const bool is_inside = place.x >= 0 && place.y >= 0 && place.z >= 0 && place.x < placement->size.x &&
-                               place.y < placement->size.y && place.z < placement->size.z;
-        const float value = is_inside
-                                ? source[index_in(placement->size, convert_int3(place))] * placement->slope +
-                                      placement->intercept
-                                : 0;
+    const int3 size = placement->size;
+    const int z = first_slice + ROW_Z, slab_start = placement->slab.x, slab_end = placement->slab.y;
+    const float3 start = placement->axes[1] * ROW_Y + placement->axes[2] * z + placement->origin + 0.5f;
+    const float last_z = start.z + placement->axes[0].z * grid->size.x;
+    if (max(start.z, last_z) < slab_start - 1 || min(start.z, last_z) > slab_end + 1)
+        return;
+    global LABEL *row = labels + grid->lead + offset_of(grid, ROW_Y, z - own_slice);
+    bool has_label = false, has_other = false, overflows = false;
+    ALONG_ROW (x, 1, grid->size.x) {
+        const float3 place = start + placement->axes[0] * x;
+        if (!(place.x >= 0 && place.y >= 0 && place.z >= slab_start && place.x < size.x && place.y < size.y &&
+              place.z < slab_end))
+            continue;
+        const size_t index = ((size_t)((int)place.z - slab_start) * size.y + (int)place.y) * size.x;
+        const float value = source[index + (int)place.x] * placement->slope + placement->intercept;
         const int label = value > 0 && value < 0x1p30f ? (int)(value + 0.5f) : 0;
         has_label |= label > 0;
         has_other |= fabs(value - label) > 0.01f;
-        labels[index_in(grid->size, voxel)] = label > LAST_LABEL ? (label - 1) % LAST_LABEL + 1 : label;
+        const int folded = label > LAST_LABEL ? (label - 1) % LAST_LABEL + 1 : label;
+        overflows |= (row[x] = folded) != folded;
     }
-    atomic_or(findings, has_label);
-    atomic_or(findings + 1, has_other);
+    if (has_label)
+        findings[0] = 1;
+    if (has_other)
+        findings[1] = 1;
+    if (overflows)
+        findings[2] = 1;
 }
 
-static int label_at(int3 size, global const ushort *labels, int x, int y, int z)
+SIMD_INLINE int within(int place, int size)
 {
-    const int3 voxel = (int3)(clamp(x, 0, size.x - 1), clamp(y, 0, size.y - 1), clamp(z, 0, size.z - 1));
-    return labels[index_in(size, voxel)];
+    return place < 0 ? 0 : place < size ? place : size - 1;
+}
+
+SIMD_INLINE int label_at(constant Grid *grid, const Store *labels, int x, int y, int z)
+{
+    global const uchar *row =
+        row_in(grid, labels, sizeof(LABEL), within(y, grid->size.y), within(z, grid->size.z));
+    return ((global const LABEL *)row)[within(x, grid->size.x)];
+}
+
+/* The least label beside a voxel that is not its own, or INT_MAX. */
+SIMD_INLINE int other_label(constant Grid *grid, const Store *labels, int x, int y, int z)
+{
+    const int own = label_at(grid, labels, x, y, z);
+    const int neighbours[6] = {label_at(grid, labels, x - 1, y, z), label_at(grid, labels, x + 1, y, z),
+                               label_at(grid, labels, x, y - 1, z), label_at(grid, labels, x, y + 1, z),
+                               label_at(grid, labels, x, y, z - 1), label_at(grid, labels, x, y, z + 1)};
+    int other = INT_MAX;
+    for (int i = 0; i < 6; i++)
+        other = neighbours[i] != own && neighbours[i] < other ? neighbours[i] : other;
+    return other;
+}
+
+/* A voxel is a corner of the cells before it and after it. */
+SIMD_INLINE void mark_blocks_around(constant Grid *grid, int3 voxel, global uchar *map)
+{
+    const int3 first = max(voxel - 1, 0) >> grid->block_shift,
+               last = min(voxel, grid->size - 2) >> grid->block_shift;
+    for (int z = first.z; z <= last.z; z++)
+        for (int y = first.y; y <= last.y; y++) {
+            global uchar *row = map + y * grid->map_row + z * grid->map_slice;
+            row[first.x] = row[last.x] = 0;
+        }
+}
+
+/* Writes the runs, and 0 in the map for each block that a label touches. The first total counts the normals,
+ * and the second is set if that overflows. */
+kernel void find_surfaces(constant Grid *grid, global SurfaceRun *restrict runs, global uint *restrict totals,
+                          global uchar *restrict map STORE_PARAMETERS(labels))
+{
+    const Store labels = STORE_OF(labels);
+    ALONG_ROW (first, SURFACE_RUN, grid->size.x) {
+        uint bits = 0;
+        for (int x = first; x < min(first + SURFACE_RUN, grid->size.x); x++) {
+            if (label_at(grid, &labels, x, ROW_Y, ROW_Z))
+                mark_blocks_around(grid, (int3)(x, ROW_Y, ROW_Z), map);
+            bits |= (uint)(other_label(grid, &labels, x, ROW_Y, ROW_Z) < INT_MAX) << (x - first);
+        }
+        const uint place = bits ? atomic_add(totals, popcount(bits)) : 0;
+        if (place > INT_MAX)
+            totals[1] = 1;
+        runs[run_index(grid, (int3)(first, ROW_Y, ROW_Z))] = (SurfaceRun)(bits, place);
+    }
 }
 
 /* Across the surface of a label, or of all labels if `own` is none. It points outward from every label. */
-static float3 normal_at(int3 size, global const ushort *labels, int3 voxel, int own, int other)
+SIMD_INLINE float3 normal_at(constant Grid *grid, const Store *labels, int3 voxel)
 {
+    const int own = label_at(grid, labels, voxel.x, voxel.y, voxel.z),
+              other = other_label(grid, labels, voxel.x, voxel.y, voxel.z);
     /* Both sides of a surface must agree, so the greater label of the two is the inside. */
     const int inside = max(own, other), is_outermost = min(own, other) == 0;
     float3 sum = 0;
@@ -54,54 +116,21 @@ static float3 normal_at(int3 size, global const ushort *labels, int3 voxel, int 
                 const int weight = REACH * REACH + 2 - (x * x + y * y + z * z);
                 if (weight <= 0)
                     continue;
-                const int label = label_at(size, labels, voxel.x + x, voxel.y + y, voxel.z + z);
+                const int label = label_at(grid, labels, voxel.x + x, voxel.y + y, voxel.z + z);
                 if (is_outermost ? label == 0 : label != inside)
                     sum += (float3)(x, y, z) * weight;
             }
     return sum * NORMAL_LIMIT / fmax(length(sum), 1e-6f);
 }
 
-kernel void add_normals(constant Grid *grid, global const ushort *restrict labels,
-                        global uint *restrict words)
+kernel void add_normals(constant Grid *grid, global const SurfaceRun *restrict runs,
+                        global char4 *restrict normals STORE_PARAMETERS(labels))
 {
-    const int3 size = grid->size;
-    const int y = get_global_id(0), z = get_global_id(1);
-    for (int x = 0; x < size.x; x++) {
-        const int own = label_at(size, labels, x, y, z);
-        const int neighbours[6] = {label_at(size, labels, x - 1, y, z), label_at(size, labels, x + 1, y, z),
-                                   label_at(size, labels, x, y - 1, z), label_at(size, labels, x, y + 1, z),
-                                   label_at(size, labels, x, y, z - 1), label_at(size, labels, x, y, z + 1)};
-        int other = INT_MAX;
-        for (int i = 0; i < 6; i++)
-            other = neighbours[i] != own ? min(other, neighbours[i]) : other;
-        uint word = own;
-        if (other < INT_MAX) {
-            const uint3 normal =
-                as_uint3(convert_int3_rte(normal_at(size, labels, (int3)(x, y, z), own, other))) &
-                ((1u << NORMAL_BITS) - 1);
-            word |= (normal.x | normal.y << NORMAL_BITS | normal.z << 2 * NORMAL_BITS) << LABEL_BITS;
-        }
-        words[index_in(size, (int3)(x, y, z))] = word;
+    const Store labels = STORE_OF(labels);
+    ALONG_ROW (x, 1, grid->size.x) {
+        const int3 voxel = (int3)(x, ROW_Y, ROW_Z);
+        const uint index = normal_index(grid, runs, voxel);
+        if (index)
+            normals[index] = convert_char4(convert_int4_rte((float4)(normal_at(grid, &labels, voxel), 0.0f)));
     }
-}
-
-/* Writes each block's distance along x to one with a label, for the ray caster's map_across to widen. */
-kernel void map_label_rows(constant Grid *grid, global const ushort *restrict labels,
-                           global uchar *restrict map)
-{
-    const int shift = grid->block_shift, side = 1 << shift;
-    const int block_y = get_global_id(0), block_z = get_global_id(1);
-    global uchar *row = map + block_y * grid->map_row + block_z * grid->map_slice;
-    for (int block = 0; block < grid->map_row; block++)
-        row[block] = FARTHEST_LABEL;
-    for (int z = block_z << shift; z <= min((block_z << shift) + side, grid->size.z - 1); z++)
-        for (int y = block_y << shift; y <= min((block_y << shift) + side, grid->size.y - 1); y++)
-            for (int x = 0; x < grid->size.x; x++)
-                if (labels[index_in(grid->size, (int3)(x, y, z))])
-                    row[min(x, grid->size.x - 2) >> shift] = row[max(x - 1, 0) >> shift] = 0;
-    int distance = FARTHEST_LABEL;
-    for (int block = 0; block < grid->map_row; block++)
-        row[block] = distance = min(distance + 1, (int)row[block]);
-    for (int block = grid->map_row - 1; block >= 0; block--)
-        row[block] = distance = min(distance + 1, (int)row[block]);
 }

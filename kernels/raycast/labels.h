@@ -1,33 +1,28 @@
-/* A segmentation, drawn as the surfaces of its labels among the scan's samples. labels.cl prepares it:
- * a word for each voxel of the scan, with the label in its low LABEL_BITS and then a normal's three
- * components. */
+/* A segmentation, drawn as the surfaces of its labels among the scan's samples. labels.cl prepares it.
+ * LABEL_BYTES is the size of a label, and undefined without any. */
 #ifndef RAYCAST_LABELS_H
 #define RAYCAST_LABELS_H
 
 #include "face.h"
+#include "surfaces.h"
 
 typedef struct {
-    global const uint *words;
     global const uchar *map; /* of the space that has no label */
     global const float4 *colours;
+    global const SurfaceRun *runs;
+    global const char4 *normals;
+    Store voxels;
 } Labels;
 
-#ifndef LABELS
+#ifndef LABEL_BYTES
 #define LABEL_PARAMETERS
-#define LABEL_ARGUMENTS \
-    { \
-        0 \
-    }
+#define LABEL_ARGUMENTS ((Labels){0})
 #else
 /* What the kernel takes after its other parameters. */
 #define LABEL_PARAMETERS \
-    , global const uint *label_words, global const uchar *label_map, global const float4 *label_colours
-#define LABEL_ARGUMENTS \
-    { \
-        label_words, label_map, label_colours \
-    }
-
-#define LABEL_MASK ((1u << LABEL_BITS) - 1)
+    , global const uchar *label_map, global const float4 *label_colours, \
+        global const SurfaceRun *label_runs, global const char4 *label_normals STORE_PARAMETERS(labels)
+#define LABEL_ARGUMENTS ((Labels){label_map, label_colours, label_runs, label_normals, STORE_OF(labels)})
 
 /* Each ray's search for the next surface. */
 typedef struct {
@@ -36,59 +31,64 @@ typedef struct {
     floatv share; /* of that label, at the last sample */
 } LabelWalk;
 
-SIMD_INLINE Scene label_space(Scene scene, Labels labels)
+SIMD_INLINE floatv corner_weight(Vector share, const int corner)
 {
-    scene.map = labels.map;
-    return scene;
+    return (corner & 2 ? share.y : 1 - share.y) * (corner & 4 ? share.z : 1 - share.z) *
+           (corner & 1 ? share.x : 1 - share.x);
 }
 
-SIMD_INLINE void read_corners(constant Grid *grid, Labels labels, Cell cell, uintv *words, floatv *weights)
+SIMD_INLINE void read_corners(constant Grid *grid, const Labels *labels, Cell cell, uintv *corners)
 {
-#pragma unroll
-    for (int row = 0; row < 4; row++) {
-        uintv run[4];
-        simd_gather_quad(labels.words + row_offset(grid, row), cell.index, 4, run);
-        words[2 * row] = run[0], words[2 * row + 1] = run[1];
-        const floatv weight =
-            (row & 1 ? cell.share.y : 1 - cell.share.y) * (row & 2 ? cell.share.z : 1 - cell.share.z);
-        weights[2 * row] = weight * (1 - cell.share.x);
-        weights[2 * row + 1] = weight * cell.share.x;
+    Address address;
+    locate(grid, cell.x, cell.y, cell.z, &address);
+    const Place place = place_in(grid, &labels->voxels, LABEL_BYTES, &address);
+    EACH_ROW (row) {
+#if WIDTH == 1
+        global const uchar *pair =
+            place.starts[0] + (place.indices[0] + offset_of_row(grid, row)) * LABEL_BYTES;
+        corners[2 * row] = LABEL_BYTES == 1 ? pair[0] : ((global const ushort *)pair)[0];
+        corners[2 * row + 1] = LABEL_BYTES == 1 ? pair[1] : ((global const ushort *)pair)[1];
+#else
+        const uint bits = 8 * LABEL_BYTES, mask = (1 << bits) - 1;
+        const uintv word = read_word(&place, offset_of_row(grid, row));
+        corners[2 * row] = word & mask, corners[2 * row + 1] = word >> bits & mask;
+#endif
     }
 }
 
 /* How much of a place has `label`; and the other label that is nearest, with its own share. */
-SIMD_INLINE floatv share_of(constant Grid *grid, Labels labels, Cell cell, uintv label, uintv *rival,
+SIMD_INLINE floatv share_of(constant Grid *grid, const Labels *labels, Cell cell, uintv label, uintv *rival,
                             floatv *rival_share)
 {
-    uintv words[8];
-    floatv weights[8], share = 0.0f, heaviest = -1.0f;
-    read_corners(grid, labels, cell, words, weights);
+    uintv corners[8];
+    floatv share = 0.0f, heaviest = -1.0f;
+    read_corners(grid, labels, cell, corners);
     *rival = label, *rival_share = 0.0f;
 #pragma unroll
     for (int corner = 0; corner < 8; corner++) {
-        const maskv is_own = (words[corner] & LABEL_MASK) == label,
-                    leads = !is_own & (weights[corner] > heaviest);
-        share += is_own ? weights[corner] : 0.0f;
-        *rival = leads ? words[corner] & LABEL_MASK : *rival;
-        heaviest = leads ? weights[corner] : heaviest;
+        const floatv weight = corner_weight(cell.share, corner);
+        const maskv is_own = corners[corner] == label, leads = !is_own & (weight > heaviest);
+        share += is_own ? weight : 0.0f;
+        *rival = leads ? corners[corner] : *rival;
+        heaviest = leads ? weight : heaviest;
     }
 #pragma unroll
     for (int corner = 0; corner < 8; corner++)
-        *rival_share += (words[corner] & LABEL_MASK) == *rival ? weights[corner] : 0.0f;
+        *rival_share += corners[corner] == *rival ? corner_weight(cell.share, corner) : 0.0f;
     return share;
 }
 
 /* Where each ray next enters a label, or `end`. One that starts inside a label enters it at `start`. */
-SIMD_INLINE floatv next_label(Scene scene, Labels labels, Rays rays, floatv start, floatv end,
-                              LabelWalk *walk, Tally *tally)
+SIMD_INLINE floatv next_label(const Scene *scene, const Labels *labels, const Rays *rays, floatv start,
+                              floatv end, LabelWalk *walk, Tally *tally)
 {
     floatv entry = end;
     for (maskv active = is_alive(tally, end - (start + walk->taken)); simd_any(active);) {
         const floatv position = start + walk->taken;
         uintv rival;
         floatv rival_share;
-        const floatv share = share_of(scene.volume.grid, labels, cell_on(scene, rays, position), walk->label,
-                                      &rival, &rival_share);
+        const floatv share =
+            share_of(scene->grid, labels, cell_on(scene, rays, position), walk->label, &rival, &rival_share);
         const maskv changes = active & (rival != walk->label) & (rival_share > share),
                     enters = changes & (rival != 0);
         const floatv back = simd_clamp((0.5f - share) / (walk->share - share), 0.0f, 1.0f);
@@ -101,55 +101,54 @@ SIMD_INLINE floatv next_label(Scene scene, Labels labels, Rays rays, floatv star
         /* A leap goes by the middles of steps, so it starts half a step back. */
         const maskv is_outside = active & (walk->label == 0) & (share > 0.999f);
         if (simd_any(is_outside))
-            walk->taken =
-                leap(label_space(scene, labels), rays, is_outside, start - 0.5f, end + 1, walk->taken);
+            walk->taken = leap(scene, labels->map, rays, is_outside, start - 0.5f, end + 1, walk->taken);
         active &= start + walk->taken < end;
     }
     return entry;
 }
 
-SIMD_INLINE floatv normal_component(uintv word, const int axis)
+/* The normals at the corners of each lane's cell, blended. */
+SIMD_INLINE Vector label_gradient(constant Grid *grid, const Labels *labels, Cell cell)
 {
-    return convert_floatv(as_intv(word << (32 - LABEL_BITS - (axis + 1) * NORMAL_BITS)) >>
-                          (32 - NORMAL_BITS));
-}
-
-SIMD_INLINE Vector label_gradient(constant Grid *grid, Labels labels, Cell cell)
-{
-    uintv words[8];
-    floatv weights[8];
-    read_corners(grid, labels, cell, words, weights);
-    Vector sum = {0.0f, 0.0f, 0.0f};
-#pragma unroll
+    const simd_words x = {as_uintv(cell.x)}, y = {as_uintv(cell.y)}, z = {as_uintv(cell.z)};
+    floatv sums[3] = {0};
+#pragma nounroll
     for (int corner = 0; corner < 8; corner++) {
-        const uintv word = words[corner];
-        sum = advance(
-            sum, (Vector){normal_component(word, 0), normal_component(word, 1), normal_component(word, 2)},
-            weights[corner]);
+        simd_words normals;
+#pragma nounroll
+        for (int lane = 0; lane < WIDTH; lane++) {
+            const int3 voxel = (int3)(x.lanes[lane] + (corner & 1), y.lanes[lane] + (corner >> 1 & 1),
+                                      z.lanes[lane] + (corner >> 2));
+            normals.lanes[lane] = as_uint(labels->normals[normal_index(grid, labels->runs, voxel)]);
+        }
+#pragma unroll
+        for (int axis = 0; axis < 3; axis++)
+            sums[axis] += corner_weight(cell.share, corner) *
+                          convert_floatv(as_intv(normals.vector << (24 - 8 * axis)) >> 24);
     }
-    return sum;
+    return (Vector){sums[0], sums[1], sums[2]};
 }
 
 /* Adds the surface at `entry`, for the rays that have one. `face` is where each crosses the clip box. */
-SIMD_INLINE void show_label(Scene scene, Labels labels, Rays rays, maskv wanted, uintv label, floatv entry,
-                            floatv face, Tally *tally)
+SIMD_INLINE void show_label(const Scene *scene, const Labels *labels, const Rays *rays, maskv wanted,
+                            uintv label, floatv entry, floatv face, Tally *tally)
 {
-    constant Frame *frame = scene.frame;
-    uintv channels[4];
-    simd_gather_quad(labels.colours, label, sizeof(float4), channels);
-    const Vector colour = {as_floatv(channels[0]), as_floatv(channels[1]), as_floatv(channels[2])};
+    constant Frame *frame = scene->frame;
+    const simd_words place = {2 * label};
+    Vector colour;
+    look_up(labels->colours, &place, &colour);
     floatv weight = wanted ? tally->transmittance * frame->label_opacity : 0.0f;
     tally->transmittance -= weight;
-#if LIGHT != UNLIT
-    const Vector point = point_on(frame, rays, wanted ? entry : 0.0f);
-    const Vector gradient =
-        scale(label_gradient(scene.volume.grid, labels, cell_on(scene, rays, entry)), frame->label_gain);
-    const Lighting lighting = light_sample(
-        frame, choose(entry == face, face_gradient(frame, point), gradient), point, rays.heading);
-    tally->shine += weight * lighting.shine * (entry == face ? (floatv)FACE_GLOSS : 1.0f);
-    weight *= lighting.tint;
-#endif
-    tally->colour = advance(tally->colour, colour, weight);
+    if (frame->lighting != UNLIT) {
+        const Vector point = point_on(frame, rays, wanted ? entry : 0.0f);
+        const Vector gradient =
+            scale(label_gradient(scene->grid, labels, cell_on(scene, rays, entry)), frame->label_gain);
+        const Lighting lighting = light_sample(
+            frame, choose(entry == face, face_gradient(frame, point), gradient), point, rays->heading);
+        tally->shine += weight * lighting.shine * (entry == face ? (floatv)FACE_GLOSS : 1.0f);
+        weight *= lighting.tint;
+    }
+    add_scaled(&tally->colour, colour, weight);
 }
 
 #endif

@@ -1,6 +1,5 @@
 /* A head made of rounded shapes, in Hounsfield units. Each shape is a signed distance in mm, negative inside.
- * A work-item fills 16 voxels of a row, which are SPACING mm apart. */
-#define WIDTH 16
+ * A work-item fills WIDTH voxels of a row, which are SPACING mm apart. */
 #include "vector.h"
 
 #define AIR -1000.0f
@@ -45,7 +44,7 @@ SIMD_INLINE floatv teeth(Vector p)
 #pragma unroll
     for (int tooth = 0; tooth < 7; tooth++) {
         const float turn = 0.13f + 0.26f * tooth;
-        const float x = 26 * native_sin(turn), y = 47 + 33 * native_cos(turn);
+        const float x = 26 * sin(turn), y = 47 + 33 * cos(turn);
         nearest = simd_min(nearest, ellipsoid(p, x, y, -54, 3.7f, 4.2f, 7));
         nearest = simd_min(nearest, ellipsoid(p, 0.95f * x, y - 2, -68, 3.5f, 4, 6.5f));
     }
@@ -95,11 +94,11 @@ SIMD_INLINE floatv paint(floatv under, floatv shape, float value)
     return blend(under, value, t * t * (3 - 2 * t));
 }
 
-/* Range: the volume's size, with a sixteenth of its width. */
+/* Range: the volume's size, with its width divided by WIDTH. */
 kernel void phantom(global short *voxels)
 {
-    const int3 size = {16 * get_global_size(0), get_global_size(1), get_global_size(2)};
-    const int3 first = {16 * get_global_id(0), get_global_id(1), get_global_id(2)};
+    const int3 size = {WIDTH * get_global_size(0), get_global_size(1), get_global_size(2)};
+    const int3 first = {WIDTH * get_global_id(0), get_global_id(1), get_global_id(2)};
     const float3 place = (convert_float3(first) - 0.5f * convert_float3(size - 1)) * SPACING;
     const Vector p = {place.x + convert_floatv(simd_lane()) * SPACING, place.y, place.z};
 
@@ -108,5 +107,5 @@ kernel void phantom(global short *voxels)
     value = paint(value, bone, BONE);
     value = paint(value, ellipsoid(p, 0, -14, 44, 59, 76, 51), BRAIN);
     value = paint(value, ellipsoid(p, 11, -10, 42, 6, 30, 10), FLUID);
-    vstore16(convert_short16(value), 0, voxels + ((size_t)first.z * size.y + first.y) * size.x + first.x);
+    simd_store(SIMD(convert_short)(value), voxels + ((size_t)first.z * size.y + first.y) * size.x + first.x);
 }

@@ -1,135 +1,87 @@
-/* What is worked out once for many frames: the packed layout, the map of empty space and the table of
- * colours. */
-#include "space.h"
+/* What is worked out once for many frames: the map of empty space and the table of colours. */
+#include "rows.h"
+#include "runs.h"
 
-/* The map counts no further than this many blocks. Its rows are padded to a multiple of MAP_RUN, 16. */
-#define FARTHEST 24
-
-typedef SIMD_JOIN(VOXEL, 16) VoxelRun;
-
-SIMD_INLINE floatv load_voxels(global const VOXEL *first)
-{
-    return convert_floatv(simd_load(first));
-}
-
-/* The gradients of consecutive voxels. One that is too steep for its type keeps its direction. */
-SIMD_INLINE Vector gradients_at(constant Grid *grid, global const VOXEL *here, int first_x, int y, int z)
-{
-    const intv x = first_x + simd_lane();
-    const floatv value = load_voxels(here);
-    /* Nothing lies before the first voxel, so there the lanes are shifted instead. */
-    float shifted[WIDTH + 1] = {0};
-    simd_store(value, shifted + 1);
-    const floatv left = first_x > 0 ? load_voxels(here - 1) : simd_load(shifted);
-    const bool has_y[2] = {y > 0, y < grid->size.y - 1}, has_z[2] = {z > 0, z < grid->size.z - 1};
-    const Vector gradient = {
-        difference(left, x > 0, value, load_voxels(here + 1), x < grid->size.x - 1),
-        difference(load_voxels(here - (has_y[0] ? grid->row : 0)), (intv)has_y[0] != 0, value,
-                   load_voxels(here + (has_y[1] ? grid->row : 0)), (intv)has_y[1] != 0),
-        difference(load_voxels(here - (has_z[0] ? grid->slice : 0)), (intv)has_z[0] != 0, value,
-                   load_voxels(here + (has_z[1] ? grid->slice : 0)), (intv)has_z[1] != 0)};
-#if VOXEL_IS_FLOAT
-    return gradient;
+/* The columns of cells that a work-item looks at together. A CPU's register holds 16 narrow voxels at any
+ * width. */
+#if WIDTH == 1
+#define COLUMNS 1
+#define RUN_OF(name) name
+#define LOAD_RUN(pointer) (*(pointer))
 #else
-    const floatv shrink = GRADIENT_LIMIT / simd_max(longest_component(gradient), GRADIENT_LIMIT);
-    return advance(spread(GRADIENT_ZERO), gradient, shrink);
+#define COLUMNS 16
+#define RUN_OF(name) SIMD_JOIN(name, 16)
+#define LOAD_RUN(pointer) vload16(0, pointer)
 #endif
-}
+typedef RUN_OF(VOXEL) VoxelRun;
 
-SIMD_INLINE uintv to_bits(floatv element)
+SIMD_INLINE VoxelRun load_run(constant Grid *grid, const Store *voxels, int3 first)
 {
-#if VOXEL_IS_FLOAT
-    return as_uintv(element);
-#else
-    /* The offset makes truncation round to nearest. */
-    return as_uintv(convert_intv(element + 65536.5f)) & ((1u << VOXEL_BITS) - 1);
-#endif
+    return LOAD_RUN((global const VOXEL *)row_in(grid, voxels, VOXEL_BYTES, first.y, first.z) + first.x);
 }
 
-/* Fills `packed` for one row. Range: the volume's rows by its slices. */
-kernel void pack(constant Grid *grid, global const VOXEL *restrict voxels, global VOXEL *restrict packed)
-{
-    const int y = get_global_id(0), z = get_global_id(1);
-    const size_t up = y < grid->size.y - 1 ? grid->row : 0, over = z < grid->size.z - 1 ? grid->slice : 0;
-    const size_t row = (size_t)z * grid->slice + (size_t)y * grid->row;
-    for (int x = 0; x < grid->size.x; x += WIDTH) {
-        global const VOXEL *here = voxels + row + x;
-        const Vector others = LAYOUT == GRADIENTS ? gradients_at(grid, here, x, y, z)
-                                                  : (Vector){load_voxels(here + up), load_voxels(here + over),
-                                                             load_voxels(here + up + over)};
-        const floatv elements[4] = {load_voxels(here), others.x, others.y, others.z};
-        simd_words words[VOXEL_BYTES] = {{0}};
-#pragma unroll
-        for (int i = 0; i < 4; i++)
-            words[i / VOXELS_PER_WORD].vector |= to_bits(elements[i]) << (i % VOXELS_PER_WORD * VOXEL_BITS);
-        global uint *target = (global uint *)packed + (row + x) * VOXEL_BYTES;
-        const int count = min(WIDTH, grid->size.x - x);
-        if (VOXEL_BYTES == 1 && count == WIDTH)
-            simd_store(words[0].vector, target);
-        else
-            for (int lane = 0; lane < count; lane++)
-                for (int word = 0; word < VOXEL_BYTES; word++)
-                    target[lane * VOXEL_BYTES + word] = words[word].lanes[lane];
-    }
-}
-
-/* Whether anything may be visible in each of 16 columns of cells, one block across. Reading on into
+/* Whether anything may be visible in each of COLUMNS columns of cells, one block across. Reading on into
  * the next row only widens a column's range of values. */
-SIMD_INLINE int16 may_show(constant Grid *grid, float4 bands, global const VOXEL *voxels, int3 first)
+SIMD_INLINE RUN_OF(int) may_show(constant Grid *grid, float4 bands, const Store *voxels, int3 first)
 {
     const int side = 1 << grid->block_shift;
-    VoxelRun low =
-        VOXEL_IS_FLOAT
-            ? (VoxelRun)(VOXEL)MAXFLOAT
-            : vload16(0, voxels + first.x + (size_t)first.y * grid->row + (size_t)first.z * grid->slice);
+    VoxelRun low = VOXEL_IS_FLOAT ? (VoxelRun)(VOXEL)MAXFLOAT : load_run(grid, voxels, first);
     VoxelRun high = VOXEL_IS_FLOAT ? -low : low;
     for (int z = first.z; z <= min(first.z + side, grid->size.z - 1); z++)
         for (int y = first.y; y <= min(first.y + side, grid->size.y - 1); y++)
 #pragma unroll
             for (int x = first.x; x <= first.x + 1; x++) {
-                const VoxelRun run = vload16(0, voxels + x + (size_t)y * grid->row + (size_t)z * grid->slice);
+                const VoxelRun run = load_run(grid, voxels, (int3)(x, y, z));
                 low = run < low ? run : low;
                 high = run > high ? run : high;
             }
-    const float16 least = convert_float16(low), most = convert_float16(high);
+    const RUN_OF(float) least = RUN_OF(convert_float)(low), most = RUN_OF(convert_float)(high);
     return ((most > bands.s0) & (least < bands.s1)) | ((most > bands.s2) & (least < bands.s3));
 }
 
-/* Writes each block's distance along x to one that may show. Range: the map's rows by its slices. */
-kernel void map_rows(constant Grid *grid, constant Palette *palette, global const VOXEL *restrict voxels,
-                     global uchar *restrict map)
+/* Writes 0 for each block that may show, over the map's rows. */
+kernel void mark_blocks(constant Grid *grid, constant Palette *palette,
+                        global uchar *restrict map STORE_PARAMETERS(voxels))
 {
+    const Store voxels = STORE_OF(voxels);
     const int shift = grid->block_shift;
-    const int y = get_global_id(0), z = get_global_id(1);
-    global uchar *row = map + y * grid->map_row + z * grid->map_slice;
-    for (int block = 0; block < grid->map_row; block++)
-        row[block] = FARTHEST;
-    for (int x = 0; x < grid->size.x - 1; x += 16) {
-        int shows[16];
-        vstore16(may_show(grid, palette->bands, voxels, (int3)(x, y << shift, z << shift)), 0, shows);
-        for (int i = 0; i < min(16, grid->size.x - 1 - x); i++)
-            row[(x + i) >> shift] &= ~shows[i];
+    global uchar *row = map + ROW_Y * grid->map_row + ROW_Z * grid->map_slice;
+    ALONG_ROW (x, COLUMNS, grid->size.x - 1) {
+        const union {
+            RUN_OF(int) run;
+            int lanes[COLUMNS];
+        } shows = {may_show(grid, palette->bands, &voxels, (int3)(x, ROW_Y << shift, ROW_Z << shift))};
+#pragma unroll
+        for (int i = 0; i < COLUMNS; i++)
+            if (shows.lanes[i] && x + i < grid->size.x - 1)
+                row[(x + i) >> shift] = 0;
     }
-    int distance = FARTHEST;
-    for (int block = 0; block < grid->map_row; block++)
-        row[block] = distance = min(distance + 1, (int)row[block]);
-    for (int block = grid->map_row - 1; block >= 0; block--)
-        row[block] = distance = min(distance + 1, (int)row[block]);
 }
 
-/* Widens the distances to take in one more axis, 1 or 2. Range: the map's rows by its slices. */
-kernel void map_across(constant Grid *grid, int axis, global const uchar *restrict narrow,
-                       global uchar *restrict wide)
+/* Widens the distances to take in one more axis, which has `length` blocks. They count no further than
+ * FARTHEST. The map's rows are padded to a multiple of MAP_RUN, 16. */
+kernel void widen_map(constant Grid *grid, int axis, int length, global const uchar *restrict narrow,
+                      global uchar *restrict wide)
 {
-    const int position = get_global_id(axis - 1), last = get_global_size(axis - 1) - 1;
+    const uchar16 lanes = (uchar16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     const int stride = axis == 1 ? grid->map_row : grid->map_slice;
-    const int row = get_global_id(0) * grid->map_row + get_global_id(1) * grid->map_slice;
-    for (int first = row; first < row + grid->map_row; first += MAP_RUN) {
+    const int row = ROW_Y * grid->map_row + ROW_Z * grid->map_slice;
+    ALONG_ROW (x, MAP_RUN, grid->map_row) {
+        const int position = axis == 0 ? x : axis == 1 ? ROW_Y : ROW_Z;
+        const int first = max(-FARTHEST, -position);
+        const int last = min(FARTHEST + (axis == 0 ? MAP_RUN - 1 : 0), length - 1 - position);
+        global const uchar *here = narrow + row + x;
         uchar16 nearest = FARTHEST;
-        for (int other = max(position - FARTHEST, 0); other <= min(position + FARTHEST, last); other++)
-            nearest = min(nearest, max(vload16(0, narrow + first + (other - position) * stride),
-                                       (uchar16)(uchar)abs(other - position)));
-        vstore16(nearest, 0, wide + first);
+        if (axis == 0) {
+            for (int offset = first; offset <= last; offset++) {
+                const char16 apart = as_char16(lanes) - (char)offset;
+                nearest = min(nearest, max((uchar16)here[offset], as_uchar16(max(apart, -apart))));
+            }
+        } else {
+            for (int offset = first; offset <= last; offset++)
+                nearest = min(nearest, max(vload16(0, here + offset * stride), (uchar16)(uchar)abs(offset)));
+        }
+        simd_store16(nearest, wide + row + x);
     }
 }
 
@@ -140,7 +92,8 @@ static float into_bands(float4 bands, float4 edges, float value)
     return is_second ? fmin(fmax(value, edges.s2), edges.s3) : fmin(fmax(value, edges.s0), edges.s1);
 }
 
-/* Range: the table's entries. Where two knots share a value, the more opaque one has it. */
+/* Range: the table's entries after its first, which stays transparent. Where two knots share a value, the
+ * more opaque one has it. */
 kernel void tabulate(constant Palette *palette, global const Knot *knots, global float4 *colours)
 {
     const int entry = get_global_id(0);
@@ -162,5 +115,5 @@ kernel void tabulate(constant Palette *palette, global const Knot *knots, global
         colour = knots[tied].colour.w >= colour.w || knots[tied].value < value ? knots[tied].colour : colour;
 
     const float opacity = -expm1(palette->step * log1p(-fmin(colour.w, 1.0f)));
-    colours[entry] = (float4)(colour.xyz, opacity);
+    colours[entry + 1] = (float4)(colour.xyz, opacity);
 }

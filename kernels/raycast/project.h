@@ -3,7 +3,7 @@
 #ifndef RAYCAST_PROJECT_H
 #define RAYCAST_PROJECT_H
 
-#include "march.h"
+#include "composite.h"
 
 typedef struct {
     floatv greatest, sum, steps;
@@ -12,23 +12,19 @@ typedef struct {
 #define EMPTY_PROJECTION ((Projection){.greatest = -INFINITY})
 
 /* Up to `clear` nothing is visible. For a mean the map has no empty space, since every value counts. */
-SIMD_INLINE void project(Scene scene, Rays rays, floatv start, floatv end, floatv clear,
+SIMD_INLINE void project(SCENE_PARAMETER, const Rays *rays, floatv start, floatv end, floatv clear,
                          Projection *projection, Tally *tally)
 {
-    constant Frame *frame = scene.frame;
+    constant Frame *frame = scene->frame;
     floatv taken = whole_steps(simd_min(clear - 0.5f, end) - start);
     for (maskv active; simd_any(active = start + taken < end);) {
-        Cell cells[BATCH];
         floatv values[BATCH];
         maskv shows = 0;
-        EACH_STEP (i)
-            cells[i] = cell_on(scene, rays, middle(start + (taken + i), end));
-        EACH_STEP (i)
-            values[i] = value_in(scene.volume, cells[i]);
-        EACH_STEP (i) {
+        sample_steps(SCENE, rays, start, taken, end, BATCH, values);
+        EACH_OF (i, BATCH) {
             const floatv left = end - (start + (taken + i)), rising = values[i] * frame->sign;
             const maskv counts = (left > 0) & is_number(values[i]);
-            const maskv is_shown = counts & is_visible(scene.palette, values[i]);
+            const maskv is_shown = counts & is_visible(scene->palette, values[i]);
             const floatv weight = counts ? simd_min(left, 1.0f) : 0.0f;
             projection->greatest = is_shown ? simd_max(rising, projection->greatest) : projection->greatest;
             projection->sum += counts ? weight * simd_max(rising, frame->least_value) : 0.0f;
@@ -38,19 +34,20 @@ SIMD_INLINE void project(Scene scene, Rays rays, floatv start, floatv end, float
         }
         taken += BATCH;
         if (!frame->averages && !simd_any(shows))
-            taken = leap(scene, rays, active, start, end, taken);
+            taken = leap(scene, scene->map, rays, active, start, end, taken);
     }
 }
 
 /* A projection is opaque, and lies behind whatever the tally holds. */
-SIMD_INLINE void show_projection(Scene scene, Projection projection, Tally *tally)
+SIMD_INLINE void show_projection(const Scene *scene, Projection projection, Tally *tally)
 {
-    const floatv value =
-        scene.frame->sign * (scene.frame->averages ? projection.sum / projection.steps : projection.greatest);
-    const floatv weight = is_visible(scene.palette, value) ? tally->transmittance : 0.0f;
+    const floatv value = scene->frame->sign *
+                         (scene->frame->averages ? projection.sum / projection.steps : projection.greatest);
+    const floatv weight = is_visible(scene->palette, value) ? tally->transmittance : 0.0f;
+    const simd_words entry = {entry_of(scene->palette, value, weight > 0)};
     Vector colour;
-    look_up(scene, value, &colour);
-    tally->colour = advance(tally->colour, colour, weight);
+    look_up(scene->colours, &entry, &colour);
+    add_scaled(&tally->colour, colour, weight);
     tally->transmittance -= weight;
 }
 

@@ -1,5 +1,14 @@
-/* The ray caster's one program, since each build has its price even from the driver's cache.
- * lua/clengine/raycast/layout.lua declares its structs and defines. */
+/* Each build has its price, even from the driver's cache, so one program holds all that a plain picture
+ * needs. Further programs only draw. lua/workloads/clengine/raycast/layout.lua declares the structs and
+ * defines. */
+#ifdef PREPARES
+#include "finish.cl"
 #include "prepare.cl"
-#include "render.cl"
 #include "volume/statistics.cl"
+#endif
+
+#ifdef DRAWS
+#include "render.cl"
+#elif defined(FILTERED)
+#include "filtered.h"
+#endif

@@ -40,9 +40,9 @@ SIMD_INLINE void clip(Vector origin, Vector stride, float3 low, float3 high, flo
 
 /* Sends one thick ray down the middle of each packet, and returns the depth to which the whole packet
  * is clear, or infinity. This crosses the space before the first surface once instead of WIDTH times. */
-SIMD_INLINE floatv scout(Scene scene, floatv column, floatv row)
+SIMD_INLINE floatv scout(const Scene *scene, global const uchar *map, floatv column, floatv row)
 {
-    constant Frame *frame = scene.frame;
+    constant Frame *frame = scene->frame;
     Rays rays;
     const floatv steps_per_depth = aim(frame, column, row, &rays) / frame->step;
     const float radius = frame->pixel_reach * 0.5f * (PACKET_COLUMNS - 1) + 0.01f;
@@ -51,7 +51,7 @@ SIMD_INLINE floatv scout(Scene scene, floatv column, floatv row)
 
     const floatv steps_per_voxel = 1 / longest_component(rays.stride);
     for (maskv active = position < end; simd_any(active);) {
-        const floatv room = clearance(scene.volume.grid, scene.map, cell_on(scene, rays, position)) - radius;
+        const floatv room = clearance(scene->grid, map, cell_on(scene, &rays, position)) - radius;
         const floatv next = position + room * steps_per_voxel;
         active &= (room > 0.25f) & (next > position);
         position = active ? next : position;
@@ -61,47 +61,46 @@ SIMD_INLINE floatv scout(Scene scene, floatv column, floatv row)
 }
 
 /* Takes the scan's samples along one stretch. `face` is where a ray crosses the clip box into it, or NaN. */
-SIMD_INLINE void march(Scene scene, Rays rays, floatv from, floatv to, floatv clear, floatv face,
+SIMD_INLINE void march(SCENE_PARAMETER, const Rays *rays, floatv from, floatv to, floatv clear, floatv face,
                        Projection *projection, Tally *tally)
 {
     to = tally->transmittance >= LEAST_TRANSMITTANCE ? to : -INFINITY;
-#ifdef PROJECTS
-    project(scene, rays, from, to, clear, projection, tally);
-#else
-    const Edge edge = seek(scene, rays, from, to, clear, tally);
-    if (!VALUES_JUMP && simd_any(edge.shell_steps > 0))
-        composite_shell(scene, rays, edge, tally);
-    floatv start = edge.position + edge.shell_steps;
-#ifdef FACES
-    if (simd_any(start == face))
-        start = composite_face(scene, rays, start == face, start, to, tally);
-#endif
-    composite(scene, rays, start, to, tally);
-#endif
+    if (IN_GENERAL(scene->frame->projects)) {
+        project(SCENE, rays, from, to, clear, projection, tally);
+        return;
+    }
+    Edge edge = seek(SCENE, rays, from, to, clear, tally);
+    const maskv is_on_face = (edge.position == face) & (edge.shell_steps == 0);
+    if (IN_GENERAL(scene->frame->lighting != UNLIT) && simd_any(is_on_face))
+        edge.position = composite_face(SCENE, rays, is_on_face, edge.position, to, tally);
+    composite(SCENE, rays, edge, to, tally);
 }
 
 /* The same, with the surfaces of any labels in their places. */
-SIMD_INLINE void march_with_labels(Scene scene, Labels labels, Rays rays, floatv from, floatv to,
-                                   floatv clear, floatv face, Projection *projection, Tally *tally)
+SIMD_INLINE void march_with_labels(SCENE_PARAMETER, const Labels *labels, const Rays *rays, floatv from,
+                                   floatv to, floatv clear, floatv face, Projection *projection, Tally *tally)
 {
-#ifdef LABELS
-    LabelWalk walk = {.taken = whole_steps(simd_min(clear - 1, to) - from), .share = 1.0f};
+#ifdef LABEL_BYTES
+    const float steps = scene->frame->seek_steps, strides = 1 / steps;
+    const Rays striding = {rays->origin, scale(rays->stride, steps)};
+    LabelWalk walk = {.taken = whole_steps((simd_min(clear - steps, to) - from) * strides), .share = 1.0f};
     for (floatv done = from; simd_any(is_alive(tally, to - done));) {
-        const floatv entry = next_label(scene, labels, rays, from, to, &walk, tally);
-        march(scene, rays, done, entry, clear, face, projection, tally);
+        const floatv entry =
+            next_label(scene, labels, &striding, from * strides, to * strides, &walk, tally) * steps;
+        march(SCENE, rays, done, entry, clear, face, projection, tally);
         const maskv enters = is_alive(tally, to - entry);
         if (simd_any(enters))
             show_label(scene, labels, rays, enters, walk.label, entry, face, tally);
         done = entry;
     }
 #else
-    march(scene, rays, from, to, clear, face, projection, tally);
+    march(SCENE, rays, from, to, clear, face, projection, tally);
 #endif
 }
 
-SIMD_INLINE Tally trace(Scene scene, Labels labels, floatv column, floatv row, float clear_depth)
+SIMD_INLINE Tally trace(SCENE_PARAMETER, const Labels *labels, floatv column, floatv row, float clear_depth)
 {
-    constant Frame *frame = scene.frame;
+    constant Frame *frame = scene->frame;
     Rays rays;
     const floatv steps_per_depth = aim(frame, column, row, &rays) / frame->step;
     floatv start = frame->nearest_depth * steps_per_depth, end = INFINITY;
@@ -110,23 +109,23 @@ SIMD_INLINE Tally trace(Scene scene, Labels labels, floatv column, floatv row, f
     end = is_in_picture ? end : -INFINITY;
 
     floatv box_start = start, box_end = end;
-    if (frame->has_box)
+    if (IN_GENERAL(frame->has_box))
         clip(rays.world_origin, scale(rays.heading, frame->step), frame->box_low, frame->box_high, &box_start,
              &box_end);
     const maskv meets_box = box_start < box_end;
 
     /* A cut leaves the stretch before the box and the one behind it. */
+    const bool cuts = IN_GENERAL(frame->cuts);
     Tally tally = {.transmittance = 1.0f};
     Projection projection = EMPTY_PROJECTION;
-    for (int stretch = 0; stretch <= frame->cuts; stretch++) {
-        const floatv from = !frame->cuts ? box_start : stretch == 0 ? start : (meets_box ? box_end : end);
-        const floatv to = !frame->cuts ? box_end : stretch == 0 ? (meets_box ? box_start : end) : end;
-        march_with_labels(scene, labels, rays, from, to, clear_depth * steps_per_depth,
+    for (int stretch = 0; stretch <= cuts; stretch++) {
+        const floatv from = !cuts ? box_start : stretch == 0 ? start : (meets_box ? box_end : end);
+        const floatv to = !cuts ? box_end : stretch == 0 ? (meets_box ? box_start : end) : end;
+        march_with_labels(SCENE, labels, &rays, from, to, clear_depth * steps_per_depth,
                           ((from > start) & (from < to)) ? from : NAN, &projection, &tally);
     }
-#ifdef PROJECTS
-    show_projection(scene, projection, &tally);
-#endif
+    if (IN_GENERAL(frame->projects))
+        show_projection(scene, projection, &tally);
     return tally;
 }
 
@@ -166,12 +165,11 @@ SIMD_INLINE void count_samples(global uint *counter, uint samples)
 
 /* The range counts patches from FIRST_PATCH, because PoCL would compile once more for an offset of 0. */
 kernel void render(global uchar4 *restrict picture, global uint *restrict counters, constant Frame *frame,
-                   constant Grid *grid, constant Palette *palette, global const VOXEL *voxels,
-                   global const VOXEL *packed, global const uchar *map,
-                   global const float4 *colours LABEL_PARAMETERS)
+                   constant Grid *grid, constant Palette *palette, global const uchar *map,
+                   global const float4 *colours STORE_PARAMETERS(voxels) IMAGE_PARAMETER LABEL_PARAMETERS)
 {
     const Labels labels = LABEL_ARGUMENTS;
-    const Scene scene = {frame, palette, {grid, voxels, packed}, map, colours};
+    const Scene whole = {frame, palette, grid, map, colours, STORE_OF(voxels)}, *scene = &whole;
     const int2 patch = (int2)((int)get_global_id(0), (int)get_global_id(1)) - FIRST_PATCH;
     const int2 corner = patch * WIDTH;
     const intv lane = simd_lane();
@@ -181,9 +179,9 @@ kernel void render(global uchar4 *restrict picture, global uint *restrict counte
     const floatv column =
         convert_floatv(corner.x + lane % PACKET_ROWS * PACKET_COLUMNS) + 0.5f * (PACKET_COLUMNS - 1);
     const floatv row = convert_floatv(corner.y + lane / PACKET_ROWS * PACKET_ROWS) + 0.5f * (PACKET_ROWS - 1);
-    floatv clear = scout(scene, column, row);
-#ifdef LABELS
-    clear = simd_min(scout(label_space(scene, labels), column, row), clear);
+    floatv clear = scout(scene, map, column, row);
+#ifdef LABEL_BYTES
+    clear = simd_min(scout(scene, labels.map, column, row), clear);
 #endif
     simd_store(clear, clear_depths);
 #endif
@@ -194,10 +192,20 @@ kernel void render(global uchar4 *restrict picture, global uint *restrict counte
             corner + (int2)(packet % PACKET_ROWS * PACKET_COLUMNS, packet / PACKET_ROWS * PACKET_ROWS);
         Tally tally = {.transmittance = 1.0f};
         if (clear_depths[packet] < INFINITY)
-            tally = trace(scene, labels, convert_floatv(first.x + lane % PACKET_COLUMNS),
+            tally = trace(SCENE, &labels, convert_floatv(first.x + lane % PACKET_COLUMNS),
                           convert_floatv(first.y + lane / PACKET_COLUMNS), clear_depths[packet]);
         store_packet((global uint *)picture, frame->size, first, to_pixels(tally, frame->least_alpha));
         samples += tally.samples;
     }
-    count_samples(counters + 2 * ((patch.x + patch.y) % COUNTERS), simd_fold(samples, +));
+#if WIDTH == 1
+    local uint counts[GPU_GROUP];
+    const uint item = get_local_id(1) * get_local_size(0) + get_local_id(0);
+    counts[item] = samples;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (item > 0)
+        return;
+    for (uint other = 1; other < get_local_size(0) * get_local_size(1); other++)
+        samples += counts[other];
+#endif
+    count_samples(counters + 2 * ((get_group_id(0) + get_group_id(1)) % COUNTERS), simd_fold(samples, +));
 }

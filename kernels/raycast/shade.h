@@ -1,13 +1,9 @@
 /* Phong shading with one white light. Surfaces are lit from whichever side the ray meets them.
- * LIGHT is UNLIT, AT_EYE (with no attenuation) or PLACED. */
+ * A frame's lighting is UNLIT, AT_EYE (with no attenuation) or PLACED. */
 #ifndef RAYCAST_SHADE_H
 #define RAYCAST_SHADE_H
 
 #include "vector.h"
-
-#define UNLIT 0
-#define AT_EYE 1
-#define PLACED 2
 
 /* A sample's colour becomes colour * tint + shine. */
 typedef struct {
@@ -24,21 +20,17 @@ SIMD_INLINE Lighting light_sample(constant Frame *frame, Vector gradient, Vector
     const floatv to_unit = inverse_root(square);
     const floatv along_ray = inner(normal, heading) * to_unit;
     const floatv to_eye = magnitude(along_ray);
-#if LIGHT == PLACED
-    const Vector from_light = advance(point, spread(frame->light), -1.0f);
-    const floatv distance = native_sqrt(simd_max(inner(from_light, from_light), 1e-12f));
-    const floatv along_light = inner(normal, from_light) * to_unit / distance;
-    const floatv to_light = simd_max(along_ray < 0 ? -along_light : along_light, 0.0f);
-    const floatv mirrored =
-        to_light > 0 ? 2 * to_light * to_eye - inner(from_light, heading) / distance : 0.0f;
-    const floatv strength =
-        1 / (frame->attenuation.x + distance * (frame->attenuation.y + distance * frame->attenuation.z));
-#else
-    const floatv to_light = to_eye;
-    const floatv mirrored = 2 * to_eye * to_eye - 1;
-    const floatv strength = 1.0f;
-#endif
-    const floatv highlight = power(simd_clamp(mirrored, 0.0f, 1.0f), frame->exponent);
+    floatv to_light = to_eye, mirrored = 2 * to_eye * to_eye - 1, strength = 1.0f;
+    if (frame->lighting == PLACED) {
+        const Vector from_light = advance(point, spread(frame->light), -1.0f);
+        const floatv distance = native_sqrt(simd_max(inner(from_light, from_light), 1e-12f));
+        const floatv along_light = inner(normal, from_light) * to_unit / distance;
+        to_light = simd_max(along_ray < 0 ? -along_light : along_light, 0.0f);
+        mirrored = to_light > 0 ? 2 * to_light * to_eye - inner(from_light, heading) / distance : 0.0f;
+        strength =
+            1 / (frame->attenuation.x + distance * (frame->attenuation.y + distance * frame->attenuation.z));
+    }
+    const floatv highlight = same_power(simd_clamp(mirrored, 0.0f, 1.0f), frame->exponent);
     return (Lighting){frame->ambient + frame->diffuse * strength * (has_surface ? to_light : 1.0f),
                       (has_surface & (mirrored > 0)) ? frame->specular * strength * highlight : 0.0f};
 }

@@ -17,6 +17,9 @@ SIMD_INLINE maskv is_visible(constant Palette *palette, floatv value)
     return may_show_between(palette, value, value);
 }
 
+/* The map is padded for whole words, which load faster than bytes. */
+#define MAP_WORD(lane) as_int(((global const simd_loose_word *)(map + STORED(places, lane)))->bits)
+
 /* How many voxels one can go from anywhere in a cell, along every axis, and see nothing. */
 SIMD_INLINE floatv clearance(constant Grid *grid, global const uchar *map, Cell cell)
 {
@@ -26,9 +29,9 @@ SIMD_INLINE floatv clearance(constant Grid *grid, global const uchar *map, Cell 
 #if WIDTH == 1
     const int blocks = map[block];
 #else
-    uintv words[4]; /* the map is padded for them */
-    simd_gather_quad(map, via_memory(block), 1, words);
-    const intv blocks = as_intv(words[0]) & 0xff;
+    simd_words places;
+    store_lanes(block, &places);
+    const intv blocks = (intv)(SIMD_LANES(MAP_WORD)) & 0xff;
 #endif
     return convert_floatv(blocks - 1) * (float)(1 << shift);
 }

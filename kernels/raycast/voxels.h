@@ -1,45 +1,14 @@
-/* Reads values and gradients from the volume, in any of its layouts.
- *
- * VOXEL is char, uchar, short, ushort or float, and VOXEL_BYTES its size.
- * LAYOUT says what `packed` holds for each voxel, beside the volume itself:
- *   PLAIN      nothing.
- *   CELLS      the voxel and its neighbours at +y, +z and +y+z, so that one read fetches a whole cell.
- *   GRADIENTS  the voxel and its gradient.
- * Every dimension is at least 2, and both buffers have VOXEL_PADDING elements of slack at their end. */
+/* Values and gradients at any point of a volume, straight from its voxels. Every dimension is at least 2. */
 #ifndef RAYCAST_VOXELS_H
 #define RAYCAST_VOXELS_H
 
-#include "vector.h"
-
-#define PLAIN 0
-#define CELLS 1
-#define GRADIENTS 2
-
-#define VOXEL_IS_FLOAT (VOXEL_BYTES == 4)
-#define VOXEL_BITS (8 * VOXEL_BYTES)
-#define VOXELS_PER_WORD (4 / VOXEL_BYTES)
-#define VOXEL_IS_SIGNED ((VOXEL)-1 < 0)
-
-/* A packed gradient's components lie within GRADIENT_LIMIT of GRADIENT_ZERO. */
-#define GRADIENT_LIMIT ((float)((1u << (VOXEL_BITS - 1)) - 1))
-#define GRADIENT_ZERO (VOXEL_IS_SIGNED ? 0.0f : GRADIENT_LIMIT + 1)
-
-typedef struct {
-    constant Grid *grid;
-    global const VOXEL *voxels, *packed;
-} Volume;
+#include "runs.h"
 
 /* The cell that holds a point: its first corner, and how far into it the point lies. */
 typedef struct {
     intv x, y, z;
-    uintv index;
     Vector share;
 } Cell;
-
-SIMD_INLINE uintv index_of(constant Grid *grid, intv x, intv y, intv z)
-{
-    return as_uintv(x) + as_uintv(y) * grid->row + as_uintv(z) * grid->slice;
-}
 
 /* Any point gives a cell inside the volume, NaN too, so an idle lane may read as well. */
 SIMD_INLINE Cell cell_at(constant Grid *grid, Vector point)
@@ -48,147 +17,138 @@ SIMD_INLINE Cell cell_at(constant Grid *grid, Vector point)
                            simd_clamp(point.y, 0.0f, grid->last_inside.y),
                            simd_clamp(point.z, 0.0f, grid->last_inside.z)};
     Cell cell = {.x = convert_intv(inside.x), .y = convert_intv(inside.y), .z = convert_intv(inside.z)};
-    cell.index = index_of(grid, cell.x, cell.y, cell.z);
     cell.share = (Vector){inside.x - convert_floatv(cell.x), inside.y - convert_floatv(cell.y),
                           inside.z - convert_floatv(cell.z)};
     return cell;
 }
 
-SIMD_INLINE floatv unpack(uintv word, const int position)
+/* A cell has four rows along x: its own, and those at +y, +z and +y+z. */
+#define EACH_ROW(row) _Pragma("unroll") for (int row = 0; row < 4; row++)
+
+SIMD_INLINE ptrdiff_t offset_of_row(constant Grid *grid, const int row)
 {
+    return offset_of(grid, row & 1, row >> 1);
+}
+
+SIMD_INLINE floatv blend_rows(const floatv *rows, floatv along_y, floatv along_z)
+{
+    return blend(blend(rows[0], rows[1], along_y), blend(rows[2], rows[3], along_y), along_z);
+}
+
+/* All that it takes to read a value, worked out beforehand. */
+typedef struct {
+    Address address;
+    PairWeights along_x;
+    floatv along_y, along_z;
+} Lookup;
+
+SIMD_INLINE void prepare_lookup(constant Grid *grid, Cell cell, Lookup *lookup)
+{
+    locate(grid, cell.x, cell.y, cell.z, &lookup->address);
+    lookup->along_x = pair_weights(cell.share.x);
+    lookup->along_y = cell.share.y, lookup->along_z = cell.share.z;
+}
+
+/* NaN in any corner makes the value NaN. */
+SIMD_INLINE floatv blended_value(constant Grid *grid, const Store *voxels, const Lookup *lookup)
+{
+    const Place place = place_in(grid, voxels, VOXEL_BYTES, &lookup->address);
+    floatv rows[4];
+    EACH_ROW (row)
+        rows[row] = weigh_pair(&place, offset_of_row(grid, row), lookup->along_x);
+    const floatv scaled = blend_rows(rows, lookup->along_y, lookup->along_z) * SUM_SCALE;
+    return SUM_BIAS == 0 ? scaled : scaled + SUM_BIAS;
+}
+
+/* How many voxels further on the first lane's ray is after so many strides. */
+SIMD_INLINE ptrdiff_t offset_ahead(constant Grid *grid, Vector stride, float steps)
+{
+    const simd_words x = {as_uintv(convert_intv(stride.x * steps))},
+                     y = {as_uintv(convert_intv(stride.y * steps))},
+                     z = {as_uintv(convert_intv(stride.z * steps))};
+    return (int)x.lanes[0] + offset_of(grid, y.lanes[0], z.lanes[0]);
+}
+
+/* Asks a CPU to cache the cell that lies `offset` past one lane's. Any address will do, since that never
+ * faults. OpenCL's own prefetch does nothing on PoCL. */
+SIMD_INLINE void fetch_ahead(constant Grid *grid, const Store *voxels, const Address *address, int lane,
+                             ptrdiff_t offset)
+{
+#if WIDTH > 1 && (defined(__x86_64__) || defined(__aarch64__))
+    const ulong first = (ulong)start_of(grid, voxels, VOXEL_BYTES, address, lane) + offset * VOXEL_BYTES;
+    const ulong index = address->index.lanes[lane];
+    EACH_ROW (row)
+        __builtin_prefetch(
+            (const void *)(first + offset_of_row(grid, row) * VOXEL_BYTES + index * VOXEL_BYTES));
+#endif
+}
+
+SIMD_INLINE floatv nearest_value(constant Grid *grid, const Store *voxels, Cell cell)
+{
+    Address address;
+    locate(grid, cell.x + convert_intv(cell.share.x + 0.5f), cell.y + convert_intv(cell.share.y + 0.5f),
+           cell.z + convert_intv(cell.share.z + 0.5f), &address);
+    const Place place = place_in(grid, voxels, VOXEL_BYTES, &address);
+    return read_voxel(&place, 0);
+}
+
 #if VOXEL_IS_FLOAT
-    return as_floatv(word);
-#else
-    const uintv topmost = word << (32 - VOXEL_BITS * (position + 1));
-    return convert_floatv(VOXEL_IS_SIGNED ? as_intv(topmost) >> (32 - VOXEL_BITS)
-                                          : as_intv(topmost >> (32 - VOXEL_BITS)));
-#endif
-}
-
-/* Reads `count` consecutive elements, at most 8, from element `index * stride` in each lane. */
-SIMD_INLINE void fetch(global const VOXEL *base, uintv index, const int stride, const int count,
-                       floatv *elements)
+/* For beyond_face: a voxel that is NaN goes on as the two before it do. */
+SIMD_INLINE floatv beside_holes(const Place *place, ptrdiff_t near, ptrdiff_t outward, ptrdiff_t apart,
+                                floatv along_x, floatv share)
 {
-#if WIDTH == 1
-#pragma unroll
-    for (int i = 0; i < count; i++)
-        elements[i] = base[(size_t)index * stride + i];
-#else
-    uintv words[8];
-    simd_gather_quad(base, index, stride * VOXEL_BYTES, words);
-    if (count > 4 * VOXELS_PER_WORD)
-        simd_gather_quad(base + 4 * VOXELS_PER_WORD, index, stride * VOXEL_BYTES, words + 4);
-#pragma unroll
-    for (int i = 0; i < count; i++)
-        elements[i] = unpack(words[i / VOXELS_PER_WORD], i % VOXELS_PER_WORD);
-#endif
-}
-
-/* A cell's four rows along x, in the order of a packed cell. */
-SIMD_INLINE size_t row_offset(constant Grid *grid, const int row)
-{
-    return (size_t)(row & 1 ? grid->row : 0) + (row & 2 ? grid->slice : 0);
-}
-
-SIMD_INLINE floatv blend_rows(const floatv *rows, Vector share)
-{
-    return blend(blend(rows[0], rows[1], share.y), blend(rows[2], rows[3], share.y), share.z);
-}
-
-/* NaN in any corner that is read makes the value NaN. */
-SIMD_INLINE floatv value_in(Volume volume, Cell cell)
-{
-    floatv read[8], rows[4];
-#ifdef NEAREST
-    const Vector share = cell.share;
-    const uintv nearest = cell.index + index_of(volume.grid, convert_intv(share.x + 0.5f),
-                                                convert_intv(share.y + 0.5f), convert_intv(share.z + 0.5f));
-    fetch(volume.voxels, nearest, 1, 1, read);
-    return read[0];
-#else
-    if (LAYOUT == CELLS)
-        fetch(volume.packed, VOXEL_IS_FLOAT ? cell.index : via_memory(cell.index), 4, 8, read);
-#pragma unroll
-    for (int row = 0; row < 4; row++) {
-        if (LAYOUT != CELLS)
-            fetch(volume.voxels + row_offset(volume.grid, row), cell.index, 1, 2, read);
-        rows[row] = LAYOUT == CELLS ? blend(read[row], read[4 + row], cell.share.x)
-                                    : blend(read[0], read[1], cell.share.x);
+    floatv sum = 0.0f;
+#pragma nounroll
+    for (int corner = 0; corner < 4; corner++) {
+        const ptrdiff_t inner = near + (corner & 1) + (corner >> 1) * apart;
+        const floatv outer = read_voxel(place, inner + outward);
+        sum += (corner & 1 ? along_x : 1 - along_x) * (corner & 2 ? share : 1 - share) *
+               (is_number(outer) ? outer : 2 * read_voxel(place, inner) - read_voxel(place, inner - outward));
     }
-    return blend_rows(rows, cell.share);
+    return sum;
+}
 #endif
-}
 
-SIMD_INLINE maskv is_number(floatv value)
+/* The blend of the two rows beyond a cell's face. `near` is a row of the face, and `outward` leads from it.
+ */
+SIMD_INLINE floatv beyond_face(const Place *place, ptrdiff_t near, ptrdiff_t outward, ptrdiff_t apart,
+                               PairWeights weights, floatv share)
 {
-    return VOXEL_IS_FLOAT ? magnitude(value) < INFINITY : (intv)0 == 0;
-}
-
-/* The change over two voxels. Where a neighbour is missing, it is twice the change to the other. */
-SIMD_INLINE floatv difference(floatv before, maskv has_before, floatv here, floatv after, maskv has_after)
-{
-    has_before &= is_number(before);
-    has_after &= is_number(after);
-    const floatv change = (has_after ? after : here) - (has_before ? before : here);
-    return (has_before & has_after) ? change : 2 * change;
+    const floatv value = blend(weigh_pair(place, near + outward, weights),
+                               weigh_pair(place, near + outward + apart, weights), share);
+#if VOXEL_IS_FLOAT
+    if (!simd_all(is_number(value)))
+        return is_number(value) ? value : beside_holes(place, near, outward, apart, weights, share);
+#endif
+    return value;
 }
 
 /* Central differences at the cell's corners, blended. A cell's own corners alone would give facets. */
-SIMD_INLINE Vector gradient_from_voxels(Volume volume, Cell cell)
+SIMD_INLINE Vector gradient_in(constant Grid *grid, const Store *voxels, const Cell *cell,
+                               const Address *address)
 {
-    constant Grid *grid = volume.grid;
-    const maskv yes = (intv)0 == 0;
-    const maskv has_left = cell.x > 0, has_right = cell.x < grid->size.x - 2;
-    const maskv has_y[2] = {cell.y > 0, cell.y < grid->size.y - 2},
-                has_z[2] = {cell.z > 0, cell.z < grid->size.z - 2};
-    floatv corners[4][2], along_x[4], along_y[4], along_z[4];
-#pragma unroll
-    for (int row = 0; row < 4; row++) {
-        floatv run[4];
-        fetch(volume.voxels + row_offset(grid, row), has_left ? cell.index - 1 : cell.index, 1, 4, run);
-        const floatv first = corners[row][0] = has_left ? run[1] : run[0];
-        const floatv second = corners[row][1] = has_left ? run[2] : run[1];
-        along_x[row] =
-            blend(difference(run[0], has_left, first, second, yes),
-                  difference(first, yes, second, has_left ? run[3] : run[2], has_right), cell.share.x);
+    const Place place = place_in(grid, voxels, VOXEL_BYTES, address);
+    const Vector share = cell->share;
+    const QuadWeights wide = quad_weights(share.x, cell->x > 0, cell->x < grid->size.x - 2);
+    floatv rows[4], changes[4];
+    EACH_ROW (row) {
+        const RowSample sample = weigh_quad(&place, offset_of_row(grid, row) - 1, wide);
+        rows[row] = sample.value, changes[row] = sample.change;
     }
-#pragma unroll
-    for (int row = 0; row < 4; row++) {
-        const int y = row & 1, z = row >> 1;
-        floatv beyond_y[2], beyond_z[2], change_y[2], change_z[2];
-        const uintv index = cell.index + (uint)row_offset(grid, row);
-        fetch(volume.voxels, has_y[y] ? index + (y ? grid->row : -grid->row) : index, 1, 2, beyond_y);
-        fetch(volume.voxels, has_z[z] ? index + (z ? grid->slice : -grid->slice) : index, 1, 2, beyond_z);
-#pragma unroll
-        for (int x = 0; x < 2; x++) {
-            change_y[x] =
-                (y ? 1 : -1) * difference(corners[row ^ 1][x], yes, corners[row][x], beyond_y[x], has_y[y]);
-            change_z[x] =
-                (z ? 1 : -1) * difference(corners[row ^ 2][x], yes, corners[row][x], beyond_z[x], has_z[z]);
-        }
-        along_y[row] = blend(change_y[0], change_y[1], cell.share.x);
-        along_z[row] = blend(change_z[0], change_z[1], cell.share.x);
-    }
-    return (Vector){blend_rows(along_x, cell.share), blend_rows(along_y, cell.share),
-                    blend_rows(along_z, cell.share)};
-}
 
-SIMD_INLINE floatv value_and_packed_gradient(Volume volume, Cell cell, Vector *gradient)
-{
-    const Vector share = cell.share;
-    floatv rows[4];
-    Vector sum = {-GRADIENT_ZERO, -GRADIENT_ZERO, -GRADIENT_ZERO};
-#pragma unroll
-    for (int row = 0; row < 4; row++) {
-        floatv read[8];
-        fetch(volume.packed + 4 * row_offset(volume.grid, row), cell.index, 4, 8, read);
-        const floatv weight = (row & 1 ? share.y : 1 - share.y) * (row & 2 ? share.z : 1 - share.z);
-        rows[row] = blend(read[0], read[4], share.x);
-        sum = advance(sum, (Vector){read[1], read[2], read[3]}, weight * (1 - share.x));
-        sum = advance(sum, (Vector){read[5], read[6], read[7]}, weight * share.x);
-    }
-    *gradient = sum;
-    return blend_rows(rows, share);
+    const PairWeights weights = pair_weights(share.x);
+    const ptrdiff_t row = grid->row, slice = grid->slice;
+    const floatv front = beyond_face(&place, 0, -row, slice, weights, share.z),
+                 back = beyond_face(&place, row, row, slice, weights, share.z),
+                 below = beyond_face(&place, 0, -slice, row, weights, share.y),
+                 above = beyond_face(&place, slice, slice, row, weights, share.y);
+    const Vector sums = {
+        blend_rows(changes, share.y, share.z),
+        central_difference(front, cell->y > 0, blend(rows[0], rows[2], share.z),
+                           blend(rows[1], rows[3], share.z), back, cell->y < grid->size.y - 2, share.y),
+        central_difference(below, cell->z > 0, blend(rows[0], rows[1], share.y),
+                           blend(rows[2], rows[3], share.y), above, cell->z < grid->size.z - 2, share.z)};
+    return scale(sums, SUM_SCALE);
 }
 
 #endif

@@ -12,7 +12,10 @@ local Program = {}
 ---@return clengine.Kernel
 function Program:kernel(name) end
 
----@alias clengine.Argument clengine.Element|clengine.Buffer|clengine.Image|clengine.Sampler|clengine.LocalMemory
+--- The argument for a `global` or `constant` pointer that points nowhere.
+---@class clengine.Null: userdata
+
+---@alias clengine.Argument clengine.Element|clengine.Buffer|clengine.Image|clengine.Sampler|clengine.LocalMemory|clengine.Null
 
 ---@class clengine.Parameter
 ---@field name string? nil if the driver does not say
@@ -47,3 +50,8 @@ function Kernel:set(parameter, value) end
 ---@param ... clengine.Argument
 ---@return clengine.Event
 function Kernel:enqueue(range, ...) end
+
+--- Like `enqueue`, but cheaper, since it makes no event.
+---@param range clengine.Extent|clengine.Range|clengine.Tile
+---@param ... clengine.Argument
+function Kernel:launch(range, ...) end

@@ -3,10 +3,11 @@
 
 ---@class clengine.native
 ---@field version string
+---@field null clengine.Null
 ---@field methods table<clengine.Kind, table<string, function>> each kind's methods, which a library may add to
 local native = {}
 
----@alias clengine.Kind "array"|"buffer"|"context"|"event"|"image"|"kernel"|"local_memory"|"program"|"queue"|"sampler"|"struct"|"value"
+---@alias clengine.Kind "array"|"buffer"|"context"|"event"|"image"|"kernel"|"local_memory"|"null"|"program"|"queue"|"sampler"|"struct"|"value"
 
 --- Typed host memory: zeroed, or a copy of the data.
 ---@param type clengine.Type
@@ -73,6 +74,21 @@ function native.kind(value) end
 ---@return clengine.LocalMemory
 function native.local_memory(type, count) end
 
+--- A command that has been enqueued, or a call on the host that has ended.
+---@class clengine.Report
+---@field category "kernel"|"transfer"|"host"
+---@field name string
+---@field issued number cl.clock() just before it
+---@field bytes integer?
+---@field unpadded_size integer? a launch's global size that forced slow work-groups on it
+---@field event clengine.Event? the observer's own: it outlives its context, and a wait for it flushes no queue
+---@field context clengine.Context?
+---@field queue clengine.Queue? nil for the context's default one
+
+--- Has a function called for each command but markers, and for each build and new buffer or image.
+---@param observer fun(report: clengine.Report)? nil ends the calls
+function native.observe(observer) end
+
 ---@return integer count how many objects are open
 ---@return integer bytes about how much memory they hold
 function native.open_objects() end
@@ -85,6 +101,11 @@ function native.open_objects() end
 ---@return string verdict
 ---@return string log
 function native.program(context, source, flags, structs) end
+
+--- The parts of the latest errors, newest first, after adding any that are given.
+---@param parts clengine.ErrorParts?
+---@return clengine.ErrorParts[]
+function native.recent_errors(parts) end
 
 --- The bytes that one element takes.
 ---@param type clengine.Type

@@ -28,6 +28,16 @@ describe("the algorithms", function()
     end
   end)
 
+  it("name the call to use for one that they lack", function()
+    support.assert_raises(function()
+      return algorithms.sum
+    end, "context_spec.lua", [[unknown function 'sum'; use algorithms.reduce(buffer, "sum")]])
+    support.assert_raises(function()
+      return algorithms.histgram
+    end, "did you mean 'histogram'?")
+    assert.is_nil(algorithms.convolve)
+  end)
+
   it("keep neither buffers nor contexts alive", function()
     collect()
     local open, seen = cl.open_objects(), setmetatable({}, { __mode = "v" })

@@ -62,6 +62,33 @@ describe("algorithms.histogram", function()
     assert.are.equal(10, #algorithms.histogram(ctx:buffer("float", 0)))
   end)
 
+  for _, device in ipairs { "native", "gpu" } do
+    it("counts a sample from all over the buffer, on " .. device, function()
+      local ctx <close> = fixture.context(device)
+      local buffer = ctx:buffer(
+        "short",
+        fixture.list(64000, function(i)
+          return (i - 1) // 16000
+        end)
+      )
+      for sample, each in pairs { [1600] = 400, [1615] = 400, [64000] = 16000 } do
+        local counts = algorithms.histogram(buffer, { bins = 4, low = 0, high = 4, sample = sample })
+        assert.are.same({ each, each, each, each }, counts:totable())
+      end
+    end)
+  end
+
+  it("carries a count beyond 32 bits", function()
+    local ctx <close> = fixture.context()
+    local program = ctx:program(
+      '#include "clengine/algorithms/statistics.cl"\nkernel void add(global long *n) { cle_add_to(n, 3000000000u); }',
+      { defines = { CLE_ELEMENT = "uchar", CLE_VALUE = "uchar" } }
+    )
+    local total = ctx:buffer("long", 1)
+    program:kernel("add"):launch(5, total)
+    assert.are.equal(15000000000, total:read()[1])
+  end)
+
   it("tells neighbouring 64-bit integers apart", function()
     local ctx <close> = fixture.context()
     local third = 0x5555555555555555
@@ -77,6 +104,7 @@ describe("algorithms.histogram", function()
     local ctx <close> = fixture.context()
     for expected, options in pairs {
       ["bins: expected a whole number from 1 to 1048576, got 0"] = { bins = 0 },
+      ["sample: expected a whole number from 16, got 15"] = { sample = 15 },
       ["got 2.5"] = { bins = 2.5 },
       ["got 1099511627776"] = { bins = 1 << 40 },
       ["high: expected a finite number, got inf"] = { high = INFINITY },

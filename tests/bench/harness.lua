@@ -14,6 +14,8 @@ local harness = {
   build = os.getenv "CLENGINE_BUILD_DIR",
   work = os.getenv "CLENGINE_BENCH_WORK", -- for this benchmark's output
   data = os.getenv "CLENGINE_TEST_DATA", -- nil unless outside files are at hand
+  scans = os.getenv "CLENGINE_BENCH_SCANS" or "/usr/share/mricron/templates",
+  alone = os.getenv "CLENGINE_BENCH_ALONE" ~= nil, -- no peer runs
   quick = false,
   rounds = DEFAULT_ROUNDS,
   --- The peers' versions by name, for the record. A case adds those that it ran.
@@ -23,6 +25,21 @@ local harness = {
 harness.clengine = harness.build .. "/bin/clengine"
 
 local rows = {}
+
+-- The metatable of the error that ends a contender or a case whose tool, peer or data is not here.
+local Absence = {}
+
+--- Leaves out the present contender, or outside of `in_turns` the rest of the case.
+---@param what string
+function harness.skip(what)
+  error(setmetatable({ what = what }, Absence))
+end
+
+--- Skips unless a program is on the PATH.
+---@param program string
+function harness.need(program)
+  if not os.execute(("command -v %s >/dev/null"):format(program)) then harness.skip(program) end
+end
 
 ---@param values number[]
 ---@return number
@@ -50,7 +67,8 @@ end
 ---@return { output: string, seconds: number, peak_mib: number } result the wall time and peak resident memory
 function harness.run(command)
   local usage, log = harness.work .. "/usage.txt", harness.work .. "/errors.txt"
-  local line = shell_line { "/usr/bin/time", "--format=%M", "--output", usage, command }
+  local line = shell_line { "time", "--format=%M", "--output", usage, command }
+  if harness.alone and not line:find(shell.quote(harness.clengine), 1, true) then harness.skip "a peer" end
   local start = cl.clock()
   local process = assert(io.popen(("exec %s </dev/null 2>%s"):format(line, shell_line { log })))
   local output = process:read "a"
@@ -60,6 +78,13 @@ function harness.run(command)
     errors.raise("status %d from %s\n%s", status, shell_line(command), (text.read(log):gsub("\n$", "")))
   end
   return { output = output, seconds = seconds, peak_mib = tonumber(text.read(usage)) / 1024 }
+end
+
+--- A new empty folder for output.
+---@return string
+function harness.folder()
+  local pipe <close> = assert(io.popen(shell_line { "mktemp", "-d", harness.work .. "/XXXXXX" }))
+  return pipe:read "l"
 end
 
 --- Runs a command that prints one JSON object.
@@ -76,7 +101,7 @@ end
 --- Gives each contender a turn in every round. A machine's speed drifts, so a different one starts each round.
 ---@param contenders table<string, fun(): number|number[]> by name; each returns one measurement or several
 ---@param options { rounds: integer?, warm_up: boolean? }? `warm_up` adds a first round that does not count
----@return table<string, number> medians of all of each contender's measurements
+---@return table<string, number> medians of all of each contender's measurements; NaN for one that skipped
 function harness.in_turns(contenders, options)
   options = errors.check_options("in_turns", options, { "rounds", "warm_up" })
   local names, samples = report.sorted_keys(contenders), {}
@@ -87,14 +112,16 @@ function harness.in_turns(contenders, options)
     for turn = 1, #names do
       local name = names[(round + turn - 2) % #names + 1]
       cli.progress("round %d: %s", round, name)
-      local measured = assert(contenders[name](), name .. " measured nothing")
+      local has_run, measured = pcall(contenders[name])
+      if not has_run then measured = getmetatable(measured) == Absence and {} or error(measured, 0) end
+      assert(measured, name .. " measured nothing")
       if type(measured) ~= "table" then measured = { measured } end
       if round > 0 then table.move(measured, 1, #measured, #samples[name] + 1, samples[name]) end
     end
   end
   local medians = {}
   for name, values in pairs(samples) do
-    medians[name] = harness.median(values)
+    medians[name] = values[1] and harness.median(values) or 0 / 0
   end
   return medians
 end
@@ -102,12 +129,17 @@ end
 --- Adds a row that sets our figure against the best peer's.
 ---@param comparison bench.Comparison
 function harness.compare(comparison)
-  rows[#rows + 1] = report.comparison_row(comparison)
+  if not harness.alone then
+    rows[#rows + 1] = report.comparison_row(comparison)
+  elseif not (rows[1] and rows[#rows][1] == comparison.label) then
+    harness.limit { label = comparison.label, unit = comparison.unit, figure = comparison.figures.clengine }
+  end
 end
 
 --- Adds a row that sets our figure against a fixed bound.
 ---@param limit bench.Limit
 function harness.limit(limit)
+  if harness.alone and limit.figure ~= limit.figure then return end -- it rests on a peer's
   rows[#rows + 1] = report.limit_row(limit)
 end
 
@@ -146,6 +178,7 @@ local function parse_options(name)
   cli.whole_option(parser, "--rounds", { 1 }, "")
   local options = cli.parse(parser, arg)
   if options.record then
+    if harness.alone then cli.usage_error "--record needs the peers" end
     if options.cases[1] then
       cli.usage_error "--record rewrites a benchmark's whole section, so name no cases"
     end
@@ -208,7 +241,9 @@ function harness.main(benchmark)
     for _, case in ipairs(select_cases(benchmark.cases, options.cases)) do
       cli.note("%s", case.name)
       local done, failure = pcall(case.run)
-      if not done then
+      if getmetatable(failure) == Absence then
+        cli.note("%s is left out: it needs %s", case.name, failure.what)
+      elseif not done then
         if cl.is_interruption(failure) then error(failure, 0) end
         cli.note("%s failed: %s", case.name, failure)
         failures = failures + 1

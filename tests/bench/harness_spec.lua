@@ -25,6 +25,25 @@ describe("the benchmark harness", function()
     assert.same({ a = 2, b = 5 }, medians)
   end)
 
+  it("runs no peer when alone, and still times ours", function()
+    local mark = harness.work .. "/peer has run"
+    local function contender(command)
+      return function()
+        return harness.run(command).seconds
+      end
+    end
+    harness.alone = true
+    finally(function()
+      harness.alone = false
+    end)
+    local seconds = harness.in_turns({
+      clengine = contender { harness.clengine, "-e", "" },
+      peer = contender { "touch", mark },
+    }, { rounds = 1 })
+    assert.is_true(seconds.clengine > 0 and seconds.peer ~= seconds.peer)
+    assert.is_nil((io.open(mark)))
+  end)
+
   it("passes words to a command as they are", function()
     assert.equal("it's|$HOME *|7|", harness.run({ "printf", "%s|", { "it's", { "$HOME *" } }, {}, 7 }).output)
   end)

@@ -4,6 +4,7 @@
 # Runs the named benchmarks, or all of them, beside their peers, after installing what they need.
 # NAME:all includes the optional cases. The status is 1 if a target is missed.
 #
+#   --alone      Run only our side, as a bundle always does.
 #   --quick      One short round, for a rough figure.
 #   --rounds N   How many turns each contender gets.
 #   --record     Run the optional cases too, and rewrite each benchmark's section of docs/benchmarks.md.
@@ -19,9 +20,11 @@ usage_error() {
 }
 
 options='' selections='' keep='' listing=''
+! is_bundle || export CLENGINE_BENCH_ALONE=1 CLENGINE_BENCH_SCANS="$root/scans" PATH="$root/libexec:$PATH"
 while [ $# -gt 0 ]; do
     case $1 in
     -h | --help) sed -n '2,/^set /s/^# \{0,1\}//p' "$0" && exit ;;
+    --alone) export CLENGINE_BENCH_ALONE=1 ;;
     --quick | --record) options="$options $1" ;;
     --list) options="$options $1" listing=yes ;;
     --rounds | --keep)
@@ -41,7 +44,7 @@ for selection in ${selections:=$names}; do
         usage_error "no benchmark is called '${selection%%:*}'; there are:$names"
 done
 
-install_packages engine bench
+install_packages engine bench quickstart
 build_project
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -55,8 +58,9 @@ run_benchmark() {
     cases=$(echo "${1#"$name"}" | tr ':,' '  ')
     folder=$root/tests/bench/$name programs=$build/bench/$name
     export CLENGINE_BENCH_WORK="${keep:-$work}/$name"
-    mkdir -p "$programs" "$CLENGINE_BENCH_WORK"
-    if [ -z "$listing" ]; then
+    mkdir -p "$CLENGINE_BENCH_WORK"
+    if [ -z "$listing${CLENGINE_BENCH_ALONE:-}" ]; then
+        mkdir -p "$programs"
         install_packages "bench-$name"
         # shellcheck source=/dev/null
         [ ! -f "$folder/setup.sh" ] || . "$folder/setup.sh"

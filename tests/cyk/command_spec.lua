@@ -112,6 +112,10 @@ describe("cyk.lua", function()
     support.assert_refused(cyk({ grammar, "--count", "--chars" }, "a"), 0, 'match nothing: "if" (line 2)\n')
   end)
 
+  it("advises a flag, where the library would name its option", function()
+    support.assert_contains(cyk({ sums }, "n+n").output, "or use --chars")
+  end)
+
   it("skips a line of spaces beyond ASCII", function()
     assert.are.equal("2: accepted, 1 tree\n", cyk({ sums, "--count" }, "\u{A0}\n\u{FEFF}n\n").output)
   end)

@@ -184,7 +184,7 @@ describe("the parser", function()
       ["\xE9"] = "in UTF-8",
       ["ü"] = "in Latin-1",
       bob = 'has "Bob"',
-      ["()"] = "chars option",
+      ["()"] = "use the option chars",
     } do
       support.assert_contains(parser:parse({ word }).reason, hint)
     end
@@ -230,6 +230,22 @@ describe("the parser", function()
       assert.are.same({ true }, { result.refused, result.length })
       support.assert_contains(result.reason, "the first 1048576 tokens need", "the limit is")
     end
+  end)
+
+  it("takes a whole float as its width, and tells which option it refuses", function()
+    local errors = require "clengine.errors"
+    assert.are.equal("integer", math.type(cyk.options({ width = 4.0 }).width))
+    assert.is_true(parse("S -> 'a' S | 'a'", "a a a", { width = 4.0 }).accepted)
+    for name, value in pairs { width = 4.5, memory = 0, schedule = "row", count = 1, layout = "bits" } do
+      assert.are.equal(name, errors.option(select(2, pcall(cyk.options, { [name] = value, best = true }))))
+    end
+    assert.are.equal(
+      "weights",
+      errors.option(select(2, pcall(cyk.grammar, "S -> 'a'", { weights = "cost" })))
+    )
+    support.assert_raises(function()
+      return cyk.gramar
+    end, "did you mean 'grammar'")
   end)
 
   it("refuses misuse", function()
@@ -282,7 +298,7 @@ describe("the parser", function()
     for name, options in pairs {
       ["by sentences"] = { best = true },
       ["by rows"] = { best = true, schedule = "rows" },
-      ["in teams"] = { best = true, width = 1 },
+      ["in work-groups"] = { best = true, width = 1 },
     } do
       it("scores for GUM, " .. name, function()
         local folder = support.data "grammars/"

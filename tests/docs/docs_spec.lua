@@ -19,6 +19,7 @@ describe("a Lua sample", function()
       it((is_whole and "runs at " or "compiles at ") .. place, function()
         assert(load(code, "=" .. place))
         if not is_whole then return end
+        if support.is_bundle and code:find "/usr/share/" then return pending "needs Debian's data files" end
         local result = support.clengine({ "-" }, { input = code })
         assert.are.equal(0, result.status, result.errors)
         for printed in code:gmatch "%-%-> ([^\n]+)" do
@@ -27,6 +28,26 @@ describe("a Lua sample", function()
       end)
     end
   end
+end)
+
+describe("the samples and examples", function()
+  it("quote kernels with [=[ ]=], which x[c[k]] does not end", function()
+    local found = {}
+    local function check(name, code)
+      if code:find("[[", 1, true) then found[#found + 1] = name end
+    end
+    for page, text in pairs(pages) do
+      for code in text:gmatch "```lua\n(.-)```" do
+        check(page, code)
+      end
+    end
+    local examples = support.run({ "find", support.root .. "/examples", "-name", "*.lua" }).output
+    support.assert_contains(examples, "saxpy.lua")
+    for path in examples:gmatch "[^\n]+" do
+      check(path, support.read(path))
+    end
+    assert.are.same({}, found)
+  end)
 end)
 
 describe("the docs", function()
@@ -73,19 +94,16 @@ describe("the docs", function()
   end)
 
   it("describe every module that a workload takes from the engine", function()
-    -- The viewer and the volume flags are parts of the ray caster's command.
-    local PARTS = { raycast = { "clengine.viewer.command", "clengine.volume.flags" } }
     local count = 0
     for workload in support.run({ "ls", support.root .. "/scripts" }).output:gmatch "([^\n]+)%.lua" do
-      local own = ("%s/lua/clengine/%s"):format(support.root, workload)
+      local own = ("%s/lua/workloads/clengine/%s"):format(support.root, workload)
       local script = ("%s/scripts/%s.lua"):format(support.root, workload)
-      local described = everything .. table.concat(PARTS[workload] or {}, " ") .. " "
       for module in
         support.run({ "grep", "-rh", "require", own, script }).output:gmatch '"(clengine%.[%w_.]+)"'
       do
         count = count + 1
         local is_own = (module .. "."):find("clengine." .. workload .. ".", 1, true)
-        assert.is_truthy(is_own or described:find(module .. "[^%w_.]"), workload .. " uses " .. module)
+        assert.is_truthy(is_own or everything:find(module .. "[^%w_.]"), workload .. " uses " .. module)
       end
     end
     assert.is_true(count > 100)

@@ -202,10 +202,73 @@ static void threads(lua_State *L)
         pthread_join(workers[i], NULL);
 }
 
+static int calls_in_coroutine;
+
+static void count_call(lua_State *L, lua_Debug *event)
+{
+    (void)event;
+    calls_in_coroutine += lua_status(L) != LUA_OK;
+}
+
+/* Lua forbids a call on a coroutine that has yielded. */
+static void suspended(lua_State *L)
+{
+    int values[2] = {4, 5};
+    int count = 0;
+    lua_State *coroutine = lua_newthread(L);
+    luaL_loadstring(coroutine, "local lent = coroutine.yield(cl.array('int', 3), 'text'); return lent[2]");
+    CHECK(lua_resume(coroutine, L, 0, &count) == LUA_YIELD && count == 2);
+    lua_sethook(coroutine, count_call, LUA_MASKCALL, 0);
+    clengine_array array;
+    CHECK(clengine_to_array(coroutine, -2, CLENGINE_READ, &array) && array.count == 3);
+    CHECK(!clengine_to_array(coroutine, -1, CLENGINE_READ, &array));
+    CHECK(strstr(lua_tostring(coroutine, -1), "expected an array"));
+    lua_pop(coroutine, 3);
+    clengine_loan *loan = clengine_lend(coroutine, "int", values, 2, CLENGINE_READ);
+    CHECK(loan && calls_in_coroutine == 0);
+    CHECK(lua_resume(coroutine, L, 1, &count) == LUA_OK && lua_tointeger(coroutine, -1) == 5);
+    clengine_take_back(L, loan);
+}
+
 /* A workload and its native module are there in a host too. */
 static void modules(lua_State *L)
 {
     run(L, "assert(require('clengine.raycast').options().tile and require 'clengine.nifti')");
+}
+
+/* Fills the elements of a slice through its handles, and hands the script the event. */
+static void handles(lua_State *L)
+{
+    run(L, "ctx = cl.context(); whole = ctx:buffer('int', 4096); part = whole:slice(1025, 6):view 'int2'\n"
+           "return part");
+    clengine_buffer part;
+    CHECK(clengine_to_buffer(L, 1, CLENGINE_READ_WRITE, &part) && lua_gettop(L) == 1);
+    CHECK(part.offset == 4096 && part.count == 3 && part.element_size == 8);
+    CHECK(strcmp(part.type, "int2") == 0 && strcmp(part.scalar, "int") == 0);
+    const int seven = 7;
+    cl_event event = NULL;
+    CHECK(clEnqueueFillBuffer(part.queue, part.memory, &seven, sizeof seven, part.offset,
+                              part.count * part.element_size, 0, NULL, &event) == CL_SUCCESS);
+    CHECK(clengine_adopt_event(L, 1, "fill", event));
+    CHECK(clReleaseEvent(event) == CL_SUCCESS);
+    lua_setglobal(L, "event");
+    run(L, "local all = whole:read { queue = ctx:queue(), after = event }\n"
+           "assert(all[1024] == 0 and all[1025] == 7 and all[1030] == 7 and all[1031] == 0)\n"
+           "assert(event:seconds() >= 0 and event.context == ctx)");
+    CHECK(clengine_adopt_event(L, 1, "nothing", NULL));
+    lua_setglobal(L, "event");
+    run(L, "assert(event:wait())");
+
+    /* Finishing waits even for work whose event the engine never saw. */
+    cl_event gate = clCreateUserEvent(part.context, NULL);
+    CHECK(clEnqueueMarkerWithWaitList(part.queue, 1, &gate, NULL) == CL_SUCCESS);
+    run(L, "assert(not ctx:finish(0.05))");
+    CHECK(!clengine_adopt_event(L, 1, "gate", gate) && says(L, "not from the buffer's queue"));
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    clReleaseEvent(gate);
+    run(L, "assert(ctx:finish()); whole:close()");
+    CHECK(!clengine_to_buffer(L, 1, CLENGINE_READ, &part) && says(L, "the buffer is closed") && !part.memory);
+    CHECK(!clengine_adopt_event(L, 1, "late", NULL) && says(L, "the buffer is closed"));
 }
 
 int main(int count, char **words)
@@ -214,8 +277,8 @@ int main(int count, char **words)
         const char *name;
         void (*run)(lua_State *L);
     } scenarios[] = {{"lend", lend},           {"arrays", arrays},   {"adopt", adopt},
-                     {"interrupt", interrupt}, {"signals", signals}, {"threads", threads},
-                     {"modules", modules}};
+                     {"interrupt", interrupt}, {"signals", signals}, {"suspended", suspended},
+                     {"threads", threads},     {"modules", modules}, {"handles", handles}};
     for (size_t i = 0; count == 2 && i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(words[1], scenarios[i].name) == 0) {
             lua_State *L = open_state();

@@ -34,6 +34,23 @@ local function loads_in_stock_lua(prefix)
   assert.are.same({ status = 0, output = "int[1] {7}\n", errors = "" }, result)
 end
 
+-- LuaLS finds a module in any folder of its library, by the path that the module's name gives.
+local function has_annotations(library)
+  local listed = shell([[cd "$1"; ls -d */; find . -name '*.lua']], library)
+  support.assert_contains(listed, "commands/\nengine/\nmeta/\ntoolkit/\nworkloads/\n")
+  for name in pairs(package.preload) do
+    local path = name:gsub("%.", "/")
+    local is_found = listed:find("/" .. path .. ".lua\n", 1, true)
+      or listed:find("/" .. path .. "/init.lua\n", 1, true)
+    assert.is_truthy(is_found or name == "clengine.native" or not name:find "^clengine", name)
+  end
+  support.assert_contains(
+    shell([[cat "$1"/meta/*.lua]], library),
+    "---@meta clengine.native",
+    "---@class clengine.Buffer"
+  )
+end
+
 describe("an installed tree that was moved", function()
   local prefix = support.folder() .. "/moved"
   shell([[cmake --install "$1" --prefix "$PWD/first place"; mv "first place" "$2"]], support.build, prefix)
@@ -44,10 +61,10 @@ describe("an installed tree that was moved", function()
       support.read(support.root .. "/scripts/raycast.lua"),
       support.read(prefix .. "/share/clengine/scripts/raycast.lua")
     )
-    support.assert_contains(
-      shell([[cat "$1"/share/clengine/lua/meta/*.lua]], prefix),
-      "---@class clengine.Buffer"
-    )
+  end)
+
+  it("has every module's annotations for an editor", function()
+    has_annotations(prefix .. "/share/clengine/lua")
   end)
 
   it("serves a stock interpreter without linking another Lua", function()
@@ -70,6 +87,71 @@ describe("an installed tree that was moved", function()
       LD_LIBRARY_PATH="$1/lib" ./a.out "$1/share/clengine/examples/embed/step.lua" 1 | grep -x 'step 1: 128 in the middle']],
       prefix
     )
+  end)
+
+  describe("has the engine alone, which", function()
+    local folder, runner = support.folder(), support.root .. "/tests/embed/runner.c"
+    local script = support.write(
+      folder .. "/script.lua",
+      [=[
+      local ctx <close> = require("clengine").context()
+      local x = ctx:buffer("int", { 3, 4 })
+      ctx:program([[#include "simd.h"
+        kernel void square(global int *x) { x[get_global_id(0)] *= x[get_global_id(0)]; }]]):kernel("square"):launch(2, x)
+      print(x:read())
+      for _, name in ipairs { "algorithms", "cli", "raycast" } do print(select(2, pcall(require, "clengine." .. name))) end
+      print(table.concat(require("clengine.native").embedded(), "\n"))]=]
+    )
+
+    local function runs_alone(host)
+      local output =
+        shell([[readelf -d "$1" | grep -F '[libclengine-engine.so.0]' >&2; "$1" "$2"]], host, script)
+      support.assert_contains(output, "int[2] {9, 16}\n", "lua/engine/clengine/init.lua\n")
+      for _, name in ipairs { "algorithms", "cli", "raycast" } do
+        support.assert_contains(
+          output,
+          ("module 'clengine.%s' is not in libclengine-engine, which has the engine alone; link libclengine "):format(
+            name
+          )
+        )
+      end
+      for path in output:gmatch "\n(%l+/%S+)" do
+        assert.is_truthy(path:find "^lua/engine/" or path == "kernels/simd.h", path)
+      end
+    end
+
+    it("is under 500 KB", function()
+      if support.is_sanitized then return pending "the sanitizers add their own code" end
+      assert.is_true(#support.read(prefix .. "/lib/libclengine-engine.so") < 500000)
+    end)
+
+    it("serves a host built with pkg-config", function()
+      shell(
+        [[cc $CFLAGS "$1" $(PKG_CONFIG_PATH="$2/lib/pkgconfig" pkg-config --cflags --libs clengine-engine) -Wl,-rpath,"$2/lib" -o "$3"]],
+        runner,
+        prefix,
+        folder .. "/by_hand"
+      )
+      runs_alone(folder .. "/by_hand")
+    end)
+
+    it("serves a host built with CMake", function()
+      support.write(
+        folder .. "/CMakeLists.txt",
+        ([[
+        cmake_minimum_required(VERSION 3.20)
+        project(runner LANGUAGES C)
+        find_package(clengine REQUIRED)
+        add_executable(runner "%s")
+        target_link_libraries(runner PRIVATE clengine::engine)]]):format(runner)
+      )
+      shell(
+        [[cmake -S "$1" -B "$1/build" -DCMAKE_PREFIX_PATH="$2"; cmake --build "$1/build"]],
+        folder,
+        prefix
+      )
+      runs_alone(folder .. "/build/runner")
+    end)
   end)
 
   describe("builds examples/embed with CMake, which", function()
@@ -158,5 +240,7 @@ describe("a package", function()
     )
     draws_the_same(folder .. "/bin/clengine")
     loads_in_stock_lua(folder)
+    local rock = shell([[luarocks --lua-version 5.4 show --tree "$1" --rock-dir clengine]], folder)
+    has_annotations(rock:match "[^\n]+" .. "/share/clengine/lua")
   end)
 end)

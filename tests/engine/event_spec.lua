@@ -73,6 +73,37 @@ describe("an event", function()
   end)
 end)
 
+describe("a launch without an event", function()
+  it("returns nothing, opens nothing, and is waited for by finish", function()
+    local spin, state, queue = program:kernel "spin", ctx:buffer("uint", 2), ctx:queue()
+    collectgarbage()
+    local before = cl.open_objects()
+    assert.are.equal(0, select("#", spin:launch({ global = 1, queue = queue }, state, fixture.A_WHILE)))
+    assert.are.equal(before, (cl.open_objects()))
+    assert.are.same({ false, true }, { queue:finish(0), ctx:finish() })
+    assert.are.equal(1, state:read()[1])
+  end)
+
+  it("follows 'after' and obeys 'wait', even over no items", function()
+    local event, state = start_slow_kernel(ctx:queue())
+    program:kernel("spin"):launch({ global = 0, after = event, wait = true }, state, 1)
+    assert.are.equal("complete", event:status())
+  end)
+
+  it("passes a number again after any other argument in its place", function()
+    local source = "kernel void add(global float *sum, float x) { sum[0] += x; sum[1] = 1 / x; }"
+    local add, sum = ctx:program(source):kernel "add", ctx:buffer("float", 2)
+    for _, x in ipairs { 2, 2, cl.value("float", 8), 2, 0.0, -0.0 } do
+      add:launch(1, sum, x)
+    end
+    holds({ 14, -math.huge }, sum)
+  end)
+
+  it("checks its arguments", function()
+    refuses("kernel:launch: kernel 'spin', parameter 1", program:kernel "spin", "launch", 1)
+  end)
+end)
+
 describe("a transfer that is not waited for", function()
   it("is waited for by the first access to its array", function()
     local kernel_event, state = start_slow_kernel()

@@ -46,10 +46,10 @@ describe("the executable", function()
     )
     local result = support.clengine({ "clengine/s.lua" }, { folder = folder })
     assert.are.equal(1, result.status)
-    support.assert_contains(
-      result.errors,
-      "clengine: clengine/s.lua:2: context:program: the build failed",
-      "clengine/s.lua:5:"
+    -- Releases of Lua 5.4 differ on whether a call lies on its first line or its last.
+    assert.matches(
+      "clengine: clengine/s.lua:[25]: context:program: the build failed.*\n.*clengine/s.lua:5:",
+      result.errors
     )
   end)
 
@@ -88,7 +88,7 @@ describe("the executable", function()
   it("reads its own Lua from CLENGINE_SOURCE_DIR", function()
     local checkout = support.folder()
     support.run { "cp", "-r", support.root .. "/lua", checkout }
-    support.write(checkout .. "/lua/clengine/tiles.lua", "return 'edited'")
+    support.write(checkout .. "/lua/toolkit/clengine/tiles.lua", "return 'edited'")
     local words = { "-e", 'print((require "clengine.tiles"))' }
     assert_prints("edited\n", support.clengine(words, { env = { CLENGINE_SOURCE_DIR = checkout } }))
   end)

@@ -60,9 +60,9 @@ function fixture.sequence(count)
   return list
 end
 
--- Starts a command, sends it Ctrl-C a moment after its first line of output, and returns its status, all
+-- Starts a command, sends it Ctrl-C, or the named signals, a moment after its first line of output, and returns its status, all
 -- its later output, and the seconds that it took to end.
-function fixture.interrupt(words)
+function fixture.interrupt(words, ...)
   local command = { "exec timeout -s KILL 120 sh -c 'echo $$; exec \"$@\"' sh" }
   for _, word in ipairs(words) do
     command[#command + 1] = support.quote(word)
@@ -70,7 +70,9 @@ function fixture.interrupt(words)
   local pipe = io.popen(table.concat(command, " ") .. " 2>&1")
   local process, first_line = pipe:read("l", "l")
   assert.are.equal("ready", first_line)
-  os.execute("sleep 0.3; kill -INT " .. process)
+  for position, signal in ipairs(... and { ... } or { "INT" }) do
+    os.execute(("sleep %g; kill -%s %s"):format(position == 1 and 0.3 or 0.05, signal, process))
+  end
   local sent = cl.clock()
   local output = pipe:read "a"
   local _, how, status = pipe:close()

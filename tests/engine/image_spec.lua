@@ -41,6 +41,16 @@ describe("an image", function()
     holds({}, image:read { size = { 0, 3 } })
   end)
 
+  it("exchanges pixels with a slice of a buffer", function()
+    local image, whole = grey({ 2, 2 }, sequence(4)), ctx:buffer("float", 2048)
+    local slice = whole:slice(1025, 4)
+    image:read { into = slice }
+    holds({ 0, 1, 2, 3, 4, 0 }, whole:read { first = 1024, count = 6 })
+    slice:write { 9, 8, 7, 6 }
+    image:write(slice)
+    holds({ 9, 8, 7, 6 }, image:read())
+  end)
+
   it("is read by kernels through a sampler", function()
     local image, out = grey({ 2, 1 }, { 10, 20 }), ctx:buffer("float4", 1)
     local function sample(options, x)

@@ -92,6 +92,67 @@ describe("Ctrl-C", function()
   end)
 end)
 
+describe("SIGTERM", function()
+  local function terminate(code, ...)
+    local result = fixture.interrupt({ support.executable, "-e", fixture.script(code) }, "TERM", ...)
+    return { result.status, result.output }
+  end
+
+  it("runs the handlers as Ctrl-C does, and gives 143", function()
+    local saver = 'local saver <close> = setmetatable({}, { __close = function() print "saved" end }); '
+    assert.are.same(
+      { 143, "saved\nclengine: interrupted\n" },
+      terminate(saver .. START_KERNEL .. fixture.READY .. "event:wait()")
+    )
+  end)
+
+  it("lets a script save its work though it is sent twice, as by timeout", function()
+    local code = [[
+      local _, failure = pcall(function() while true do end end)
+      local started = cl.clock()
+      while cl.clock() < started + 1.5 do end
+      print(cl.is_interruption(failure))]]
+    assert.are.same({ 143, "true\n" }, terminate(fixture.READY .. code, "TERM"))
+  end)
+
+  it("ends a script that catches it and goes on", function()
+    assert.are.same(
+      { 143, "" },
+      terminate(fixture.READY .. "pcall(function() while true do end end) while true do end")
+    )
+  end)
+
+  it("ends the prompt, to which Ctrl-C returns", function()
+    local code = 'print "ready"; io.stdout:flush(); for _ = 1, 1e18 do end\nprint "went on"\n'
+    local input = support.write(support.folder() .. "/input", code)
+    local command = [[exec "$0" -e 'print "ready"; io.stdout:flush()' -i <"$1"]]
+    local result = fixture.interrupt({ "sh", "-c", command, support.executable, input }, "TERM")
+    assert.are.equal(143, result.status)
+    assert.is_nil(result.output:find "went on")
+  end)
+
+  it("keeps a sweep's finished rows", function()
+    local path = support.folder() .. "/rows.csv"
+    local code = [[
+      require("clengine.tune").sweep { sizes = { 1, 2, 3 }, output = %q, setup = function(_, configuration)
+        if configuration.size == 3 then %s while true do end end
+        return { run = function() return 0.25 end }
+      end }]]
+    assert.are.same({ 143, "clengine: interrupted\n" }, terminate(code:format(path, fixture.READY)))
+    assert.are.equal(2, select(2, support.read(path):gsub(",ok,", "")))
+  end)
+
+  it("has the miner say how to resume", function()
+    local code = [[
+      local progress = require "clengine.cli"
+      function progress.progress() progress.progress = function() end; %s end]]
+    local words = { support.executable, "-e", code:format(fixture.READY), "miner", "--work", "1" }
+    local result = fixture.interrupt(words, "TERM")
+    assert.are.equal(143, result.status)
+    support.assert_contains(result.output, "resume with", "--base")
+  end)
+end)
+
 describe("io.lines in the executable", function()
   it("gives what Lua's own does, errors included", function()
     local script = support.write(

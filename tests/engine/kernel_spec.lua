@@ -88,6 +88,38 @@ describe("a kernel's arguments", function()
     holds({ 15.5 }, out)
   end)
 
+  it("may be a null pointer, but only by name", function()
+    local pick = ctx
+      :program([[
+      kernel void pick(global int *out, global const int *first, constant int *second, int last) {
+        *out = first ? *first : second ? *second : last;
+      }]])
+      :kernel "pick"
+    local out, first, second = ctx:buffer("int", 1), ctx:buffer("int", { 5 }), ctx:buffer("int", { 6 })
+    for _, case in ipairs {
+      { 5, first, second },
+      { 6, cl.null, second },
+      { 7, cl.null, cl.null },
+      { 5, first, cl.null },
+    } do
+      pick:launch(1, out, case[2], case[3], 7)
+      holds({ case[1] }, out)
+    end
+    first:close()
+    pick:set("first", cl.null):launch(1)
+    holds({ 7 }, out)
+    refuses("'first' (int*): expected a buffer, got nil", pick, "launch", 1, out, nil, second, 7)
+    refuses("expected int, got cl.null", pick, "set", "last", cl.null)
+    refuses(
+      "expected cl.local_memory(type, count), got cl.null",
+      program:kernel "sum_groups",
+      "set",
+      2,
+      cl.null
+    )
+    assert.are.same({ "null", "null pointer" }, { cl.kind(cl.null), tostring(cl.null) })
+  end)
+
   it("respect what kernels may do with a buffer", function()
     local saxpy = program:kernel "saxpy"
     local input, output =

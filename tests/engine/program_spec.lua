@@ -139,6 +139,77 @@ describe("a program", function()
   end)
 end)
 
+describe("#include MACRO", function()
+  local folder = support.folder()
+  for name, value in pairs { ["one.h"] = 1, ["two.h"] = 2, ["step.h"] = 3 } do
+    support.write(folder .. "/" .. name, "#define VALUE " .. value)
+  end
+  support.write(folder .. "/choice.h", '#pragma once\n#define HEADER "two.h"\n')
+  local SPELL = "#define QUOTE(x) #x\n#define NAME(x) QUOTE(x.h)\n"
+
+  local function build(opening, options)
+    options = options or {}
+    options.include = folder
+    return ctx:program(opening .. "\nkernel void answer(global int *out) { *out = VALUE; }", options)
+  end
+
+  for name, case in pairs {
+    ["from the source"] = { 1, '#define HEADER "one.h"\n#include HEADER // why' },
+    ["from defines"] = { 2, "#include HEADER", { defines = { HEADER = "<two.h>" } } },
+    ["from a flag"] = { 1, SPELL .. "#include NAME(STEM)", { options = "-D STEM=one" } },
+    ["from another header"] = { 2, '#include "choice.h"\n#include \\\n HEADER /* a\n b */' },
+    ["named like a built-in"] = { 3, SPELL .. "#include NAME(step)" },
+    ["by the branch that the driver takes"] = {
+      2,
+      '#ifndef __OPENCL_VERSION__\n#define H "one.h"\n#include H\n#else\n#define H "two.h"\n/*\n#undef H\n*/\n#include H\n#endif',
+    },
+  } do
+    it("searches the include folders for a name " .. name, function()
+      holds({ case[1] }, answer(build(case[2], case[3]), "int", 1))
+    end)
+  end
+
+  it("sees an edit to the header", function()
+    for value = 5, 6 do
+      support.write(folder .. "/edited.h", "#define VALUE " .. value)
+      holds({ value }, answer(build '#define H "edited.h"\n#include H', "int", 1))
+    end
+  end)
+
+  it("keeps the lines of a failed build", function()
+    fixture.raises("mine:3:", build, '#define H "one.h"\n#include H\nwrong', { name = "mine" })
+    fixture.raises({ "mine:2:", "absent.h" }, build, '#define H "absent.h"\n#include H', { name = "mine" })
+    fixture.raises("mine:1:", build, "#include UNDEFINED", { name = "mine" })
+  end)
+end)
+
+describe("a name that a built-in function also has", function()
+  cl.struct("cross", { { "a", "int" }, { "b", "int" } })
+  local program = ctx:program([[
+    struct cross { int a, b; };
+    kernel void mix(global int *out, int length, struct cross min) { *out = length * min.a + min.b; }
+    kernel void _cl_mine(int _cl_own) {}]])
+
+  it("serves for a kernel, a parameter and a struct", function()
+    local kernel, out = program:kernel "mix", ctx:buffer("int", 1)
+    kernel:set({ out = out, length = 5, min = { a = 3, b = 2 } }):enqueue(1)
+    holds({ 17 }, out)
+    assert.are.equal("kernel mix(int* out, int length, struct cross min)", tostring(kernel))
+    assert.are.same({ "mix", "_cl_mine" }, program.kernel_names)
+    assert.are.equal("kernel _cl_mine(int _cl_own)", tostring(program:kernel "_cl_mine"))
+  end)
+
+  it("is spelt so in messages", function()
+    refuses("'mix'", program, "kernel", "mixx")
+    refuses("'hypot'", ctx, "program", "kernel void k(global float *x) { *x = hypot(*x); }")
+  end)
+
+  it("may also be spelt as PoCL does", function()
+    if not support.is_pocl() then return pending "only PoCL renames" end
+    assert.are.equal("mix", program:kernel("_cl_mix"):set("_cl_length", 1).name)
+  end)
+end)
+
 describe("headers that each include all earlier ones", function()
   local function library(guard)
     local folder = support.folder()

@@ -72,6 +72,25 @@ describe("a struct", function()
     assert.are.equal(Point, cl.array("Point", 1).type)
   end)
 
+  it("is told from thousands of others by its name and by each part of its fields", function()
+    local function declare_all()
+      local all = {}
+      for i = 0, 19999 do
+        all[cl.struct(
+          "Many" .. i // 8,
+          { { i & 1 == 0 and "a" or "b", i & 2 == 0 and "int" or "uint", i & 4 == 0 and 1 or nil } }
+        )] =
+          i
+      end
+      return all
+    end
+    local first, count = declare_all(), 0
+    for struct, i in pairs(declare_all()) do
+      count = count + (first[struct] == i and 1 or 0)
+    end
+    assert.are.equal(20000, count)
+  end)
+
   it("is not mistaken for int behind a pointer", function()
     local pointers, points = program:kernel "pointers", ctx:buffer(Point, 1)
     pointers:set("points", points):set("points", ctx:buffer("float", 2)):set("numbers", points:view "int")

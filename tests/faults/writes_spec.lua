@@ -23,10 +23,23 @@ local function in_shell(line, words)
   return { "sh", "-c", line, "sh", table.unpack(words) }
 end
 
+-- A command replaces a file that the user did not name only if that starts as its own do.
+local CHART_START = "\x89PNG\r\n\26\n" .. string.pack(">I4c4I4I4c13c4", 13, "IHDR", 960, 600, "", "bKGD")
+local OWN_STARTS = {
+  ["k.csv"] = "index,device,device_index,size,group,status,",
+  ["k.png"] = CHART_START,
+  ["np_latency.png"] = CHART_START,
+  ["np_bandwidth.png"] = CHART_START,
+}
+
+local function earlier(name)
+  return (OWN_STARTS[name] or "") .. EARLIER
+end
+
 local function folder_with(names)
   local folder = support.folder()
   for _, name in ipairs(names) do
-    support.write(folder .. "/" .. name, EARLIER)
+    support.write(folder .. "/" .. name, earlier(name))
   end
   return folder
 end
@@ -58,7 +71,7 @@ local WRITERS = {
   { "a picture", command "raycast --size 16x16 -o p.jpg", { "p.jpg" }, { JPEG } },
   { "frames", command "raycast --size 16x16 --frames 2 -o f.png", { "f_000.png", "f_001.png" }, { PNG, PNG } },
   { "knapsack's report", command(KNAPSACK .. " -o k.txt"), { "k.txt", "k.csv", "k.png" }, { "\n$", "\n2,[^\n]*\n$", PNG } },
-  { "pingpong's results", command "pingpong --upper 4 --repeats 2", { "np.out", "np_latency.png", "np_bandwidth.png" },
+  { "pingpong's results", command "pingpong --upper 4 --repeats 2 -o np.out", { "np.out", "np_latency.png", "np_bandwidth.png" },
     { "\n +4 [^\n]*\n$", PNG, PNG }, needs_mpi = true },
   { "a sweep's rows", script(SWEEP:format 'output = { "r.csv", "r.json" }'), { "r.csv", "r.json" }, { "\n2,.*x\n$", "}\n$" } },
   { "a chart", script(CHART), { "c.svg" }, { "</svg>%s*$" } },
@@ -84,9 +97,10 @@ for _, writer in ipairs(WRITERS) do
       check(run_with_fault(words, fault, folder, nth), stopped)
       assert.are.equal(before, listing(folder))
       for position, name in ipairs(names) do
-        assert.matches(
-          position < nth and endings[position] or "^earlier$",
-          support.read(folder .. "/" .. name)
+        local contents = support.read(folder .. "/" .. name)
+        assert.is_truthy(
+          position < nth and contents:find(endings[position]) or position >= nth and contents == earlier(name),
+          name
         )
       end
     end
@@ -238,6 +252,26 @@ describe("a build", function()
       support.run(script 'require("clengine").context():program "kernel void k() {}"', { env = env })
     assert.are.equal(1, result.status)
     support.assert_contains(result.errors, "the disk with its cache")
+  end)
+
+  local function with_cache(code, full_from_write)
+    local folder = support.folder()
+    local env = faulty("full", folder, full_from_write)
+    env.POCL_CACHE_DIR = folder
+    local result = support.run(in_shell('ulimit -c 0; exec "$@"', script(code)), { env = env })
+    local line = ("clengine: the driver cannot write to its cache in %s: %s"):format(folder, FULL)
+    return { result.status, result.errors:find(line, 1, true) ~= nil }, result.errors
+  end
+
+  it("names the cache when the compiler exits for want of room there", function()
+    if not support.is_pocl() then return pending "only PoCL's cache can be moved" end
+    assert.are.same({ 1, true }, with_cache('require("clengine").context():program "kernel void k() {}"', 2))
+  end)
+
+  it("names the cache after an abort only if it has no room", function()
+    local abort = 'os.execute "kill -ABRT $PPID"'
+    assert.are.same({ 1, true }, with_cache(abort, 1))
+    assert.are.same({ 128 + 6, false }, with_cache(abort, 1 << 30))
   end)
 end)
 

@@ -75,9 +75,11 @@ describe("knapsack.lua with files", function()
 
   it("answers a mistake with one line", function()
     support.assert_refused(run({ "-" }, { input = "2 9\n6 2\n10 x\n" }), 1, "line 3", '"x"')
+    support.assert_refused(run({ "-" }, { input = "value,weight\n1,2\n" }), 1, "give one with --capacity")
+    support.assert_refused(run({ "-" }, { input = "1 1\n1 0.12345678901234567891\n" }), 1, "with --decimals")
     support.assert_refused(run { "missing.kp" }, 1, "missing.kp")
     for message, words in pairs {
-      ["is negative"] = { "-", "--capacity", "-3" },
+      ["--capacity: expected a number that is not negative"] = { "-", "--capacity", "-3" },
       ["--capacity needs a file"] = { "--capacity", "3" },
       ["--seed is for the sweep"] = { "-", "--seed", "3" },
       ["--decimals"] = { "-", "--decimals", "19" },
@@ -103,6 +105,8 @@ describe("knapsack.lua's sweep", function()
       { #options.sizes, options.sizes[1], options.sizes[10], options.devices }
     )
     assert.are.same({ 0, 64, 128, 256, 512, 1024 }, options.groups)
+    assert.are.equal("integer", math.type(knapsack.sweep_options({ sizes = { 4.0 } }).sizes[1]))
+    assert.are.same(knapsack.generate(4, "circle", 2), knapsack.generate(4.0, "circle", 2.0))
   end)
 
   it("writes a report, a table and a chart, and gives the reason for a group that cannot run", function()
@@ -124,13 +128,35 @@ describe("knapsack.lua's sweep", function()
     assert.are.equal("\x89PNG", support.read(folder .. "/results_knapsack.png"):sub(1, 4))
   end)
 
+  it("replaces a file that was not named only if a sweep wrote it", function()
+    local function sweep(folder, ...)
+      return run({ "--sizes", "10", "--groups", "64", ... }, { folder = folder })
+    end
+    for _, name in ipairs { "kit.csv", "kit.png", "kit.png.csv", "results_knapsack.txt" } do
+      local folder = support.folder()
+      local path = support.write(folder .. "/" .. name, "item,value,weight\n")
+      local result = name:find "^kit" and sweep(folder, "-o", "kit.txt") or sweep(folder)
+      support.assert_refused(result, 1, name .. " is in the way")
+      assert.are.same({ "item,value,weight\n" }, { support.read(path), (support.read(folder .. "/kit.txt")) })
+    end
+
+    local folder = support.folder()
+    require("clengine.chart").line(folder .. "/kit.png", { { x = 1, y = 2 } }, { x = "x", y = "y" })
+    support.assert_refused(sweep(folder, "-o", "kit.txt"), 1, "kit.png", "is in the way")
+    support.write(folder .. "/kit.txt", "named, so replaced")
+    assert.are.equal(0, sweep(folder, "-o", "kit.txt", "--no-chart").status)
+    support.write(folder .. "/kit.png", "\x89PNG of my kit")
+    support.assert_refused(sweep(folder, "-o", "kit.txt"), 1, "kit.png is in the way")
+  end)
+
   it("leaves no earlier chart beside a new report", function()
     local folder = support.folder()
-    local chart = support.write(folder .. "/results_knapsack.png", "earlier")
+    local chart = folder .. "/results_knapsack.png"
+    assert.are.equal(0, run({ "--sizes", "10", "--groups", "64" }, { folder = folder }).status)
+    assert.is_truthy(support.read(chart))
     assert.are.equal(1, run({ "--sizes", "10", "--groups", "65536" }, { folder = folder }).status)
     assert.is_nil((io.open(chart)))
 
-    support.write(chart, "earlier")
     local stop_after_a_row = [[
       local knapsack = require "clengine.knapsack"
       local sweep = knapsack.sweep

@@ -131,9 +131,9 @@ describe("a spreadsheet of items", function()
   end)
 
   it("has its faults named", function()
-    assert_refuses { ["value,weight\n1,2\n"] = "--capacity" }
+    assert_refuses { ["value,weight\n1,2\n"] = "the option capacity" }
     assert_refuses({
-      ["value;weight\n1.234;2\n"] = "--decimal-mark",
+      ["value;weight\n1.234;2\n"] = "the option decimal_mark",
       ["value;weight\n1.5;2\n2,5;1\n"] = "line 3: the profit \"2,5\" is not a number with the decimal mark '.'",
       ["value,weight\n1,2\n3\n"] = "line 3: the weight is missing",
       ["value,weight\n1,-2\n"] = 'line 2: the weight "-2" is negative',
@@ -156,14 +156,14 @@ describe("long numbers in knapsack files", function()
     local rows = "0.30000000000000004 0.125\n0.0012345678901234567 5e-9\n9.999 0.005\n"
     assert.are.same(expected, figures("3 0.259\n" .. rows, { decimals = 2 }))
     assert.are.same(expected, figures("value weight\n" .. rows, { decimals = 2, capacity = 0.259 }))
-    assert_refuses { ["3 1\n" .. rows] = "round it with --decimals" }
+    assert_refuses { ["3 1\n" .. rows] = "round it with the option decimals" }
   end)
 
   it("are refused as soon as their sum is past all help", function()
     local rows = ("999999999999999999 1\n"):rep(6) .. "never read\n"
     assert_refuses({
       ["7 9\n" .. rows] = "the profits add up to more than the limit of 2^62",
-      ["30001 9\n" .. ("1 0.30000000000000004\n"):rep(30000)] = "units of 1e-17; round them with --decimals",
+      ["30001 9\n" .. ("1 0.30000000000000004\n"):rep(30000)] = "units of 1e-17; round them with the option decimals",
       ["value weight\n" .. rows] = "the profits add up to more than the limit of 2^62",
       ["weight;value\nnever read\n" .. rows:gsub(" ", ";")] = "the weights add up to more than the limit",
     }, { capacity = 9 })

@@ -222,7 +222,7 @@ describe("the knapsack solver", function()
     local problem = { profits = { 2000 / 3, 1 }, weights = { 0.1 + 0.2, 50 }, capacity = 0.3 }
     support.assert_raises(function()
       solver:solve(problem)
-    end, "--decimals 15 or fewer")
+    end, "decimals = 15 or fewer")
     problem.decimals = 15
     assert.are.same({ 1 }, solver:solve(problem).items)
     problem.decimals, problem.weights = 2, cl.array("float", { 0.3, 50 })

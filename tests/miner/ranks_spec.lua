@@ -86,15 +86,8 @@ describe("the miner under mpirun", function()
           return run(...)
         end]]
       local script = support.root .. "/scripts/miner.lua"
-      local words = { "mpirun", "-q", "--allow-run-as-root", "--oversubscribe", "-np", 2 }
-      table.move(
-        { support.executable, "-e", source:format(rank, signal), script, "--work", 0, "--json" },
-        1,
-        7,
-        #words + 1,
-        words
-      )
-      local result = support.run(words, { timeout = 60 })
+      local words = { "-e", source:format(rank, signal), script, "--work", 0, "--json" }
+      local result = mpi.clengine(2, words, { flags = "--oversubscribe" })
       local report = assert(json.decode(result.output), result.errors)
       assert_each_advanced(report)
       assert.is_truthy(result.errors:find "^miner: interrupted; resume with [^\n]*\n$", result.errors)
@@ -102,7 +95,15 @@ describe("the miner under mpirun", function()
     end
 
     it("after Ctrl-C on mpirun", function()
-      assert.are_not.equal(0, interrupted(0, "kill -INT $(cut -d' ' -f4 /proc/$PPID/stat)"))
+      if mpi.library == "Open MPI 5" then
+        return pending "Open MPI 5 discards what ranks write after Ctrl-C"
+      end
+      -- mpirun is the ancestor that runs under the time limit; MPICH has a proxy in between.
+      local signal = [[
+        id=$PPID
+        while parent=$(cut -d' ' -f4 /proc/$id/stat); [ "$(cat /proc/$parent/comm)" != timeout ]; do id=$parent; done
+        kill -INT $id]]
+      assert.are_not.equal(0, interrupted(0, signal))
     end)
 
     it("after Ctrl-C on one rank", function()

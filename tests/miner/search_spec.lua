@@ -193,6 +193,53 @@ describe("a search", function()
     assert.are.same({ table.unpack(expected, 3) }, collect(search))
   end)
 
+  describe("whose run yields", function()
+    local function suspend(search, callback)
+      local thread = coroutine.create(search.run)
+      assert(coroutine.resume(thread, search, { [callback or "on_solution"] = coroutine.yield }))
+      return thread
+    end
+
+    it("runs again once the coroutine is dropped, and loses no solution", function()
+      local search <close> = miner.new(ctx, EASY)
+      suspend(search)
+      collectgarbage()
+      assert.are.same(expected, collect(search))
+    end)
+
+    it("runs again after an error has killed the coroutine", function()
+      local search <close> = miner.new(ctx, EASY)
+      local thread = coroutine.create(search.run)
+      assert.is_false((coroutine.resume(thread, search, { on_solution = error })))
+      assert.are.same(expected, collect(search))
+      assert.are.equal("dead", coroutine.status(thread))
+    end)
+
+    it("goes on when it is resumed, and gives way to another run only after a stop", function()
+      local search <close> = miner.new(ctx, EASY)
+      local thread = suspend(search)
+      assert.has_error(function()
+        search:run()
+      end, "search:run: the search is already running")
+      assert.are.same(expected[2], essentials(select(2, coroutine.resume(thread))))
+      search:stop()
+      assert.are.same(expected[2], essentials(search:run()))
+      support.assert_contains(select(2, coroutine.resume(thread)), "was run again")
+      coroutine.close(thread)
+      assert.are.same({ table.unpack(expected, 3) }, collect(search))
+    end)
+
+    it("closes from either callback's yield, and the run then raises", function()
+      for callback, work in pairs { on_solution = EASY.work, on_progress = 0 } do
+        local search = miner.new(ctx, job { work = work })
+        local thread = suspend(search, callback)
+        search:close()
+        assert.is_true(search.closed)
+        support.assert_contains(select(2, coroutine.resume(thread)), "search:run: the search was closed")
+      end
+    end)
+  end)
+
   it("loses none to Ctrl-C while it waits for the batch behind the solution", function()
     local search <close> = miner.new(ctx, EASY)
     local wait = cl.methods.event.wait

@@ -177,6 +177,36 @@ describe("clengine.mpi", function()
     )
   end)
 
+  it("lets a NaN win a minimum or maximum from any rank and place, and takes -0 for less than +0", function()
+    check(
+      3,
+      [[
+      local MPI, NAN, MINUS_ZERO = require "MPI", 0 / 0, -1 / math.huge
+      for _, operation in ipairs { "min", "max" } do
+        local zero = operation == "min" and -math.huge or math.huge
+        for odd_rank = 0, 2 do
+          local own_nan, own_zero = rank == odd_rank and NAN or rank, rank == odd_rank and MINUS_ZERO or 0.0
+          for _, type in ipairs { "float", "double" } do
+            local given = {}
+            for index = 1, 111 do given[index] = ({ own_nan, own_zero, rank - 0.5 })[index % 3 + 1] end
+            local array = cl.array(type, given)
+            world:allreduce_array(array, operation)
+            for index = 1, #array, 3 do
+              same({ zero, operation == "min" and -0.5 or 1.5, true }, { 1 / array[index], array[index + 1], array[index + 2] ~= array[index + 2] })
+            end
+          end
+          local value = world:allreduce(own_nan, operation)
+          same({ true, zero }, { value ~= value, 1 / world:allreduce(own_zero, operation) })
+
+          local pairs = cl.array("uchar", ("!8dididiXd"):pack(own_nan, rank, 7, 5 - rank, rank, rank))
+          MPI.Allreduce(MPI.IN_PLACE, pairs, 3, MPI.DOUBLE_INT, MPI[operation:upper() .. "LOC"], world.handle)
+          local _, nan_place, _, tie_place, _, place = ("!8dididi"):unpack(pairs:tostring())
+          same({ odd_rank, 3, operation == "min" and 0 or 2 }, { nan_place, tie_place, place })
+        end
+      end]]
+    )
+  end)
+
   it("names the call that the script made, and a dot in place of the colon", function()
     check(
       2,
@@ -202,6 +232,51 @@ describe("clengine.mpi", function()
       raises(function() world:split "red" end, "comm:split: ")
       local own = {}
       same(rank ~= 0 or own, select(2, pcall(function() return world:reduce(1, function() error(own) end) or true end)))]]
+    )
+  end)
+
+  it("gives the line and the call for any array that a call cannot use", function()
+    check(
+      1,
+      [[
+      local MPI, ctx = require "MPI", cl.context()
+      local good, closed, on_device = cl.array("int", 1), cl.array("int", 1), ctx:buffer("int", 1)
+      local unmapped, read_only = on_device:map "write", ctx:buffer("int", 1):map "read"
+      closed:close()
+      on_device:unmap()
+      local function blames(call, cause, action, ...)
+        local arguments = table.pack(...)
+        local message = raises(function() action(table.unpack(arguments, 1, arguments.n)) end, cause)
+        assert(message:find("^[^\n]*job%.lua:%d+: " .. call .. ": "), message)
+      end
+      local function each_call(bad, cause, only_writers)
+        local cases = {
+          receive_array = { bad }, ireceive_array = { bad }, allreduce_array = { bad, "sum" },
+          gather_array = { good, bad }, allgather_array = { good, bad }, scatter_array = { good, bad },
+        }
+        if not only_writers then
+          cases.send_array, cases.isend_array = { bad, 0 }, { bad, 0 }
+          cases.broadcast_array, cases.reduce_array = { bad }, { bad, "sum" }
+        end
+        for name, arguments in pairs(cases) do
+          blames("comm:" .. name, cause, world[name], world, table.unpack(arguments))
+        end
+        blames("MPI.Recv", cause, MPI.Recv, bad, 1, MPI.INT, 0, 0, world.handle)
+      end
+      world:isend_array(cl.array("int", 2), 0)
+      each_call(on_device, "expected an array")
+      each_call(closed, "closed")
+      each_call(unmapped, "")
+      each_call(read_only, "read", true)
+      blames("comm:isend", "closed", world.isend, world, { closed }, 0)
+      local request = world:ireceive_array(good)
+      blames("request:wait", "too short", request.wait, request)
+
+      local ranks = require "clengine.ranks"
+      for _, name in ipairs { "from_root", "share", "map", "race", "credit" } do
+        blames("ranks." .. name, "expected", ranks[name], "many")
+      end
+      blames("mpi.launch", "a number of ranks", require "clengine.mpi.launch", "two", arg)]]
     )
   end)
 
@@ -307,12 +382,28 @@ describe("clengine.mpi", function()
   it("frees a rank from the one core that mpirun binds it to, unless that was asked for", function()
     local source = START .. 'print(mpi.cores, io.popen("nproc"):read "n")'
     local function cores(...)
-      local words = { "mpirun", "--allow-run-as-root", "-np", "1", ... }
+      local words = { ... }
       table.move({ support.executable, "-e", source }, 1, 3, #words + 1, words)
-      return support.run(words, { timeout = 60 }).output
+      return mpi.run(1, words, { flags = "" }).output
     end
     assert.are.equal(cores("--bind-to", "none"), cores())
     assert.are.equal("1\t1\n", cores("--bind-to", "hwthread"))
+    if mpi.library ~= "MPICH" then
+      assert.are.equal("1\t1\n", cores("--map-by", "hwthread:PE=1", "--use-hwthread-cpus"))
+    end
+  end)
+
+  it("refuses a launcher under which each rank would do the whole job", function()
+    local other = os.getenv "CLENGINE_TEST_SYSTEM_MPIRUN"
+    local words = { "knapsack", "--json" }
+    local result = mpi.library == "MPICH" and other and mpi.clengine(2, words, { mpirun = other })
+      or support.clengine(
+        words,
+        { env = { PMI_RANK = 1, [mpi.library == "MPICH" and "OMPI_COMM_WORLD_SIZE" or "PMI_SIZE"] = 2 } }
+      )
+    assert.are.same({ 1, "" }, { result.status, result.output })
+    assert.is_nil(result.errors:find "traceback", result.errors)
+    support.assert_contains(result.errors, "started 2 ranks", "built with " .. mpi.library, "mpirun")
   end)
 end)
 

@@ -222,9 +222,12 @@ describe("MPI", function()
               MPI.Probe(source, 0, WORLD)
               MPI.Irecv(memory, room, BYTE, source, 0, WORLD, receiving)
             end
-            raises(function()
+            local message = raises(function()
               if way:find "first" then MPI.Wait(receiving) else MPI.Recv(memory, room, BYTE, source, 0, WORLD) end
-            end, ("takes %d bytes, and the message from rank %d has %d"):format(room, source, bytes))
+            end, ("takes %d bytes, and the message from rank %d has "):format(room, source))
+            -- MPICH does not tell the size of a message that it has cut short.
+            local told = message:match "has (%w+)"
+            assert(told == tostring(bytes) or way == "posted first" and told == "more", message)
             MPI.Wait(sending)
             same(nil, memory:tostring():find("x", room + 1, true))
           end

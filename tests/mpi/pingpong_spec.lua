@@ -36,7 +36,32 @@ describe("pingpong", function()
     support.assert_refused(support.clengine { "pingpong", "-o", "absent/np.out" }, 1, "absent")
   end)
 
+  it("leaves a file that was not named, and that it did not write", function()
+    local from_netpipe = "       1 19.046232   0.00000040\n"
+    for _, name in ipairs { "np.out", "np_latency.png", "np_bandwidth.png", "np_latency.png.csv" } do
+      local folder = support.folder()
+      local path = support.write(folder .. "/" .. name, from_netpipe)
+      support.assert_refused(
+        support.clengine({ "pingpong" }, { folder = folder }),
+        1,
+        name .. " is in the way"
+      )
+      assert.are.equal(from_netpipe, support.read(path))
+    end
+  end)
+
   if not mpi.available then return pending(mpi.MISSING) end
+
+  it("replaces its own files", function()
+    local folder = support.folder()
+    for _, words in ipairs { { "-i", "-o", "np.out" }, {}, {} } do
+      local result = support.clengine(
+        { "pingpong", "-u", "2", "-n", "1", table.unpack(words) },
+        { folder = folder, timeout = 60 }
+      )
+      assert.are.equal(0, result.status, result.errors)
+    end
+  end)
 
   it("starts two ranks by itself, and writes NetPIPE's file and the charts", function()
     local folder = support.folder()

@@ -50,7 +50,7 @@ describe("clengine.ranks", function()
       3,
       [[
       local ranks, world = require "clengine.ranks", require("clengine.mpi").world
-      -- The counts end on each side of a stretch's start, where a receipt could be missing or left over.
+      -- The counts end on each side of a window's start, where an acknowledgement could be missing or left over.
       for _, count in ipairs { 3072, 3074, 3075, 9000 } do
         local sum = 0
         ranks.share(count, function(piece)

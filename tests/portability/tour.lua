@@ -9,6 +9,7 @@ local positions = algorithms.map(ctx:buffer("int", count), "i + first", { first 
 local position, least = algorithms.argmin(keys)
 local lower = algorithms.compact(keys, "x < 1u << 31")
 assert(algorithms.histogram(keys, { bins = 2, low = 0, high = 1 << 32 })[1] == #lower)
+assert(algorithms.statistics(keys).min == least)
 
 algorithms.sort_by_key(keys, positions)
 assert(keys:read()[1] == least and positions:read()[1] == position)

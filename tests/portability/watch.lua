@@ -2,7 +2,7 @@
 -- a GPU, so at a vector width this calls it a CPU, which has kernels of its own.
 local cl = require "clengine"
 
-local open, enqueue = cl.context, cl.methods.kernel.enqueue
+local open = cl.context
 local list = assert(io.open(os.getenv "LAUNCHED", "a"))
 
 function cl.context(...)
@@ -11,7 +11,10 @@ function cl.context(...)
   return context
 end
 
-function cl.methods.kernel.enqueue(kernel, ...)
-  list:write(kernel.name, "\n"):flush()
-  return enqueue(kernel, ...)
+for _, method in ipairs { "enqueue", "launch" } do
+  local original = cl.methods.kernel[method]
+  cl.methods.kernel[method] = function(kernel, ...)
+    list:write(kernel.name, "\n"):flush()
+    return original(kernel, ...)
+  end
 end

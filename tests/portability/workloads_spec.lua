@@ -21,6 +21,12 @@ local grammar = support.write(
 )
 local sentences = support.write(folder .. "/sums.txt", "1 + ( 2 + 1 ) + 2\n1 + + 2\n")
 local items = support.write(folder .. "/items.txt", "6 41\n19 13\n23 17\n11 7\n29 19\n13 11\n31 23\n")
+-- No two subsets weigh the same and none fills the capacity, so the list of states outgrows a work-group's tile.
+local subsets = { "13 16383\n1 16001\n" }
+for bit = 1, 12 do
+  subsets[#subsets + 1] = ("%d %d\n"):format(2048 + (1 << bit), 2048 + (1 << bit))
+end
+local subset_sum = support.write(folder .. "/subsets.txt", table.concat(subsets))
 local launched = support.write(folder .. "/launched", "")
 local WATCH = ("dofile %q"):format(support.root .. "/tests/portability/watch.lua")
 
@@ -71,7 +77,7 @@ local QUICK = {
 }
 local SLOW = {
   raycast("--no-shading", "--clip", "0,0,0,4,4,4", "--cut"),
-  raycast("--pack-budget", "0", "--light", "9,9,9", "--sampling", "nearest"),
+  raycast("--light", "9,9,9", "--sampling", "nearest"),
   raycast("--mode", "maximum", "--supersample", "2", "--marker"),
   raycast("--mode", "average"),
   raycast("--mode", "isosurface", "--downsample", "2"),
@@ -79,6 +85,7 @@ local SLOW = {
   with_results("cyk", grammar, sentences),
   with_results("cyk", grammar, sentences, "--count", "--best", "--schedule", "rows"),
   with_results("knapsack", items, "--method", "sparse"),
+  with_results("knapsack", subset_sum, "--method", "sparse"),
   with_results("cyk", grammar, sentences, "--schedule", "rows"),
   with_results("cyk", grammar, sentences, "--schedule", "sentences"),
   with_results("cyk", grammar, sentences, "--count", "--best", "--schedule", "sentences"),
@@ -112,6 +119,10 @@ for _, cases in ipairs { QUICK, support.full and SLOW or {} } do
         assert.are.same(expected, answer(case, { env = support.acting_driver "gpu small no-arg-info" }))
       end)
 
+      it("runs on a GPU whose kernels allow smaller work-groups than the device", function()
+        assert.are.same(expected, answer(case, { env = support.acting_driver "gpu registers" }))
+      end)
+
       it("runs in silence on a CPU with the narrowest registers", function()
         if not support.is_pocl() then return pending "only PoCL builds for another CPU" end
         assert.are.same(
@@ -134,7 +145,8 @@ end
 
 it("has launched every shipped kernel under Oclgrind", function()
   if not support.full then return pending "only with --full" end
-  local sources = support.run({ "grep", "-rh", "", support.root .. "/kernels" }).output
+  local sources =
+    support.run({ "grep", "-rh", "--exclude-dir=selftest", "", support.root .. "/kernels" }).output
   local names, missing, count = "\n" .. support.read(launched), {}, 0
   for qualifier, name in sources:gmatch "\n([%w_]+)[^\n;]- void ([%w_]+)%(" do
     if qualifier:lower():find "kernel$" then

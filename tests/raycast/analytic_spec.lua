@@ -201,13 +201,42 @@ describe("a solid sphere", function()
       local value = scenes.ball(RADIUS)(x, y, z)
       return value < 81 and 0 / 0 or value
     end)
-    for _, pack_budget in ipairs { 512, 0 } do
-      local options = scenes.with(VIEW, { pack_budget = pack_budget })
-      scenes.assert_near(analytic(options), raycast.render(ctx, volume, options), 6)
-    end
+    scenes.assert_near(analytic(VIEW), raycast.render(ctx, volume, VIEW), 6)
     local fog = scenes.pixels(raycast.render(ctx, volume, scenes.with(VIEW, { transfer = scenes.fog(0.5) })))
     assert.are.equal(0, (fog(1, 24)))
     assert.is_true(fog(24, 24) > 200)
+  end)
+
+  it("shades beside NaN as it would if the values went on", function()
+    local function slope(x, y, z)
+      return 100 + 3 * x + 4 * y + 2 * z
+    end
+    local whole = scenes.sample("float", { 24, 24, 24 }, EVEN, slope)
+    -- The holes lie more than a cell from the surface, where only its gradient reads them.
+    local holed = scenes.sample("float", { 24, 24, 24 }, EVEN, function(x, y, z)
+      return slope(x, y, z) < 90.5 and 0 / 0 or slope(x, y, z)
+    end)
+    local options =
+      { size = { 32, 32 }, eye = { -40, -60, -20 }, fov = 8, transfer = scenes.SOLID, step = 0.1 }
+    scenes.assert_near(
+      scenes.pixels(raycast.render(ctx, whole, options)),
+      raycast.render(ctx, holed, options),
+      1
+    )
+  end)
+
+  it("takes one sample of a stretch, however short, in which nothing shows", function()
+    local volume = scenes.sample("float", { 9, 9, 9 }, EVEN, scenes.constant(5))
+    local picture = raycast.render(ctx, volume, {
+      size = { 4, 4 },
+      from = "front",
+      projection = "parallel",
+      distance = 10,
+      clip = { -9, 0, -9, 9, 1e-9, 9 },
+      transfer = scenes.SOLID,
+      skipping = false,
+    })
+    assert.are.equal(16, picture.samples)
   end)
 
   it("gives the same picture on every run", function()

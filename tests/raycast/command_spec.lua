@@ -156,7 +156,7 @@ describe("scripts/raycast.lua", function()
       support.quote(scan)
     )
     local result = support.run({ "script", "-qec", line, "/dev/null" }, { folder = here })
-    support.assert_contains(result.output, "] 0 of 2 frames", "turn_001.JPG")
+    support.assert_contains(result.output, "] 0 of 2 frames; building", "turn_001.JPG")
     raycast.save(
       raycast.render(ctx, volumes.load(scan), { size = { 24, 18 } }),
       here .. "/own.jpeg",
@@ -225,11 +225,11 @@ describe("scripts/raycast.lua", function()
 
   it("refuses too many voxels before it reads them", function()
     local path = folder .. "/vast.raw"
-    assert.are.equal(0, support.run({ "truncate", "-s", 1 << 32, path }).status)
+    assert.are.equal(0, support.run({ "truncate", "-s", 1 << 40, path }).status)
     local words =
-      { support.executable, "raycast", path, "--raw-dims", "2048x2048x1024", "--raw-type", "uint8" }
+      { support.executable, "raycast", path, "--raw-dims", "16384x16384x4096", "--raw-type", "uint8" }
     local result = support.run { "/usr/bin/time", "-f", "%M", table.unpack(words) }
-    support.assert_contains(result.errors, "4294967296", "--downsample 2")
+    support.assert_contains(result.errors, "1099511627776 bytes", "--downsample ")
     assert.is_true(tonumber(result.errors:match "(%d+)\n$") < 1 << 20)
   end)
 
@@ -271,7 +271,7 @@ describe("scripts/raycast.lua, given", function()
     end
     assert.are.equal(
       "clengine raycast --azimuth 30 --mode composite",
-      require("clengine.raycast.command_line").format(raycast.options(), true)
+      require("clengine.raycast.flags").command_line(raycast.options(), {}, true)
     )
   end)
 

@@ -244,6 +244,21 @@ describe("a renderer", function()
     end
   end)
 
+  it("draws the same frame in bursts, and can give it up", function()
+    local renderer <close> = raycast.new(ctx, volume(), { size = { 200, 130 } })
+    local whole, asked = renderer:render(), 0
+    local expected = scenes.pixels(whole)
+    renderer:set { turn = 90 }
+    assert.is_nil(renderer:render_while(function() end))
+    renderer:set { turn = 0 }
+    local picture = renderer:render_while(function()
+      asked = asked + 1
+      return true
+    end)
+    scenes.assert_near(expected, picture, 0)
+    assert.are.same({ whole.samples, true }, { picture.samples, asked > 1 })
+  end)
+
   it("works out no colours when only the camera or the picture changes", function()
     local palette = require "clengine.raycast.palette"
     local describe_palette, count = palette.describe, 0
@@ -255,12 +270,14 @@ describe("a renderer", function()
       return describe_palette(...)
     end
     local renderer <close> = raycast.new(ctx, volume(), { size = { 8, 8 } })
+    renderer:render()
+    count = 0
     for _, changes in ipairs { {}, { turn = 9 }, { from = "top", size = { 9, 9 } }, { ambient = 1 } } do
       renderer:render(changes)
     end
+    assert.are.equal(0, count)
+    renderer:render { step = 1.5 }
     assert.are.equal(1, count)
-    renderer:render { step = 1 }
-    assert.are.equal(2, count)
   end)
 
   it("has defaults of its own", function()

@@ -52,17 +52,15 @@ local PLACED = {
 local CASES = {
   { "unshaded", { shading = false, projection = "parallel" } },
   { "shaded", { shading = true } },
-  { "with a placed light and no packing", scenes.with(PLACED, { pack_budget = 0 }) },
+  { "with a placed light", PLACED },
   { "nearest", { shading = false, sampling = "nearest", step = 0.05 } },
-  { "with a placed light", PLACED, full = true },
-  { "unshaded with no packing", { shading = false, pack_budget = 0 }, full = true },
 }
 
 describe("the ray caster agrees with a reference marcher", function()
   for case_index, case in ipairs(CASES) do
     for width_index, width in ipairs(support.widths) do
       for type_index, voxel_type in ipairs(TYPES) do
-        local is_sampled = not case.full and (case_index + width_index) % #TYPES + 1 == type_index
+        local is_sampled = (case_index + width_index) % #TYPES + 1 == type_index
         if support.full or is_sampled then
           it(("%s, %s, width %d"):format(case[1], voxel_type, width), function()
             local volume, options = make_volume(voxel_type), scenes.with(VIEW, case[2])
@@ -99,6 +97,7 @@ describe("at each width", function()
         local side = ({ 9, 40, 120 })[round % 3 + 1]
         renderer:set {
           size = { side + 3, side },
+          shading = round % 3 ~= 0,
           azimuth = math.random(0, 7) * 45 + (round % 2) * math.random(44),
           elevation = round % 2 * math.random(-90, 90),
           distance = round % 4 == 0 and 25 or false,

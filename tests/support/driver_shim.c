@@ -4,11 +4,16 @@
  *   no-arg-info  kernels do not describe their parameters
  *   spelling     "uint*" is spelt "unsigned int *"
  *   gpu          the device claims to be a GPU without double precision or images
+ *   textures     such a GPU has images after all
+ *   clover       PoCL's "basic" device claims to be a GPU of OpenCL 1.1
  *   small        its limits are 256 items a group, 32 KiB local, 64 KiB constant and 256 MiB an allocation
+ *   registers    a kernel allows 16 items a group, or N with registers=N, whatever the device does; a launch
+ *                with more is refused
  *   failing      every command reports that it failed
  *   racing       every other build fails without a word, as when another process is at the cache
  *   full         every other clCreateBuffer finds no memory
  *
+ * With SHIM_PROGRAMS set to a folder, it saves each program there, under a comment with its flags.
  * Loaded as a Lua module too, it can fail any one call. */
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
@@ -16,6 +21,7 @@
 #include <lauxlib.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -151,7 +157,6 @@ MAY_FAIL(clGetSupportedImageFormats,
     }
 typedef const size_t *sizes;
 COUNT_EVENT(clEnqueueMarkerWithWaitList, (), ())
-COUNT_EVENT(clEnqueueNDRangeKernel, (cl_kernel a, cl_uint b, sizes c, sizes d, sizes e, ), (a, b, c, d, e, ))
 COUNT_EVENT(clEnqueueReadBuffer, (cl_mem a, cl_bool b, size_t c, size_t d, void *e, ), (a, b, c, d, e, ))
 COUNT_EVENT(clEnqueueWriteBuffer, (cl_mem a, cl_bool b, size_t c, size_t d, const void *e, ),
             (a, b, c, d, e, ))
@@ -161,6 +166,28 @@ COUNT_EVENT(clEnqueueFillImage, (cl_mem a, const void *b, sizes c, sizes d, ), (
 COUNT_EVENT(clEnqueueReadImage, (cl_mem a, cl_bool b, sizes c, sizes d, size_t e, size_t f, void *g, ),
             (a, b, c, d, e, f, g, ))
 COUNT_EVENT(clEnqueueUnmapMemObject, (cl_mem a, void *b, ), (a, b, ))
+
+static size_t kernel_group_limit(void)
+{
+    const char *words = getenv("SHIM"), *given = words ? strstr(words, "registers=") : NULL;
+    return given ? strtoul(strchr(given, '=') + 1, NULL, 10) : acts("registers") ? 16 : SIZE_MAX;
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes, sizes offset,
+                              sizes global, sizes group, cl_uint count, const cl_event *after,
+                              cl_event *event)
+{
+    size_t items = 1;
+    for (cl_uint axis = 0; group && axis < axes; axis++)
+        items *= group[axis];
+    if (items > kernel_group_limit())
+        return CL_INVALID_WORK_GROUP_SIZE;
+    const cl_int status = fails() ? CL_OUT_OF_RESOURCES
+                                  : DRIVER(clEnqueueNDRangeKernel)(queue, kernel, axes, offset, global, group,
+                                                                   count, after, event);
+    references += status == CL_SUCCESS && event;
+    return status;
+}
 
 void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
                          size_t offset, size_t size, cl_uint count, const cl_event *after, cl_event *event,
@@ -182,14 +209,34 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     return fails() ? refuse(status) : counted(DRIVER(clCreateBuffer)(context, flags, size, host, status));
 }
 
+static void save_program(cl_program program, const char *options, const char *folder)
+{
+    size_t size = 0;
+    DRIVER(clGetProgramInfo)(program, CL_PROGRAM_SOURCE, 0, NULL, &size);
+    char *source = calloc(1, size + 1);
+    DRIVER(clGetProgramInfo)(program, CL_PROGRAM_SOURCE, size, source, NULL);
+    char path[4096];
+    snprintf(path, sizeof path, "%s/pXXXXXX.cl", folder);
+    FILE *file = fdopen(mkstemps(path, 3), "w");
+    if (file) {
+        fprintf(file, "// %s\n%s", options, source);
+        fclose(file);
+    }
+    free(source);
+}
+
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
                       void(CL_CALLBACK *done)(cl_program, void *), void *subject)
 {
     static int calls;
     if (acts("racing") && calls++ % 2 == 0)
         return CL_BUILD_PROGRAM_FAILURE;
-    return fails() ? CL_OUT_OF_RESOURCES
-                   : DRIVER(clBuildProgram)(program, count, devices, options, done, subject);
+    const cl_int status = fails() ? CL_OUT_OF_RESOURCES
+                                  : DRIVER(clBuildProgram)(program, count, devices, options, done, subject);
+    const char *folder = getenv("SHIM_PROGRAMS");
+    if (folder && status == CL_SUCCESS)
+        save_program(program, options, folder);
+    return status;
 }
 
 cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name, size_t room, void *value,
@@ -225,7 +272,17 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_uint n
     const cl_int status = DRIVER(clGetKernelWorkGroupInfo)(kernel, device, name, room, value, size);
     if (value && acts("small") && name == CL_KERNEL_WORK_GROUP_SIZE)
         lower(value, 256);
+    if (value && name == CL_KERNEL_WORK_GROUP_SIZE)
+        lower(value, kernel_group_limit());
     return status;
+}
+
+static bool is_clover(cl_device_id device)
+{
+    char name[256] = "";
+    if (acts("clover"))
+        DRIVER(clGetDeviceInfo)(device, CL_DEVICE_NAME, sizeof name, name, NULL);
+    return strstr(name, "basic") == name || strstr(name, "cpu-minimal") == name;
 }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, void *value, size_t *size)
@@ -239,8 +296,13 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
     const cl_int status = DRIVER(clGetDeviceInfo)(device, name, room, value, size);
     if (value && acts("gpu") && name == CL_DEVICE_TYPE)
         *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
-    if (value && acts("gpu") && (name == CL_DEVICE_DOUBLE_FP_CONFIG || name == CL_DEVICE_IMAGE_SUPPORT))
+    if (value && acts("gpu") &&
+        (name == CL_DEVICE_DOUBLE_FP_CONFIG || (name == CL_DEVICE_IMAGE_SUPPORT && !acts("textures"))))
         memset(value, 0, room);
+    if (value && name == CL_DEVICE_TYPE && is_clover(device))
+        *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
+    if (value && name == CL_DEVICE_VERSION && is_clover(device))
+        strncpy(value, "OpenCL 1.1 Mesa", room);
     for (size_t i = 0; value && acts("small") && i < sizeof small / sizeof *small; i++)
         if (name == small[i][0])
             lower(value, small[i][1]);

@@ -37,10 +37,19 @@ function support.read(path)
   return file and file:read "a"
 end
 
+support.is_bundle = support.read(support.root .. "/bundle.txt") ~= nil
+
 function support.write(path, contents)
   local file <close> = assert(io.open(path, "wb"))
   assert(file:write(contents))
   return path
+end
+
+-- In a bundle, a tool that is carried or stood in for replaces the machine's, even where a spec gives its path.
+local function located(word)
+  local name = support.is_bundle and tostring(word):match "^/usr/bin/(.+)"
+  local path = name and os.getenv "CLENGINE_TEST_TOOLS" .. "/" .. name
+  return path and support.read(path) and path or word
 end
 
 -- Runs a list of words, and returns { status, output, errors }. Options: folder, env, input, timeout.
@@ -54,7 +63,7 @@ function support.run(words, options)
   end
   command[#command + 1] = "timeout -k 2 " .. (options.timeout or 240)
   for _, word in ipairs(words) do
-    command[#command + 1] = support.quote(word)
+    command[#command + 1] = support.quote(located(word))
   end
   command[#command + 1] = "<" .. support.quote(support.write(scratch .. "/.input", options.input or ""))
   command[#command + 1] = "2>" .. support.quote(scratch .. "/.errors")
@@ -76,6 +85,9 @@ end
 -- Compiles tests/support/NAME.c into NAME.so in a new folder, and returns that file.
 function support.compile(name)
   local library = ("%s/%s.so"):format(support.folder(), name)
+  if support.is_bundle then
+    return support.write(library, assert(support.read(("%s/libexec/%s.so"):format(support.root, name))))
+  end
   local command =
     'cc -shared -fPIC -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 $(pkg-config --cflags lua5.4) "$@"'
   local result = support.run {

@@ -1,4 +1,5 @@
--- A busted helper: a spec fails if it leaves open an object that it made and can no longer close.
+-- A busted helper: a spec fails if it leaves open an object that the collector cannot release. A forgotten close
+-- does not show here: tests/faults/leaks_spec.lua looks for those.
 local busted = require "busted"
 local cl = require "clengine"
 

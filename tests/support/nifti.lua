@@ -1,5 +1,6 @@
 -- Writes NIfTI files for specs, straight from the format's byte offsets and with nothing of the reader's.
-local support = require "support"
+local cl = require "clengine"
+local shell = require "clengine.shell"
 
 local nifti = {}
 
@@ -75,8 +76,11 @@ local function geometry(options)
 end
 
 local function save(path, bytes)
-  if not path:find "%.gz$" then return support.write(path, bytes) end
-  local pipe = assert(io.popen("gzip -1 >" .. support.quote(path), "w"))
+  if not path:find "%.gz$" then
+    cl.write_file(path, bytes)
+    return path
+  end
+  local pipe = assert(io.popen("gzip -1 >" .. shell.quote(path), "w"))
   pipe:write(bytes)
   assert(pipe:close())
   return path

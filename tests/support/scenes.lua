@@ -83,6 +83,19 @@ function scenes.assert_near(expected, picture, tolerance, label)
   return lit
 end
 
+-- Over the colour channels, in dB.
+function scenes.psnr(one, other)
+  local sum = 0
+  for row = 0, one.height - 1 do
+    for column = 0, one.width - 1 do
+      local position = row * one.width + column + 1
+      local first, second = one.pixels[position], other.pixels[position]
+      sum = sum + (first[1] - second[1]) ^ 2 + (first[2] - second[2]) ^ 2 + (first[3] - second[3]) ^ 2
+    end
+  end
+  return 10 * math.log(255 ^ 2 / (sum / (3 * #one.pixels)), 10)
+end
+
 function scenes.with(options, changes)
   local merged = {}
   for _, source in ipairs { options, changes } do

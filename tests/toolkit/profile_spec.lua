@@ -38,6 +38,21 @@ describe("clengine --profile", function()
     assert.are_not.equal(spans.bump[1].tid, spans["buffer:fill"][1].tid)
   end)
 
+  it("times launches without an event, on contexts that are closed or dropped", function()
+    local result, spans = trace [[
+      for _ = 1, 700 do bump:launch(256, x) end
+      ctx:marker()
+      for i = 1, 4 do
+        local other = cl.context()
+        other:buffer("char", 5):fill(1)
+        if i % 2 == 0 then other:close() end
+      end
+      collectgarbage()
+      print(x:read()[1])]]
+    assert.are.same({ "700\n", 700, 4 }, { result.output, #spans.bump, #spans["buffer:fill"] })
+    assert.is_nil(result.errors:find "left out" or result.errors:find "marker", result.errors)
+  end)
+
   it("counts the bytes of every kind of transfer, and changes no result", function()
     local result, spans = trace [[
       x:view("int4"):write { 1, 2, 3, 4, 5, 6, 7, 8 }

@@ -13,6 +13,7 @@ describe("clengine.testing", function()
     )
     assert.are.equal("expected 3 elements, got 2", difference(cl.array("int", 2), { 0, 0, 0 }))
     assert.are.equal("expected 7, got nil", difference(nil, 7))
+    assert.is_nil(difference({ done = false }, { done = false }))
   end)
 
   it("takes its default tolerance from the type, and honours a given one", function()

@@ -253,7 +253,7 @@ describe("tune.sweep", function()
       ["no output could have"] = { journal = "./r.csv", output = "r.csv" },
       ["f: expected numbers, text, booleans or tables of them"] = { parameters = { f = { math.sin } } },
       [".csv or .json"] = { output = "r.txt" },
-      ["repeats: expected a count"] = { repeats = 0 },
+      ["repeats: expected a whole number"] = { repeats = 0 },
       ["over the limit"] = { parameters = { a = hundred, b = hundred, c = hundred } },
       ["cannot read nowhere.cl"] = { file = "nowhere.cl", kernel = "k" },
     } do

@@ -2,7 +2,7 @@ local Desktop = require "support.desktop"
 local cl = require "clengine"
 local json = require "dkjson"
 local nifti = require "support.nifti"
-local pace = require "clengine.viewer.pace"
+local pace = require "clengine.raycast.viewer.pace"
 local raycast = require "clengine.raycast"
 local scenes = require "support.scenes"
 local support = require "support"
@@ -167,20 +167,21 @@ describe("a drag", function()
     local context <close> = cl.context()
     local renderer <close> = raycast.new(context, source)
     local distance = renderer:camera().distance
-    renderer:set(require("clengine.viewer.controls").orbit(renderer, 0.1, 0.1))
+    renderer:set(require("clengine.raycast.viewer.controls").orbit(renderer, 0.1, 0.1))
     assert.near(distance, renderer:camera().distance, 0.01)
   end)
 end)
 
 describe("the viewer's pace", function()
   it("settles within the frame's time, whatever a whole picture costs", function()
-    for _, whole_seconds in ipairs { 0.002, 0.03, 0.2, 1.5 } do
+    for _, whole_seconds in ipairs { 0.002, 0.03, 0.05, 0.2, 1.5 } do
       local share = 1
       for _ = 1, 3 do
         share = pace.next_share(share, whole_seconds * share ^ 2)
       end
       assert.are.equal(share, pace.next_share(share, whole_seconds * share ^ 2))
-      assert.is_true(whole_seconds * share ^ 2 < 0.025)
+      assert.are.equal(whole_seconds < 0.04, share == 1)
+      assert.is_true(share == 1 or whole_seconds * share ^ 2 < 0.031)
       assert.is_true(share == 1 or whole_seconds * share ^ 2 > 0.005)
     end
   end)

@@ -53,6 +53,16 @@ describe("clengine.window", function()
     )
   end)
 
+  it("says why the process ends when its X client is killed", function()
+    local desktop <close> = Desktop.start(support.folder())
+    local reopened = 'require("clengine.window").open("earlier", 8, 8):close()\n' .. SHOW_AND_LOG
+    desktop:open({ support.executable, "-e", reopened }, "ready")
+    desktop:input "windowkill WINDOW"
+    local status, output = desktop:result()
+    assert.are.equal(1, status, output)
+    assert.are.equal(1, select(2, output:gsub("clengine: lost the connection to display :%d+: ", "")), output)
+  end)
+
   it("refuses misuse, and stays usable", function()
     local script = [[
       local cl, windows = require "clengine", require "clengine.window"

@@ -144,7 +144,7 @@ describe("a DICOM folder", function()
     local folder = folder_of(slices)
     support.write(folder .. "/I1 (copy)", support.read(folder .. "/I1"))
     assert.are.same(
-      { "there are 3 volumes; taking the first, and --index N picks another" },
+      { "there are 3 volumes; taking the first, and index = N picks another" },
       volume.load(folder).warnings
     )
     assert.are.same({ 10, 11 }, corners(volume.load(folder)))
@@ -170,7 +170,7 @@ describe("a DICOM folder", function()
       "taking series 2",
       '1: CT 5x4x2 "Thin"',
       "2: MR 5x4x3",
-      "--series"
+      "series = N"
     )
     assert.are.same(corners(loaded), corners(volume.load(folder .. "/DICOMDIR")))
     assert.are.same({ 0, 100 }, corners(volume.load(folder, { series = 1 })))

@@ -367,7 +367,7 @@ describe("a bad file", function()
       "has 240",
       raw = { dims = DIMS, type = "float32" },
     },
-    ["raw file without a layout"] = { files("a.raw", bytes), "--raw-dims" },
+    ["raw file without a layout"] = { files("a.raw", bytes), "raw.dims" },
     ["picture"] = { files("a.png", "\x89PNG\r\n"), "picture, not a volume" },
   } do
     it("is named with its cause: " .. fault, function()
@@ -384,7 +384,7 @@ describe("a bad file", function()
     for flags, message in pairs {
       [{ "--raw-dims", "6x5x4" }] = "need both --raw-dims and --raw-type",
       [{ "--raw-dims", "6x5x4", "--raw-type", "uint61" }] = "uint16",
-      [{ "--raw-dims", "6x0x4", "--raw-type", "uint8" }] = "--raw-dims: expected whole numbers from 1",
+      [{ "--raw-dims", "6x0x4", "--raw-type", "uint8" }] = "--raw-dims: expected a list of 3 to 4, each a whole number from 1",
       [{ "--index", "0" }] = "--index: expected a whole number from 1",
       [{ "--downsample", "1.5" }] = "--downsample: expected a whole number from 1",
     } do
@@ -444,12 +444,12 @@ describe("downsampling", function()
     support.assert_refused(support.clengine { "raycast", path }, 1, path, cause)
 
     path = files("a.mha", meta "ElementDataFile = LOCAL\n" .. pack "<")
-    assert_refused(path, { max_axis = 1, downsample = 2 }, "3 voxels along an axis", "--downsample 6")
+    assert_refused(path, { max_axis = 1, downsample = 2 }, "3 voxels along an axis", "downsample = 6")
     assert.are.same({ 3, 3, 2 }, volume.load(path, { max_axis = 3, downsample = 2 }).dims)
   end)
 
   it("is offered, before anything is read, for a volume that the device cannot hold", function()
-    local path, limit = support.folder() .. "/vast.raw", cl.select_devices()[1].max_allocation
+    local path, limit = support.folder() .. "/vast.raw", cl.select_devices()[1].global_memory // 8 * 7
     local depth = limit // (1 << 20) + 1
     assert.are.equal(0, support.run({ "truncate", "-s", depth << 20, path }).status)
     local result =
@@ -457,13 +457,13 @@ describe("downsampling", function()
     support.assert_refused(result, 1, path, (depth << 20) .. " bytes", "allows " .. limit, "--downsample 2")
 
     local raw = { dims = { 64, 64, 64 }, type = "uint8" }
-    assert_refused(path, { raw = raw, max_bytes = 20000, downsample = 2 }, "32768 bytes", "--downsample 3")
+    assert_refused(path, { raw = raw, max_bytes = 20000, downsample = 2 }, "32768 bytes", "downsample = 3")
     assert_refused(
       path,
       { raw = raw, max_voxels = 20000 },
       "262144 voxels",
       "limit is 20000",
-      "--downsample 3"
+      "downsample = 3"
     )
     assert.are.equal(22 ^ 3, #volume.load(path, { raw = raw, max_bytes = 20000, downsample = 3 }).voxels)
   end)

@@ -34,12 +34,12 @@ end
 describe("a real scan", function()
   local manifest = support.data "volumes/MANIFEST.tsv"
   if not manifest then return pending(support.NO_DATA) end
-  local context = cl.context()
 
   for _, row in ipairs(rows(manifest)) do
     it(row.file .. " gives its true values, or says why it is no volume", function()
       local path, options =
         support.data("volumes/" .. row.file), { series = row.notes:match "series ([%d.]+)" }
+      local context <close> = cl.context()
       local dims = numbers(row.dims)
       local fault = #dims == 1 and "1-D" or row.notes:find "MIXED" and "mixed orientations"
       if fault then

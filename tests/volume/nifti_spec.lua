@@ -153,7 +153,7 @@ describe("a NIfTI file", function()
         )
       end
       assert.are.same(
-        { "there are 3 volumes; taking the first, and --index N picks another" },
+        { "there are 3 volumes; taking the first, and index = N picks another" },
         load(path).warnings
       )
       support.assert_raises(function()

@@ -42,13 +42,16 @@ end
 
 describe("on the device,", function()
   local context
-  setup(function()
-    context = cl.context()
-    math.randomseed(3)
-  end)
-  teardown(function()
-    context:close()
-  end)
+
+  -- A context keeps the algorithms' programs, so each spec has its own.
+  local function in_context(title, body)
+    it(title, function()
+      local own <close> = cl.context()
+      context = own
+      math.randomseed(3)
+      body()
+    end)
+  end
 
   local function statistics(voxel_type, values, program)
     local buffer <close> = context:buffer(voxel_type, values)
@@ -61,7 +64,7 @@ describe("on the device,", function()
   end
 
   for voxel_type in pairs(RANGES) do
-    it(voxel_type .. " statistics and histograms are exact at ragged sizes", function()
+    in_context(voxel_type .. " statistics and histograms are exact at ragged sizes", function()
       for _, count in ipairs { 1, 17, 16384, 40001 } do
         local values = random_values(voxel_type, count)
         assert.are.same(plain_statistics(values), statistics(voxel_type, values))
@@ -70,27 +73,33 @@ describe("on the device,", function()
     end)
   end
 
-  it("NaN and infinities are left out, even in a host program built with fast math", function()
-    local program <close> = context:program(
-      '#include "clengine/volume/statistics.cl"',
-      { defines = { VOXEL = "float" }, options = "-cl-fast-relaxed-math" }
-    )
-    local values = {}
-    for position = 1, 50 do
-      values[position] = ({ 0 / 0, -2.5, math.huge, -0.5, -math.huge })[position % 5 + 1]
+  in_context(
+    "NaN and infinities are left out, even in a host program with fast math and names of its own",
+    function()
+      local program <close> = context:program(
+        '#include "clengine/volume/statistics.cl"\ntypedef int floatv, search, tally, combine;',
+        { defines = { VOXEL = "float", WIDTH = 640, GROUP = 3 }, options = "-cl-fast-relaxed-math" }
+      )
+      local values = {}
+      for position = 1, 50 do
+        values[position] = ({ 0 / 0, -2.5, math.huge, -0.5, -math.huge })[position % 5 + 1]
+      end
+      assert.are.same(
+        { min = -2.5, max = -0.5, mean = -1.5, count = 20 },
+        statistics("float", values, program)
+      )
+      assert.are.same({ 10, 10, 0 }, histogram("float", values, -3, 3, 3, program))
     end
-    assert.are.same({ min = -2.5, max = -0.5, mean = -1.5, count = 20 }, statistics("float", values, program))
-    assert.are.same({ 10, 10, 0 }, histogram("float", values, -3, 3, 3, program))
-  end)
+  )
 
-  it("no finite value gives a count of 0", function()
+  in_context("no finite value gives a count of 0", function()
     local nothing = { min = 0, max = 0, mean = 0, count = 0 }
     assert.are.same(nothing, statistics("float", { 0 / 0, math.huge }))
     assert.are.same(nothing, statistics("float", 0))
     assert.are.same({ 0, 0 }, histogram("float", 0, 0, 1, 2))
   end)
 
-  it("sums neither overflow nor drift", function()
+  in_context("sums neither overflow nor drift", function()
     for voxel_type, values in pairs {
       ushort = { 65535 },
       float = { LARGEST_FLOAT, 0x1.99999ap-4, -0x1.8p-100 },
@@ -103,19 +112,23 @@ describe("on the device,", function()
     end
   end)
 
-  it("a histogram takes the widest range, and the narrowest", function()
+  in_context("a histogram takes the widest range, and the narrowest", function()
     local extremes = { -LARGEST_FLOAT, 1e38, LARGEST_FLOAT }
     assert.are.same({ 1, 0, 1, 1 }, histogram("float", extremes, -LARGEST_FLOAT, LARGEST_FLOAT, 4))
     assert.are.same({ 2, 0 }, histogram("uchar", { 7, 7, 8 }, 7, 7, 2))
   end)
 
-  it("a large volume's histogram is sampled without falling into step with its rows", function()
+  in_context("a bound is rounded as a voxel is", function()
+    assert.are.same({ 1, 1 }, histogram("float", { 0.7, 1.1 }, 0.7, 1.1, 2))
+  end)
+
+  in_context("a large volume's histogram is sampled without falling into step with its rows", function()
     local counts = histogram("uchar", (("\0"):rep(16) .. ("\1"):rep(48)):rep(1 << 17), 0, 1, 2)
     assert.are.equal(1 << 21, counts[1] + counts[2])
     assert.are.near(0.25, counts[1] / (1 << 21), 0.01)
   end)
 
-  it("work-groups of many items, as on a GPU, give the same", function()
+  in_context("work-groups of many items, as on a GPU, give the same", function()
     local script = [[
       local cl, volume = require "clengine", require "clengine.volume"
       local context, values = cl.context(), cl.array("float", 1100003)
@@ -127,7 +140,7 @@ describe("on the device,", function()
     assert.are.equal("1100003\t0.0\t9.0\t4950006.0\t550003\t550000\n", result.output, result.errors)
   end)
 
-  it("misuse is named", function()
+  in_context("misuse is named", function()
     for _, case in ipairs {
       { statistics, { "int", 4 }, "volume.statistics", "ushort or float", '"int"' },
       { statistics, { "uchar", 4, "program" }, "a program" },
@@ -141,7 +154,7 @@ describe("on the device,", function()
     end
   end)
 
-  it("a file is described after rescaling, over all its volumes", function()
+  in_context("a file is described after rescaling, over all its volumes", function()
     local path = nifti.write(support.folder() .. "/a.nii.gz", {
       dims = { 2, 2, 1, 2 },
       type = "double",
@@ -165,7 +178,7 @@ describe("on the device,", function()
     }, found)
   end)
 
-  it("real files are described as nibabel describes them", function()
+  in_context("real files are described as nibabel describes them", function()
     local folder = support.data "volumes"
     if not folder then return pending(support.NO_DATA) end
     local checked = 0

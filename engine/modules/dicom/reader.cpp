@@ -1,4 +1,4 @@
-/* GDCM in a process of its own. It parses and decodes; lua/clengine/volume/dicom/ groups, sorts and rescales.
+/* GDCM in a process of its own. It parses and decodes; clengine.volume.dicom groups, sorts and rescales.
  *
  * The arguments are the wanted tags, in hexadecimal. A request ends with a zero byte:
  *   "h PATH"              -> "SYNTAX OFFSET IS_IMAGE", a message for each wanted element, and an empty one

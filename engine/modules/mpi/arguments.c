@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+static const char failure_key;
+
 /* The position is the nearest one in Lua outside the engine's own modules. */
 static void push_position(lua_State *L)
 {
@@ -25,12 +27,38 @@ void module_fail(lua_State *L, const char *format, ...)
     va_start(values, format);
     vsnprintf(message, sizeof message, format, values);
     va_end(values);
-    luaL_checkstack(L, 4, NULL);
+    luaL_checkstack(L, 5, NULL);
     push_position(L);
     lua_pushfstring(L, "%s: %s", lua_tostring(L, lua_upvalueindex(1)), message);
     lua_concat(L, 2);
+    lua_createtable(L, 0, 1);
+    lua_pushvalue(L, -2);
+    lua_pushstring(L, message);
+    lua_rawset(L, -3);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &failure_key);
     lua_error(L);
     __builtin_unreachable();
+}
+
+int module_cause(lua_State *L)
+{
+    lua_settop(L, 1);
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &failure_key) == LUA_TTABLE) {
+        lua_pushvalue(L, 1);
+        lua_rawget(L, -2);
+    }
+    return 1;
+}
+
+clengine_array module_check_array(lua_State *L, int index, clengine_access access)
+{
+    clengine_array array;
+    if (clengine_to_array(L, index, access, &array))
+        return array;
+    const char *cause = lua_tostring(L, -1);
+    if (strcmp(cause, "interrupted") == 0)
+        lua_error(L);
+    module_fail(L, "%s", cause);
 }
 
 void module_fail_type(lua_State *L, int index, const char *what, const char *expected)
@@ -47,13 +75,22 @@ void module_fail_type(lua_State *L, int index, const char *what, const char *exp
                 is_named ? lua_tostring(L, -1) : lua_typename(L, type));
 }
 
+int module_error_class(int code)
+{
+    int class = code;
+    if (code != MPI_SUCCESS)
+        MPI_Error_class(code, &class);
+    return class;
+}
+
+/* MPICH's text for a code is a stack of many lines. */
 void module_check_code(lua_State *L, int code)
 {
     if (code == MPI_SUCCESS)
         return;
     char text[MPI_MAX_ERROR_STRING] = "";
     int length = 0;
-    MPI_Error_string(code, text, &length);
+    MPI_Error_string(module_error_class(code), text, &length);
     module_fail(L, "%s", text);
 }
 
@@ -167,7 +204,7 @@ void *module_check_bytes(lua_State *L, int index, clengine_access access, const 
     } else if (lua_type(L, index) != LUA_TUSERDATA || module_test(L, index, MODULE_IN_PLACE)) {
         module_fail_type(L, index, what, "a buffer from buffer.new_buffer, or an array");
     }
-    const clengine_array array = clengine_check_array(L, index, access);
+    const clengine_array array = module_check_array(L, index, access);
     *bytes = array.count * array.element_size;
     return array.data;
 }

@@ -20,7 +20,7 @@ static clengine_array check_buffer(lua_State *L)
 {
     module_check(L, 1, MODULE_BUFFER, "buffer");
     lua_getiuservalue(L, 1, 1);
-    const clengine_array array = clengine_check_array(L, -1, CLENGINE_READ_WRITE);
+    const clengine_array array = module_check_array(L, -1, CLENGINE_READ_WRITE);
     lua_pop(L, 1);
     return array;
 }

@@ -46,7 +46,7 @@ static void agree(lua_State *L, module_comm *comm, terms own)
                         (long long)-negated_lowest[i], (long long)highest[i]);
 }
 
-void module_meet(lua_State *L, module_comm *comm)
+void module_synchronise(lua_State *L, module_comm *comm)
 {
     agree(L, comm, (terms){0});
 }
@@ -61,7 +61,7 @@ static void check_apart(lua_State *L, const void *sent, size_t sent_bytes, const
 
 static int barrier(lua_State *L)
 {
-    module_meet(L, module_check_comm(L, 1));
+    module_synchronise(L, module_check_comm(L, 1));
     return module_return(L, MPI_SUCCESS);
 }
 
@@ -85,38 +85,6 @@ static void check_aligned(lua_State *L, const void *data, const module_datatype 
 {
     if ((uintptr_t)data % (type->extent < 16 ? type->extent : 16) != 0)
         module_fail(L, "a slice that starts inside an MPI.%s cannot be reduced", type->name);
-}
-
-/* NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature. */
-static void add_narrow(void *addends, void *sums, int *count, MPI_Datatype *type)
-{
-    int size = 0;
-    MPI_Type_size(*type, &size);
-    const int length = *count;
-    if (size == 1)
-        for (int i = 0; i < length; i++)
-            ((uint8_t *)sums)[i] += ((const uint8_t *)addends)[i];
-    else
-        for (int i = 0; i < length; i++)
-            ((uint16_t *)sums)[i] += ((const uint16_t *)addends)[i];
-}
-
-/* Open MPI 4.1's sums of 8 and 16 bits saturate within whole AVX vectors and wrap in the rest, so they
- * depend on an element's place and on the processor. */
-static MPI_Op sound_op(const module_op *op, const module_datatype *type)
-{
-    static MPI_Op narrow_sum = MPI_OP_NULL;
-    if (op->handle != MPI_SUM || type->size > sizeof(uint16_t) || type->handle == MPI_PACKED)
-        return op->handle;
-    if (narrow_sum == MPI_OP_NULL)
-        MPI_Op_create(add_narrow, true, &narrow_sum);
-    return narrow_sum;
-}
-
-/* Open MPI 4.1 compares MPI_UNSIGNED_LONG as if it had a sign. */
-static MPI_Datatype sound_type(const module_datatype *type)
-{
-    return type->handle == MPI_UNSIGNED_LONG && type->size == sizeof(uint64_t) ? MPI_UINT64_T : type->handle;
 }
 
 /* Without a function, it reduces to a root. */
@@ -145,11 +113,11 @@ static int reduce_with(lua_State *L, reducer *function)
         check_apart(L, sent, given * type->extent, received, room * type->extent);
     agree(L, comm, (terms){root, count, type->number << CHAR_BIT | op->number});
     sent = is_in_place ? MPI_IN_PLACE : sent;
-    MPI_Datatype datatype = sound_type(type);
-    MPI_Op operation = sound_op(op, type);
-    const int code = function ? function(sent, received, count, datatype, operation, comm->handle)
-                              : MPI_Reduce(sent, received, count, datatype, operation, root, comm->handle);
-    if (code == MPI_ERR_OP)
+    MPI_Op operation = module_operator(op, type);
+    const int code = function
+                         ? function(sent, received, count, type->handle, operation, comm->handle)
+                         : MPI_Reduce(sent, received, count, type->handle, operation, root, comm->handle);
+    if (module_error_class(code) == MPI_ERR_OP)
         module_fail(L, "MPI.%s is not defined for MPI.%s (MPI_ERR_OP)", op->name, type->name);
     return module_return(L, code);
 }

@@ -52,7 +52,7 @@ static int comm_dup(lua_State *L)
 {
     module_comm *comm = module_check_comm(L, 1);
     module_comm *result = check_variable(L, 2, "newcomm");
-    module_meet(L, comm);
+    module_synchronise(L, comm);
     MPI_Comm made = MPI_COMM_NULL;
     return return_made(L, MPI_Comm_dup(comm->handle, &made), result, &made);
 }
@@ -65,7 +65,7 @@ static int comm_split(lua_State *L)
     const int colour = stays_out ? MPI_UNDEFINED : (int)module_check_integer(L, 2, "color", 0, INT_MAX);
     const int key = check_key(L);
     module_comm *result = check_variable(L, 4, "newcomm");
-    module_meet(L, comm);
+    module_synchronise(L, comm);
     MPI_Comm made = MPI_COMM_NULL;
     return return_made(L, MPI_Comm_split(comm->handle, colour, key, &made), result, &made);
 }
@@ -79,7 +79,7 @@ static int comm_split_type(lua_State *L)
         module_fail_type(L, 2, "split_type", "MPI.COMM_TYPE_SHARED or MPI.UNDEFINED");
     const int key = check_key(L);
     module_comm *result = check_variable(L, 5, "newcomm");
-    module_meet(L, comm);
+    module_synchronise(L, comm);
     MPI_Comm made = MPI_COMM_NULL;
     return return_made(L, MPI_Comm_split_type(comm->handle, (int)type, key, MPI_INFO_NULL, &made), result,
                        &made);

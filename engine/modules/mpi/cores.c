@@ -8,9 +8,48 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+/* PMIx, through which Open MPI's ranks talk to their launcher. Its standard fixes these layouts, and Open MPI
+ * does not install its headers. */
+typedef struct {
+    char job[256];
+    uint32_t rank;
+} pmix_process;
+
+typedef struct {
+    uint16_t type;
+    char *string;
+} pmix_value;
+
+__attribute__((weak, visibility("default"))) int PMIx_Get(const pmix_process *process, const char *key,
+                                                          const void *options, size_t option_count,
+                                                          pmix_value **value);
+
+static bool job_setting_has(const char *key, const char *part)
+{
+    enum { PMIX_STRING = 3 };
+    pmix_process every_rank = {.rank = UINT32_MAX - 1};
+    const char *job = getenv("PMIX_NAMESPACE");
+    pmix_value *value = NULL;
+    if (!PMIx_Get || !job)
+        return false;
+    snprintf(every_rank.job, sizeof every_rank.job, "%s", job);
+    if (PMIx_Get(&every_rank, key, NULL, 0, &value) != 0 || value->type != PMIX_STRING)
+        return false;
+    const bool has_part = strstr(value->string, part);
+    free(value->string);
+    free(value);
+    return has_part;
+}
+
+/* Version 5 has its policies in PMIx, where only a binding that nobody chose is marked as optional. Version 4
+ * passes on what was chosen in the environment. */
 static bool is_bound_by_default(void)
 {
+    if (getenv("PRTE_LAUNCHED"))
+        return job_setting_has("pmix.bindto", ":IF-SUPPORTED") &&
+               (job_setting_has("pmix.mapby", "BYCORE") || job_setting_has("pmix.mapby", "BYNUMA"));
     static const char *const choices[] = {
         "OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_hwloc_base_cpu_set", "OMPI_MCA_hwloc_base_cpu_list",
         "OMPI_MCA_rmaps_base_mapping_policy", "OMPI_MCA_orte_rankfile",      NULL};

@@ -8,20 +8,26 @@ enum { LEAST_SCRATCH = 4096, MOST_SCRATCH_KEPT = 64 << 20 };
 
 static const char scratch_key;
 
+static MPI_Datatype run = MPI_DATATYPE_NULL;
+
+void module_free_long_run(void)
+{
+    if (run != MPI_DATATYPE_NULL)
+        MPI_Type_free(&run);
+}
+
 /* MPI counts in ints, so a longer run is one element of its own type. MPI keeps a type that is in use. */
 static MPI_Datatype long_run(size_t bytes)
 {
     enum { BLOCK = 1 << 30 };
-    static MPI_Datatype block = MPI_DATATYPE_NULL;
-    static MPI_Datatype run = MPI_DATATYPE_NULL;
-    if (block == MPI_DATATYPE_NULL)
-        MPI_Type_contiguous(BLOCK, MPI_BYTE, &block);
-    if (run != MPI_DATATYPE_NULL)
-        MPI_Type_free(&run);
+    module_free_long_run();
+    MPI_Datatype block = MPI_DATATYPE_NULL;
+    MPI_Type_contiguous(BLOCK, MPI_BYTE, &block);
     const size_t rest = bytes % BLOCK;
     MPI_Type_create_struct(2, (int[]){(int)(bytes / BLOCK), (int)rest},
                            (MPI_Aint[]){0, (MPI_Aint)(bytes - rest)}, (MPI_Datatype[]){block, MPI_BYTE},
                            &run);
+    MPI_Type_free(&block);
     MPI_Type_commit(&run);
     return run;
 }
@@ -59,7 +65,7 @@ static int return_received(lua_State *L, const MPI_Status *status, size_t bytes,
 static clengine_array take_scratch(lua_State *L, size_t bytes)
 {
     if (lua_rawgetp(L, LUA_REGISTRYINDEX, &scratch_key) == LUA_TUSERDATA) {
-        const clengine_array scratch = clengine_check_array(L, -1, CLENGINE_READ_WRITE);
+        const clengine_array scratch = module_check_array(L, -1, CLENGINE_READ_WRITE);
         lua_pushboolean(L, false);
         lua_rawsetp(L, LUA_REGISTRYINDEX, &scratch_key);
         if (scratch.count >= bytes)
@@ -119,11 +125,11 @@ static int receive_value(lua_State *L)
 {
     const module_peer from = module_check_source(L, 2, module_check_comm(L, COMM));
     MPI_Message matched = MPI_MESSAGE_NULL;
-    const size_t bytes = module_match(L, from, &matched);
+    MPI_Status status;
+    const size_t bytes = module_match(L, from, &matched, &status);
     const clengine_array scratch = take_scratch(L, bytes);
     module_check_running(L);
     const module_message room = as_message(scratch.data, bytes, lua_gettop(L));
-    MPI_Status status;
     module_receive_matched(L, &room, &matched, bytes, &status);
     if (from.rank == MPI_PROC_NULL)
         lua_pushnil(L);
@@ -146,7 +152,7 @@ static const module_comm *bound_comm(lua_State *L)
 static int send_array(lua_State *L)
 {
     const module_peer to = module_check_destination(L, DESTINATION, bound_comm(L));
-    const module_message message = whole(clengine_check_array(L, CONTENTS, CLENGINE_READ));
+    const module_message message = whole(module_check_array(L, CONTENTS, CLENGINE_READ));
     module_send(L, MPI_Isend, &message, to);
     return 0;
 }
@@ -157,7 +163,7 @@ static int isend_array(lua_State *L)
     lua_settop(L, 4);
     module_operation **slot = module_new_row(L, MODULE_REQUEST, 1)->items;
     const module_peer to = check_destination(L);
-    const module_message message = whole(clengine_check_array(L, CONTENTS, CLENGINE_READ));
+    const module_message message = whole(module_check_array(L, CONTENTS, CLENGINE_READ));
     module_start_send(L, slot, MPI_Isend, &message, to);
     return 1;
 }
@@ -166,7 +172,7 @@ static int isend_array(lua_State *L)
 static int receive_array(lua_State *L)
 {
     const module_peer from = module_check_source(L, 3, bound_comm(L));
-    const clengine_array array = clengine_check_array(L, CONTENTS, CLENGINE_READ_WRITE);
+    const clengine_array array = module_check_array(L, CONTENTS, CLENGINE_READ_WRITE);
     const module_message room = whole(array);
     MPI_Status status;
     const size_t bytes = module_receive(L, &room, from, &status);
@@ -193,7 +199,7 @@ static int ireceive_array(lua_State *L)
     lua_settop(L, 4);
     module_operation **slot = module_new_row(L, MODULE_REQUEST, 1)->items;
     const module_peer from = module_check_source(L, 3, module_check_comm(L, COMM));
-    const module_message room = whole(clengine_check_array(L, CONTENTS, CLENGINE_READ_WRITE));
+    const module_message room = whole(module_check_array(L, CONTENTS, CLENGINE_READ_WRITE));
     module_start_receive(L, slot, &room, from);
     return 1;
 }
@@ -228,13 +234,13 @@ static int probe(lua_State *L)
         module_fail_type(L, 4, "timeout", "seconds");
     const double deadline = MPI_Wtime() + lua_tonumber(L, 4);
     /* Open MPI reads new messages only after a probe has failed, so it takes two to see one. */
-    for (module_patience patience = {0};; module_linger(L, &patience)) {
+    for (module_backoff backoff = {0};; module_back_off(L, &backoff)) {
         int has_come = 0;
         MPI_Status status;
         module_check_code(L, MPI_Iprobe(from.rank, from.tag, from.comm, &has_come, &status));
         if (has_come)
             return return_received(L, &status, module_status_bytes(&status), 1);
-        if (patience.polls > 0 && MPI_Wtime() >= deadline)
+        if (backoff.polls > 0 && MPI_Wtime() >= deadline)
             break;
     }
     lua_pushnil(L);
@@ -243,6 +249,7 @@ static int probe(lua_State *L)
 
 const luaL_Reg module_friendly_functions[] = {
     {"bind_array_methods", bind_array_methods},
+    {"cause", module_cause},
     {"defer_termination", module_defer_termination},
     {"has_ended", has_ended},
     {"ireceive_array", ireceive_array},

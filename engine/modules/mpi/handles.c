@@ -186,21 +186,28 @@ const luaL_Reg module_handle_functions[] = {
     {"Comm", new_comm}, {"Request", new_request}, {"Status", new_status}, {NULL, NULL}};
 
 /* clang-format off */
-#define PLAIN(name, type) {#name, MPI_##name, sizeof(type), sizeof(type), 0}
-#define PAIR(name, type) {#name, MPI_##name, sizeof(type) + sizeof(int), sizeof(struct { type value; int place; }), 0}
+#define PLAIN(name, arithmetic, type) {#name, MPI_##name, MODULE_##arithmetic, sizeof(type), sizeof(type), 0}
+#define PAIR(name, arithmetic, type) \
+    {#name, MPI_##name, MODULE_##arithmetic, sizeof(type) + sizeof(int), sizeof(struct { type value; int place; }), 0}
 #define OP(name) {#name, MPI_##name, 0}
 #define NAMED(name) {#name, MPI_##name}
 
 static const module_datatype datatypes[] = {
-    PLAIN(BYTE, char), PLAIN(PACKED, char), PLAIN(CHAR, char), PLAIN(SIGNED_CHAR, char), PLAIN(UNSIGNED_CHAR, char),
-    PLAIN(SHORT, short), PLAIN(UNSIGNED_SHORT, short), PLAIN(INT, int), PLAIN(UNSIGNED, int),
-    PLAIN(LONG, long), PLAIN(UNSIGNED_LONG, long),
-    PLAIN(LONG_LONG, long long), PLAIN(LONG_LONG_INT, long long), PLAIN(UNSIGNED_LONG_LONG, long long),
-    PLAIN(INT8_T, int8_t), PLAIN(INT16_T, int16_t), PLAIN(INT32_T, int32_t), PLAIN(INT64_T, int64_t),
-    PLAIN(UINT8_T, int8_t), PLAIN(UINT16_T, int16_t), PLAIN(UINT32_T, int32_t), PLAIN(UINT64_T, int64_t),
-    PLAIN(FLOAT, float), PLAIN(DOUBLE, double), PLAIN(LONG_DOUBLE, long double),
-    PAIR(SHORT_INT, short), PAIR(2INT, int), PAIR(LONG_INT, long),
-    PAIR(FLOAT_INT, float), PAIR(DOUBLE_INT, double), PAIR(LONG_DOUBLE_INT, long double),
+    PLAIN(BYTE, UNSIGNED, char), PLAIN(PACKED, OTHER, char), PLAIN(CHAR, SIGNED, char),
+    PLAIN(SIGNED_CHAR, SIGNED, char), PLAIN(UNSIGNED_CHAR, UNSIGNED, char),
+    PLAIN(SHORT, SIGNED, short), PLAIN(UNSIGNED_SHORT, UNSIGNED, short),
+    PLAIN(INT, SIGNED, int), PLAIN(UNSIGNED, UNSIGNED, int),
+    PLAIN(LONG, SIGNED, long), PLAIN(UNSIGNED_LONG, UNSIGNED, long),
+    PLAIN(LONG_LONG, SIGNED, long long), PLAIN(LONG_LONG_INT, SIGNED, long long),
+    PLAIN(UNSIGNED_LONG_LONG, UNSIGNED, long long),
+    PLAIN(INT8_T, SIGNED, int8_t), PLAIN(UINT8_T, UNSIGNED, uint8_t),
+    PLAIN(INT16_T, SIGNED, int16_t), PLAIN(UINT16_T, UNSIGNED, uint16_t),
+    PLAIN(INT32_T, SIGNED, int32_t), PLAIN(UINT32_T, UNSIGNED, uint32_t),
+    PLAIN(INT64_T, SIGNED, int64_t), PLAIN(UINT64_T, UNSIGNED, uint64_t),
+    PLAIN(FLOAT, FLOAT, float), PLAIN(DOUBLE, FLOAT, double), PLAIN(LONG_DOUBLE, FLOAT, long double),
+    PAIR(SHORT_INT, OTHER, short), PAIR(2INT, OTHER, int), PAIR(LONG_INT, OTHER, long),
+    PAIR(FLOAT_INT, FLOAT_PAIR, float), PAIR(DOUBLE_INT, FLOAT_PAIR, double),
+    PAIR(LONG_DOUBLE_INT, FLOAT_PAIR, long double),
 };
 
 static const module_op ops[] = {

@@ -105,7 +105,7 @@ static int probe(lua_State *L)
     MPI_Status spare;
     const module_peer from = module_check_source(L, 1, module_check_comm(L, 3));
     MPI_Status *status = check_status(L, 4, &spare);
-    for (module_patience patience = {0};; module_linger(L, &patience)) {
+    for (module_backoff backoff = {0};; module_back_off(L, &backoff)) {
         int has_come = 0;
         const int code = MPI_Iprobe(from.rank, from.tag, from.comm, &has_come, status);
         if (has_come || code != MPI_SUCCESS)

@@ -40,12 +40,21 @@ typedef struct {
     MPI_Comm handle;
     int rank, size; /* the size is 0 until its first use */
     bool is_constant;
-    bool is_out_of_step; /* a collective call on it was interrupted */
+    bool is_desynchronised; /* a collective call on it was interrupted */
 } module_comm;
+
+typedef enum {
+    MODULE_OTHER,
+    MODULE_SIGNED,
+    MODULE_UNSIGNED,
+    MODULE_FLOAT,
+    MODULE_FLOAT_PAIR
+} module_arithmetic;
 
 typedef struct {
     const char *name;
     MPI_Datatype handle;
+    module_arithmetic arithmetic;
     size_t size, extent; /* in a message and in memory, which differ for a pair with padding */
     int number;
 } module_datatype;
@@ -79,6 +88,13 @@ void *module_check(lua_State *L, int index, module_kind kind, const char *what);
 _Noreturn void module_fail(lua_State *L, const char *format, ...) __attribute__((format(printf, 2, 3)));
 _Noreturn void module_fail_type(lua_State *L, int index, const char *what, const char *expected);
 void module_check_code(lua_State *L, int code);
+clengine_array module_check_array(lua_State *L, int index, clengine_access access);
+
+/* Constants such as MPI_ERR_OP are classes, and a call may return any code of a class. */
+int module_error_class(int code);
+
+/* (error) -> what followed the call's name in it, if it is the latest of those */
+int module_cause(lua_State *L);
 
 /* Raises for a failure, and else returns the code to Lua. */
 int module_return(lua_State *L, int code);
@@ -142,7 +158,7 @@ size_t module_receive(lua_State *L, const module_message *room, module_peer from
 void module_close_inbox(void);
 
 /* A receive in two steps, for a caller that makes room in between. The first returns the size. */
-size_t module_match(lua_State *L, module_peer from, MPI_Message *matched);
+size_t module_match(lua_State *L, module_peer from, MPI_Message *matched, MPI_Status *status);
 void module_receive_matched(lua_State *L, const module_message *room, MPI_Message *matched, size_t bytes,
                             MPI_Status *status);
 
@@ -169,17 +185,27 @@ void module_combine(lua_State *L, module_comm *comm, int64_t *numbers, int count
 typedef struct {
     unsigned polls;
     double started;
-} module_patience;
+} module_backoff;
 
 /* Call it after each poll that found nothing. It raises after Ctrl-C. */
-void module_linger(lua_State *L, module_patience *patience);
+void module_back_off(lua_State *L, module_backoff *backoff);
 
 size_t module_status_bytes(const MPI_Status *status);
 
 /* ---- collectives.c ---- */
 
 /* Returns once all ranks have come, and raises on all of them if they are not in the same call. */
-void module_meet(lua_State *L, module_comm *comm);
+void module_synchronise(lua_State *L, module_comm *comm);
+
+/* ---- operators.c ---- */
+
+/* What to give MPI for an operation: its own, or one that is right where that is not. */
+MPI_Op module_operator(const module_op *op, const module_datatype *type);
+
+/* ---- friendly.c ---- */
+
+/* Frees the datatype that the last message over 2 GiB used. */
+void module_free_long_run(void);
 
 /* ---- values.c: Lua values as bytes ---- */
 

@@ -1,16 +1,27 @@
 /* Messages in flight, and waiting for them.
  *
- * Every wait polls, so that Ctrl-C can end it and an idle rank can sleep. No receive is posted on plain
- * memory before the message's size is known: between ranks of one host, Open MPI 4.1 writes all of a long
- * message past the end of a short buffer, and only then reports the truncation. */
+ * Every wait polls, so that Ctrl-C can end it and an idle rank can sleep. */
 #include "module.h"
 
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-enum { POLLS_PER_ROUND = 64, INBOX_BYTES = 2048, BULKY_BYTES = 64 << 10, LEAST_SWEEP = 16 };
+/* Between ranks of one host, Open MPI 4.1 writes all of a long message past the end of a short buffer, and
+ * only then reports the truncation. So there, no receive is posted on plain memory before the message's size
+ * is known. MPICH stops at the end, but then does not tell the size. */
+#ifdef OPEN_MPI
+static const bool needs_guard = true;
+#else
+static const bool needs_guard = false;
+#endif
+
+/* With more ranks than cores, each poll gives up the core, so a whole round is too long to ignore Ctrl-C for.
+ */
+enum { POLLS_PER_CLOCK = 8, POLLS_PER_ROUND = 64 };
+enum { INBOX_BYTES = 2048, LARGE_BYTES = 64 << 10, LEAST_SWEEP = 16 };
 static const double seconds_before_yielding = 100e-6;
 static const double seconds_before_sleeping = 2e-3;
 static const double longest_sleep = 1e-3;
@@ -21,7 +32,8 @@ struct module_operation {
     MPI_Status status;
     int code;
     clengine_pin *pin;
-    size_t bytes; /* sent, or that may be received */
+    size_t bytes;         /* sent, or that may be received */
+    size_t matched_bytes; /* of a message that had come before its receive was posted */
     bool is_receive;
     module_operation *next;
     int64_t numbers[MODULE_MOST_COMBINED];
@@ -34,18 +46,20 @@ static struct {
 } abandoned;
 
 /* A long message may move only while both its ends poll, so a rank with one under way does not sleep. */
-static size_t bulky_operations;
+static size_t large_operations;
 
 /* Returns whether the wait has lasted long enough to be worth interrupting. */
-static bool pause_between_polls(module_patience *patience, bool may_sleep)
+static bool pause_between_polls(module_backoff *backoff, bool may_sleep)
 {
-    if (++patience->polls % POLLS_PER_ROUND != 0)
+    if (++backoff->polls % POLLS_PER_CLOCK != 0)
         return false;
     const double now = MPI_Wtime();
-    if (patience->polls == POLLS_PER_ROUND)
-        patience->started = now;
-    const double waited = now - patience->started;
-    if (waited > seconds_before_sleeping && may_sleep && bulky_operations == 0) {
+    if (backoff->polls == POLLS_PER_CLOCK)
+        backoff->started = now;
+    const double waited = now - backoff->started;
+    if (backoff->polls % POLLS_PER_ROUND != 0)
+        return waited > seconds_before_sleeping;
+    if (waited > seconds_before_sleeping && may_sleep && large_operations == 0) {
         const double seconds = waited * sleep_per_second_waited;
         nanosleep(
             &(struct timespec){.tv_nsec = (long)(1e9 * (seconds < longest_sleep ? seconds : longest_sleep))},
@@ -63,9 +77,9 @@ static _Noreturn void raise_interruption(lua_State *L)
     __builtin_unreachable();
 }
 
-void module_linger(lua_State *L, module_patience *patience)
+void module_back_off(lua_State *L, module_backoff *backoff)
 {
-    if (pause_between_polls(patience, true) && clengine_take_interrupt(L))
+    if (pause_between_polls(backoff, true) && clengine_take_interrupt(L))
         raise_interruption(L);
 }
 
@@ -91,7 +105,7 @@ static module_operation *new_operation(lua_State *L, const module_message *messa
     }
     *operation =
         (module_operation){.request = MPI_REQUEST_NULL, .pin = pin, .bytes = message ? message->bytes : 0};
-    bulky_operations += operation->bytes >= BULKY_BYTES;
+    large_operations += operation->bytes >= LARGE_BYTES;
     return operation;
 }
 
@@ -99,7 +113,7 @@ static void free_operation(module_operation *operation)
 {
     if (!operation)
         return;
-    bulky_operations -= operation->bytes >= BULKY_BYTES;
+    large_operations -= operation->bytes >= LARGE_BYTES;
     clengine_unpin(operation->pin);
     free(operation);
 }
@@ -147,7 +161,7 @@ static void sweep_abandoned(void)
  * call, so only a long wait pins its memory. */
 static int await(lua_State *L, MPI_Request request, const module_message *message, MPI_Status *status)
 {
-    module_patience patience = {0};
+    module_backoff backoff = {0};
     module_operation *operation = NULL;
     for (;;) {
         int has_ended = 0;
@@ -156,7 +170,7 @@ static int await(lua_State *L, MPI_Request request, const module_message *messag
             free_operation(operation);
             return code;
         }
-        if (!pause_between_polls(&patience, message->bytes < BULKY_BYTES))
+        if (!pause_between_polls(&backoff, message->bytes < LARGE_BYTES))
             continue;
         operation = operation ? operation : new_operation(L, message);
         if (operation && clengine_take_interrupt(L)) {
@@ -177,7 +191,7 @@ void module_send(lua_State *L, module_sender *sender, const module_message *mess
 
 /* The room, then two bytes elsewhere with a gap between. MPI cannot take that for one run of memory, so it
  * unpacks piece by piece, and stops at the end. */
-static MPI_Datatype fenced(const module_message *room)
+static MPI_Datatype guarded(const module_message *room)
 {
     static char overflow[3];
     MPI_Aint places[3];
@@ -191,50 +205,69 @@ static MPI_Datatype fenced(const module_message *room)
     return type;
 }
 
+/* MPICH 4.0 never ends a long message that is received into no room at all. */
+static module_message at_least_a_byte(const module_message *room)
+{
+    static char spare;
+    return room->bytes > 0 ? *room : (module_message){.data = &spare, .count = 1, .type = MPI_BYTE};
+}
+
 static int post_matched(const module_message *room, MPI_Message *matched, size_t bytes, MPI_Request *request)
 {
-    if (bytes <= room->bytes)
-        return MPI_Imrecv(room->data, room->count, room->type, matched, request);
-    MPI_Datatype type = fenced(room);
+    const module_message plain = at_least_a_byte(room);
+    if (bytes <= room->bytes || !needs_guard)
+        return MPI_Imrecv(plain.data, plain.count, plain.type, matched, request);
+    MPI_Datatype type = guarded(room);
     const int code = MPI_Imrecv(MPI_BOTTOM, 1, type, matched, request);
     MPI_Type_free(&type);
     return code;
 }
 
-static int post_receive(const module_message *room, module_peer from, MPI_Request *request)
+static int post_receive(const module_message *room, module_peer from, module_operation *operation)
 {
+    MPI_Request *request = &operation->request;
     int has_come = 0;
     MPI_Message matched = MPI_MESSAGE_NULL;
-    MPI_Status status;
-    int code = MPI_Improbe(from.rank, from.tag, from.comm, &has_come, &matched, &status);
+    int code = MPI_Improbe(from.rank, from.tag, from.comm, &has_come, &matched, &operation->status);
     if (code != MPI_SUCCESS)
         return code;
-    if (has_come)
-        return post_matched(room, &matched, module_status_bytes(&status), request);
-    MPI_Datatype type = fenced(room);
+    if (has_come) {
+        operation->matched_bytes = module_status_bytes(&operation->status);
+        return post_matched(room, &matched, operation->matched_bytes, request);
+    }
+    operation->status = (MPI_Status){.MPI_SOURCE = from.rank};
+    if (!needs_guard) {
+        const module_message plain = at_least_a_byte(room);
+        return MPI_Irecv(plain.data, plain.count, plain.type, from.rank, from.tag, from.comm, request);
+    }
+    MPI_Datatype type = guarded(room);
     code = MPI_Irecv(MPI_BOTTOM, 1, type, from.rank, from.tag, from.comm, request);
     MPI_Type_free(&type);
     return code;
 }
 
-static void check_fit(lua_State *L, size_t bytes, size_t room, const MPI_Status *status)
+static void check_received(lua_State *L, int code, size_t bytes, size_t room, const MPI_Status *status)
 {
+    if (bytes <= room && module_error_class(code) != MPI_ERR_TRUNCATE) {
+        module_check_code(L, code);
+        return;
+    }
+    char size[32] = "more";
     if (bytes > room)
-        module_fail(
-            L,
-            "the receive buffer is too short: it takes %zu bytes, and the message from rank %d has %zu "
-            "(MPI_ERR_TRUNCATE)",
-            room, status->MPI_SOURCE, bytes);
+        snprintf(size, sizeof size, "%zu", bytes);
+    module_fail(L,
+                "the receive buffer is too short: it takes %zu bytes, and the message from rank %d has %s "
+                "(MPI_ERR_TRUNCATE)",
+                room, status->MPI_SOURCE, size);
 }
 
-size_t module_match(lua_State *L, module_peer from, MPI_Message *matched)
+size_t module_match(lua_State *L, module_peer from, MPI_Message *matched, MPI_Status *status)
 {
-    MPI_Status status;
-    for (module_patience patience = {0};; module_linger(L, &patience)) {
+    for (module_backoff backoff = {0};; module_back_off(L, &backoff)) {
         int has_come = 0;
-        module_check_code(L, MPI_Improbe(from.rank, from.tag, from.comm, &has_come, matched, &status));
+        module_check_code(L, MPI_Improbe(from.rank, from.tag, from.comm, &has_come, matched, status));
         if (has_come)
-            return module_status_bytes(&status);
+            return module_status_bytes(status);
     }
 }
 
@@ -242,14 +275,14 @@ void module_receive_matched(lua_State *L, const module_message *room, MPI_Messag
                             MPI_Status *status)
 {
     MPI_Request request = MPI_REQUEST_NULL;
-    module_check_code(L, post_matched(room, matched, bytes, &request));
-    const int code = await(L, request, room, status);
-    check_fit(L, bytes, room->bytes, status);
-    module_check_code(L, code);
+    int code = post_matched(room, matched, bytes, &request);
+    if (code == MPI_SUCCESS)
+        code = await(L, request, room, status);
+    check_received(L, code, bytes, room->bytes, status);
 }
 
 /* A receive that is posted early is 0.1 us faster than one that looks first. So a short one goes through this
- * memory, whose fence is made once, and whose request is kept for as long as the source stays the same. */
+ * memory, whose guard is made once, and whose request is kept for as long as the source stays the same. */
 static struct {
     char bytes[INBOX_BYTES + 2];
     MPI_Datatype type;
@@ -284,11 +317,11 @@ static size_t receive_through_inbox(lua_State *L, const module_message *room, mo
     module_check_code(L, MPI_Start(&inbox.request));
     int has_ended = 0;
     int code = MPI_SUCCESS;
-    for (module_patience patience = {0};;) {
+    for (module_backoff backoff = {0};;) {
         code = MPI_Test(&inbox.request, &has_ended, status);
         if (has_ended || code != MPI_SUCCESS)
             break;
-        if (pause_between_polls(&patience, true) && clengine_take_interrupt(L)) {
+        if (pause_between_polls(&backoff, true) && clengine_take_interrupt(L)) {
             MPI_Cancel(&inbox.request);
             MPI_Wait(&inbox.request, MPI_STATUS_IGNORE);
             module_close_inbox();
@@ -298,18 +331,17 @@ static size_t receive_through_inbox(lua_State *L, const module_message *room, mo
     if (code != MPI_SUCCESS)
         module_close_inbox();
     const size_t bytes = module_status_bytes(status);
-    check_fit(L, bytes, room->bytes, status);
-    module_check_code(L, code);
+    check_received(L, code, bytes, room->bytes, status);
     memcpy(room->data, inbox.bytes, bytes);
     return bytes;
 }
 
 size_t module_receive(lua_State *L, const module_message *room, module_peer from, MPI_Status *status)
 {
-    if (room->bytes <= INBOX_BYTES && !room->has_padding && from.rank != MPI_PROC_NULL)
+    if (needs_guard && room->bytes <= INBOX_BYTES && !room->has_padding && from.rank != MPI_PROC_NULL)
         return receive_through_inbox(L, room, from, status);
     MPI_Message matched = MPI_MESSAGE_NULL;
-    const size_t bytes = module_match(L, from, &matched);
+    const size_t bytes = module_match(L, from, &matched, status);
     module_receive_matched(L, room, &matched, bytes, status);
     return bytes;
 }
@@ -347,21 +379,27 @@ void module_start_receive(lua_State *L, module_operation **slot, const module_me
 {
     module_operation *operation = begin(L, slot, room);
     operation->is_receive = true;
-    check_started(L, slot, post_receive(room, from, &operation->request));
+    operation->code = post_receive(room, from, operation);
+    /* MPICH may report a truncation at once, but it is for the wait to raise. */
+    if (module_error_class(operation->code) != MPI_ERR_TRUNCATE)
+        check_started(L, slot, operation->code);
 }
 
 void module_complete(lua_State *L, module_operation **slot, MPI_Status *status)
 {
-    for (module_patience patience = {0}; !module_has_ended(*slot);)
-        module_linger(L, &patience);
+    for (module_backoff backoff = {0}; !module_has_ended(*slot);)
+        module_back_off(L, &backoff);
     const module_operation ended =
         *slot ? **slot : (module_operation){.status = {.MPI_SOURCE = MPI_ANY_SOURCE, .MPI_TAG = MPI_ANY_TAG}};
     free_operation(*slot);
     *slot = NULL;
     if (status)
         *status = ended.status;
-    if (ended.is_receive)
-        check_fit(L, module_status_bytes(&ended.status), ended.bytes, &ended.status);
+    if (ended.is_receive) {
+        const bool status_has_size = needs_guard || ended.code == MPI_SUCCESS;
+        const size_t bytes = status_has_size ? module_status_bytes(&ended.status) : ended.matched_bytes;
+        check_received(L, ended.code, bytes, ended.bytes, &ended.status);
+    }
     module_check_code(L, ended.code);
 }
 
@@ -374,7 +412,7 @@ void module_cancel(lua_State *L, module_operation *operation)
 
 void module_combine(lua_State *L, module_comm *comm, int64_t *numbers, int count, MPI_Op op)
 {
-    if (comm->is_out_of_step)
+    if (comm->is_desynchronised)
         module_fail(
             L, "an earlier collective call was interrupted, so this rank is out of step with the others");
     module_operation *operation = NULL;
@@ -382,9 +420,9 @@ void module_combine(lua_State *L, module_comm *comm, int64_t *numbers, int count
     memcpy(operation->numbers, numbers, (size_t)count * sizeof *numbers);
     operation->code = MPI_Iallreduce(MPI_IN_PLACE, operation->numbers, count, MPI_INT64_T, op, comm->handle,
                                      &operation->request);
-    for (module_patience patience = {0}; !module_has_ended(operation);)
-        if (pause_between_polls(&patience, true) && clengine_take_interrupt(L)) {
-            comm->is_out_of_step = true;
+    for (module_backoff backoff = {0}; !module_has_ended(operation);)
+        if (pause_between_polls(&backoff, true) && clengine_take_interrupt(L)) {
+            comm->is_desynchronised = true;
             module_abandon(&operation);
             raise_interruption(L);
         }

@@ -106,8 +106,8 @@ static bool find_ended(lua_State *L, int count, int *position)
 static int await_ended(lua_State *L, int count)
 {
     int position = 0;
-    for (module_patience patience = {0}; !find_ended(L, count, &position);)
-        module_linger(L, &patience);
+    for (module_backoff backoff = {0}; !find_ended(L, count, &position);)
+        module_back_off(L, &backoff);
     return position;
 }
 

@@ -7,6 +7,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#define QUOTE(text) #text
+#define VERSION(major, minor) QUOTE(major) "." QUOTE(minor)
+#if defined OPEN_MPI
+#define LIBRARY "Open MPI " VERSION(OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION)
+#elif defined MPICH_VERSION
+#define LIBRARY "MPICH " MPICH_VERSION
+#else
+#define LIBRARY "another MPI"
+#endif
+
 static bool is_running;
 static pid_t starter;
 
@@ -36,6 +46,7 @@ void module_check_running(lua_State *L)
 static int end_session(void)
 {
     module_close_inbox();
+    module_free_long_run();
     return MPI_Finalize();
 }
 
@@ -47,6 +58,28 @@ static void finalise_on_success(int status, void *unused)
         end_session();
 }
 
+/* Under another library's launcher, MPI starts each process as a job of one rank, which would do all the
+ * work. */
+static void check_launcher(lua_State *L)
+{
+    static const struct {
+        const char *variable, *launcher;
+    } counts[] = {{"OMPI_COMM_WORLD_SIZE", "Open MPI's"}, {"PMI_SIZE", "MPICH's"}};
+    int size = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    for (size_t i = 0; size == 1 && i < sizeof counts / sizeof *counts; i++) {
+        const char *count = getenv(counts[i].variable);
+        if (!count || strtol(count, NULL, 10) <= 1)
+            continue;
+        MPI_Finalize();
+        module_fail(
+            L,
+            "a launcher like %s started %.10s ranks, but they cannot reach each other: this clengine was "
+            "built with " LIBRARY ". Use that library's mpirun, or build clengine with the launcher's MPI",
+            counts[i].launcher, count);
+    }
+}
+
 /* An OpenCL driver's threads never call MPI. To declare them would turn on Open MPI's locks. */
 static int init(lua_State *L)
 {
@@ -56,6 +89,7 @@ static int init(lua_State *L)
     /* A rank without mpirun then needs no daemon beside it. */
     setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
     module_check_code(L, MPI_Init(NULL, NULL));
+    check_launcher(L);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     is_running = true;

@@ -85,7 +85,7 @@ static void put_userdata(writer *out, int index)
     if (strcmp(name, "clengine.array") != 0)
         refuse(out, name);
     lua_pop(L, 1);
-    const clengine_array array = clengine_check_array(L, index, CLENGINE_READ);
+    const clengine_array array = module_check_array(L, index, CLENGINE_READ);
     put_kind(out, KIND_ARRAY);
     put_string(out, array.type, strlen(array.type));
     put_length(out, array.count);

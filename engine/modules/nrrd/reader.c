@@ -1,4 +1,4 @@
-/* teem in a process of its own. lua/clengine/volume/nrrd.lua interprets what it finds.
+/* teem in a process of its own. lua/toolkit/clengine/volume/nrrd.lua interprets what it finds.
  *
  *   nrrd-reader PATH                     -> the header, as names and values in turn, and an empty message
  *   nrrd-reader PATH FIRST COUNT AXIS... -> the file's COUNT equal parts from FIRST, with axes in that order

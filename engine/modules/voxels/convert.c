@@ -1,6 +1,7 @@
 /* Loops over a volume on the host: byte order, unused bits, and wide types brought down to float. */
 #include "module.h"
 
+#include <complex.h>
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
@@ -74,8 +75,9 @@ WIDENER(widen_uint, uint32_t, stored[i])
 WIDENER(widen_long, int64_t, (long double)stored[i])
 WIDENER(widen_ulong, uint64_t, (long double)stored[i])
 WIDENER(widen_double, double, stored[i])
-WIDENER(widen_complex_float, float, hypot((double)stored[2 * i], (double)stored[2 * i + 1]))
-WIDENER(widen_complex_double, double, hypot(stored[2 * i], stored[2 * i + 1]))
+/* hypot would raise the glibc that a bundle needs to 2.35. */
+WIDENER(widen_complex_float, float, cabs(__builtin_complex((double)stored[2 * i], (double)stored[2 * i + 1])))
+WIDENER(widen_complex_double, double, cabs(__builtin_complex(stored[2 * i], stored[2 * i + 1])))
 
 typedef struct {
     const char *name;

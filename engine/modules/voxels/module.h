@@ -1,5 +1,5 @@
 /* The native half that all volume readers share: bytes from files and from reader programs, and loops over
- * voxels. lua/clengine/volume/ decides what to read and words the messages. */
+ * voxels. lua/toolkit/clengine/volume/ decides what to read and words the messages. */
 #ifndef CLENGINE_VOXELS_MODULE_H
 #define CLENGINE_VOXELS_MODULE_H
 

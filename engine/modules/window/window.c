@@ -2,6 +2,7 @@
 #include "window.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 
 #define WINDOW_CLASS "clengine.window"
@@ -24,9 +25,38 @@ int window_check_side(lua_State *L, int index)
     return (int)side;
 }
 
+/* Xlib ends the process when it loses its connection, and SDL offers no way to hear of it. */
+typedef int (*x11_handler)(void *display);
+static struct {
+    void *library;
+    x11_handler (*set_handler)(x11_handler);
+    x11_handler earlier;
+} x11;
+
+static int report_lost_display(void *display)
+{
+    fprintf(
+        stderr,
+        "clengine: lost the connection to display %s: the window was killed, or the X server or ssh ended\n",
+        SDL_getenv("DISPLAY"));
+    return x11.earlier(display);
+}
+
+static void watch_x11(void)
+{
+    x11.library = SDL_LoadObject("libX11.so.6");
+    *(void **)&x11.set_handler = x11.library ? SDL_LoadFunction(x11.library, "XSetIOErrorHandler") : NULL;
+    if (x11.set_handler)
+        x11.earlier = x11.set_handler(report_lost_display);
+}
+
 static void stop_video(void)
 {
     SDL_QuitSubSystem(SDL_INIT_VIDEO);
+    if (x11.set_handler)
+        x11.set_handler(x11.earlier);
+    SDL_UnloadObject(x11.library);
+    SDL_zero(x11);
     atomic_flag_clear(&is_taken);
 }
 
@@ -45,9 +75,11 @@ static SDL_Window *create(const char *title, int width, int height)
         SDL_SetError("no display answers");
         return NULL;
     }
-    /* X11 takes pixels directly. Without a GPU, OpenGL would take the cores that the kernels need. */
-    if (strcmp(driver, "x11") == 0)
+    if (strcmp(driver, "x11") == 0) {
+        /* X11 takes pixels directly. Without a GPU, OpenGL would take the cores that the kernels need. */
         SDL_SetHint(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");
+        watch_x11();
+    }
     return SDL_CreateWindow(title, SDL_WINDOWPOS_UNDEFINED, SDL_WINDOWPOS_UNDEFINED, width, height,
                             SDL_WINDOW_RESIZABLE);
 }

@@ -1,22 +1,32 @@
 --- Sum, scan and sort of five million uints, beside PyOpenCL, NumPy and a plain copy.
+local cl = require "clengine"
+local cli = require "clengine.cli"
 local growth = require "bench.growth"
 local harness = require "bench.harness"
 local report = require "bench.report"
 
 local COUNT = 5000000
+local GPU_COUNT, QUICK_GPU_COUNT = 1 << 26, 1 << 20
+local CUPY = os.getenv "CLENGINE_BENCH_CUPY"
 local folder, input = harness.root .. "/tests/bench/algorithms/", harness.work .. "/keys.bin"
 local COMMANDS = {
   clengine = { harness.clengine, folder .. "ours.lua", input },
   PyOpenCL = { "/usr/bin/python3", folder .. "peers.py", "pyopencl", input },
   NumPy = { os.getenv "CLENGINE_BENCH_NUMPY", folder .. "peers.py", "numpy", input },
+  CuPy = { CUPY, folder .. "peers.py", "cupy", input },
 }
 
-local function make_input()
-  harness.run { "/usr/bin/python3", folder .. "peers.py", "make", input, COUNT }
+local function make_input(count)
+  local keys <close> = cl.array("uint", count or COUNT)
+  math.randomseed(1)
+  for i = 1, #keys do
+    keys[i] = math.random(0, 0xFFFFFFFF)
+  end
+  cl.write_file(input, keys:tostring())
 end
 
---- Milliseconds by contender. All must give the same result.
-local function measure(task)
+--- Milliseconds by contender. All must give the same result. "copy" is our own copy of the input.
+local function measure(task, peers)
   local agreed
   local function contender(name, own_task)
     return function()
@@ -30,19 +40,19 @@ local function measure(task)
       return 1000 * harness.median(found[own_task].seconds)
     end
   end
-  make_input()
-  return harness.in_turns {
-    clengine = contender("clengine", task),
-    PyOpenCL = contender("PyOpenCL", task),
-    NumPy = contender("NumPy", task),
-    copy = task ~= "sort" and contender("clengine", "copy") or nil,
-  }
+  local contenders = { clengine = contender("clengine", task) }
+  for _, peer in ipairs(peers) do
+    contenders[peer] = peer == "copy" and contender("clengine", "copy") or contender(peer, task)
+  end
+  return harness.in_turns(contenders)
 end
 
 local function case(task, label, aim)
   local function run()
-    local figures = measure(task)
-    for _, peer in ipairs { "PyOpenCL", "NumPy", figures.copy and "copy" } do
+    make_input()
+    local peers = { "PyOpenCL", "NumPy", task ~= "sort" and "copy" or nil }
+    local figures = measure(task, peers)
+    for _, peer in ipairs(peers) do
       harness.compare {
         label = label,
         unit = "ms",
@@ -53,6 +63,36 @@ local function case(task, label, aim)
     end
   end
   return { name = task, run = run }
+end
+
+--- A rate counts the bytes that a task cannot do without: a sum only reads, and the others write as much again.
+local function gpu()
+  local device = cl.select_devices()[1]
+  if device.type ~= "gpu" then return cli.note("%s is no GPU, so this case measures nothing", device.name) end
+  make_input(math.min(harness.quick and QUICK_GPU_COUNT or GPU_COUNT, device.max_allocation // 4))
+  for _, row in ipairs { { "sum", 0.5, 80 }, { "map", 1, 80 }, { "scan", 1, 80 } } do
+    local task, traffic, target = table.unpack(row)
+    local figures = measure(task, { "copy" })
+    harness.limit {
+      label = ("GPU %s, of the copy's rate: %.3g against %.3g ms"):format(
+        task,
+        figures.clengine,
+        figures.copy
+      ),
+      unit = "%",
+      figure = 100 * traffic * figures.copy / figures.clengine,
+      at_least = target,
+    }
+  end
+  if CUPY then
+    harness.compare { label = "GPU sort", unit = "ms", figures = measure("sort", { "CuPy" }), target = 0.5 }
+  else
+    harness.limit {
+      label = "GPU sort, with no CuPy to judge it by",
+      unit = "ms",
+      figure = measure("sort", {}).clengine,
+    }
+  end
 end
 
 local function scratch()
@@ -122,6 +162,9 @@ the same driver. NumPy runs on one core. The copy is the driver's, from one buff
 tenth for large pages and the kernels' code. Sum and scan are over in a few milliseconds, for which Linux may leave the
 driver's threads on one core; `POCL_AFFINITY=1` prevents that, and is not set here.
 
+The `gpu` case runs only on a GPU, with 2^26 elements. It sets the bytes that a task must read and write in a second
+against a copy's. The scan reads its input twice, so it can reach two thirds at most, and misses its target.
+
 At ten times the size, each algorithm's time is its least of a few calls. The larger input no longer fits the processor's
 cache, for which the limit leaves room. The toolkit's rows are for a whole process: a sweep with a journal,
 CSV and JSON; small fills under the profiler; and PNG charts of a noisy wave.]],
@@ -129,6 +172,7 @@ CSV and JSON; small fills under the profiler; and PNG charts of a noisy wave.]],
     case("sum", "Sum", "copy"),
     case("scan", "Scan", "copy"),
     case("sort", "Sort", "NumPy"),
+    { name = "gpu", run = gpu },
     { name = "scratch", run = scratch },
     { name = "scale", run = scale },
   },

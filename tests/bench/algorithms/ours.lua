@@ -21,6 +21,9 @@ local TASKS = {
   sum = function()
     return algorithms.reduce(work, "sum")
   end,
+  map = function()
+    algorithms.map(work, "3 * x + 1", { x = source })
+  end,
   scan = function()
     algorithms.scan(work)
   end,

@@ -1,7 +1,6 @@
-"""The tasks of ours.lua in PyOpenCL or NumPy.
+"""The tasks of ours.lua in PyOpenCL, NumPy or CuPy.
 
-Usage: peers.py pyopencl|numpy FILE REPEATS TASK...
-       peers.py make FILE COUNT
+Usage: peers.py pyopencl|numpy|cupy FILE REPEATS TASK...
 """
 import json
 import sys
@@ -10,9 +9,6 @@ import time
 import numpy
 
 peer, path, number = sys.argv[1], sys.argv[2], int(sys.argv[3])
-if peer == "make":
-    numpy.random.default_rng(1).integers(1 << 32, size=number, dtype=numpy.uint32).tofile(path)
-    sys.exit()
 source = numpy.fromfile(path, numpy.uint32)
 
 
@@ -24,6 +20,15 @@ def with_numpy():
         "sort": lambda: work.sort() or work,
     }
     return numpy.__version__, tasks, lambda: numpy.copyto(work, source), lambda: None
+
+
+def with_cupy():
+    import cupy
+
+    work = cupy.asarray(source)
+    tasks = {"sort": lambda: work.sort() or work}
+    finish = cupy.cuda.runtime.deviceSynchronize
+    return cupy.__version__, tasks, lambda: work.set(source) or finish(), finish
 
 
 def with_pyopencl():
@@ -54,7 +59,7 @@ def digest(answer):
     return total
 
 
-version, tasks, restore, finish = {"numpy": with_numpy, "pyopencl": with_pyopencl}[peer]()
+version, tasks, restore, finish = {"numpy": with_numpy, "cupy": with_cupy, "pyopencl": with_pyopencl}[peer]()
 results = {"version": version}
 for task in sys.argv[4:]:
     seconds = []

@@ -8,6 +8,7 @@ local text = require "clengine.text"
 local DYCK = "S -> S S | '(' S ')' | '[' S ']' | '(' ')' | '[' ']'\n"
 
 local function data(name)
+  if harness.alone and not harness.data then harness.skip "CLENGINE_TEST_DATA" end
   assert(harness.data and harness.data ~= "", "set CLENGINE_TEST_DATA to a folder with grammars/" .. name)
   return harness.data .. "/grammars/" .. name
 end
@@ -107,7 +108,7 @@ local function race(problem, peer, row)
     end
   end
   timed.clengine() -- fills the driver's cache
-  if problem.is_slow then
+  if problem.is_slow and not harness.alone then
     local before, theirs = timed.clengine(), timed[peer]()
     row.figures =
       { clengine = harness.median { before, timed.clengine(), timed.clengine() }, [peer] = theirs }

@@ -8,29 +8,34 @@ local COMMANDS = {
   PyOpenCL = { "/usr/bin/python3", folder .. "pyopencl_driver.py" },
 }
 
-local function in_turns(names, task, count, figure)
+local function in_turns(names, task, count, figure, form)
   local contenders = {}
   for _, name in ipairs(names) do
     contenders[name] = function()
-      return figure(harness.run { COMMANDS[name], task, count })
+      return figure(harness.run { COMMANDS[name], task, count, form })
     end
   end
   return harness.in_turns(contenders, { warm_up = true, rounds = 3 * harness.rounds })
 end
 
-local function launches(task, count, label)
-  local figures = in_turns({ "clengine", "C", "PyOpenCL" }, task, count, function(result)
-    return 1e6 * tonumber(result.output)
-  end)
-  for _, peer in ipairs { "C", "PyOpenCL" } do
-    local target = peer == "C" and 1 / 1.25 or 1
+local function microseconds(result)
+  return 1e6 * tonumber(result.output)
+end
+
+local function launches(task, count, manner)
+  local function compare(label, figures, peer)
     harness.compare {
-      label = label,
+      label = label .. ", " .. manner,
       unit = "µs",
       figures = { clengine = figures.clengine, [peer] = figures[peer] },
-      target = target,
+      target = peer == "C" and 1 / 1.25 or 1,
+      aim = peer == "C" and 1 / 1.05 or nil,
     }
   end
+  compare("Launch", in_turns({ "clengine", "C" }, task, count, microseconds), "C")
+  local figures = in_turns({ "clengine", "C", "PyOpenCL" }, task, count, microseconds, "events")
+  compare("Launch with an event", figures, "C")
+  compare("Launch with an event", figures, "PyOpenCL")
 end
 
 local function transfers(task)
@@ -76,19 +81,20 @@ harness.main {
   title = "The engine",
   method = [[
 Each contender is a process that does the same work on the first device. A launch sets three arguments and runs one
-work-item; queued launches are waited for after every hundred. The C program makes no checks and asks for no events.
+work-item; queued launches are waited for after every hundred. The C program makes no checks. Beside `kernel:launch` it
+asks for no events and its queue records no times; beside `kernel:enqueue` it has both. PyOpenCL always makes an event.
 Start-up is the whole process, with a warm driver cache.]],
   cases = {
     {
       name = "queued",
       run = function()
-        launches("queued", 30000, "Launch, queued")
+        launches("queued", 30000, "queued")
       end,
     },
     {
       name = "waited",
       run = function()
-        launches("waited", 4000, "Launch, waited for")
+        launches("waited", 4000, "waited for")
       end,
     },
     {

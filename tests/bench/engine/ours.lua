@@ -1,7 +1,7 @@
--- Usage: ours.lua queued|waited|unwaited|read|write COUNT. It prints seconds for each of COUNT.
+-- Usage: ours.lua queued|waited|unwaited|read|write COUNT [events]. It prints seconds for each of COUNT.
 local cl = require "clengine"
 
-local task, count = arg[1], math.tointeger(arg[2])
+local task, count, has_events = arg[1], math.tointeger(arg[2]), arg[3] == "events"
 local ctx <close> = cl.context(1)
 
 local function time_launches(per_wait)
@@ -11,7 +11,11 @@ local function time_launches(per_wait)
   add:enqueue(1, total, 0.5, 1):wait()
   local start = cl.clock()
   for round = 1, count do
-    add:enqueue(1, total, 0.5, round)
+    if has_events then
+      add:enqueue(1, total, 0.5, round)
+    else
+      add:launch(1, total, 0.5, round)
+    end
     if round % per_wait == 0 then ctx:finish() end
   end
   assert(total:read()[1] == 0.5 * (1 + (count + 1) // 2))

@@ -1,5 +1,5 @@
-/* What ours.lua does, in plain OpenCL with no checks. Usage: plain TASK COUNT. It prints seconds for each of
- * COUNT. */
+/* What ours.lua does, in plain OpenCL with no checks. Usage: plain TASK COUNT [events]. It prints seconds
+ * for each of COUNT. */
 #include <CL/cl.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -11,6 +11,7 @@ enum { TRANSFER_BYTES = 128 << 20 };
 
 static cl_context context;
 static cl_command_queue queue;
+static bool has_events;
 
 static double now(void)
 {
@@ -26,7 +27,10 @@ static void launch(cl_kernel kernel, cl_mem total, cl_int round)
     clSetKernelArg(kernel, 0, sizeof(cl_mem), &total);
     clSetKernelArg(kernel, 1, sizeof share, &share);
     clSetKernelArg(kernel, 2, sizeof round, &round);
-    clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL);
+    cl_event event = NULL;
+    clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, has_events ? &event : NULL);
+    if (event)
+        clReleaseEvent(event);
 }
 
 static double time_launches(int count, int per_wait)
@@ -75,11 +79,12 @@ int main(int word_count, char **words)
 {
     cl_platform_id platform = NULL;
     cl_device_id device = NULL;
-    if (word_count != 3 || clGetPlatformIDs(1, &platform, NULL) != CL_SUCCESS ||
+    if (word_count < 3 || clGetPlatformIDs(1, &platform, NULL) != CL_SUCCESS ||
         clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL) != CL_SUCCESS)
         return EXIT_FAILURE;
     context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
-    queue = clCreateCommandQueue(context, device, 0, NULL);
+    has_events = word_count > 3 && strcmp(words[3], "events") == 0;
+    queue = clCreateCommandQueue(context, device, has_events ? CL_QUEUE_PROFILING_ENABLE : 0, NULL);
     const char *task = words[1];
     const int count = (int)strtol(words[2], NULL, 10);
     const bool reads = strcmp(task, "read") == 0;

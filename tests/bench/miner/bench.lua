@@ -15,6 +15,7 @@ local function our_rate()
 end
 
 local function hashcat_rate()
+  harness.versions.hashcat = harness.run({ "hashcat", "--version" }).output:match "[%d.]+"
   local output = harness.run({
     { "hashcat", "-b", "-m", 1400, "-D", DEVICE_TYPES[cl.select_devices()[1].type], "--force" },
     { "--backend-ignore-cuda", "--backend-ignore-hip", "--machine-readable", "--quiet" },
@@ -28,7 +29,6 @@ local function hashcat_rate()
 end
 
 local function rate()
-  harness.versions.hashcat = harness.run({ "hashcat", "--version" }).output:match "[%d.]+"
   harness.compare {
     label = "SHA-256 search",
     unit = "MH/s",

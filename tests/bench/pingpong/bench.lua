@@ -37,6 +37,8 @@ local function in_turns(bytes, repeats, figure)
       return figure(time(bytes, repeats))
     end
   end
+  harness.need "mpirun"
+  if harness.alone then return harness.in_turns(contenders) end
   harness.versions["Open MPI"] = harness.run({ "mpirun", "--version" }).output:match "[%d.]+"
   for name, package in pairs { NetPIPE = "netpipe-openmpi", mpi4py = "python3-mpi4py" } do
     harness.versions[name] = harness.run({ "dpkg-query", "-Wf", "${Version}", package }).output:match "[%d.]+"
@@ -86,6 +88,7 @@ local function bandwidth()
 end
 
 local function rendering()
+  harness.need "mpirun"
   local render = { harness.clengine, "raycast", "--json", "-o", harness.work .. "/picture.png" }
   local function on(ranks)
     return harness.run_json { "mpirun", "--allow-run-as-root", "--bind-to", "core", "-np", ranks, render }
@@ -109,6 +112,7 @@ local function rendering()
 end
 
 local function scale()
+  harness.need "mpirun"
   local function job(ranks, name)
     return function(size)
       -- mpirun would look for OpenCL devices, and the driver's memory would hide a rank's.

@@ -1,40 +1,49 @@
 --- The ray caster beside VTK and OSPRay. All three take the same flags.
 local cl = require "clengine"
+local cold = require "bench.raycast.cold"
 local harness = require "bench.harness"
 local scale = require "bench.raycast.scale"
+local scans = require "bench.raycast.scans"
+local text = require "clengine.text"
 
 local METHOD = [[
-The volumes are `ch2` (181x217x181) and `ch2better` (301x370x316), 8-bit head scans from Debian's `mricron-data`.
 Each renderer draws 1024x1024 pixels with trilinear sampling at a step of one voxel, on all cores. The camera has a
 30° field of view and starts at azimuth 20° and elevation 15°, 2.4 times the box's longest side from its centre.
-The transfer functions are `surface.txt` and `translucent.txt` in `tests/bench/raycast/`.
+The transfer functions are the `.txt` files in `tests/bench/raycast/`. The target is 10 times with AVX-512, and 7 without.
+
+| Volume | Voxels | Source |
+|---|---|---|
+| ch2, ch2better | 181x217x181 and 301x370x316, 8 bits | Head scans from Debian's `mricron-data` |
+| 512³ head | 8 bits | ch2better, enlarged |
+| Clinical CT | 488x404x448, 16 bits | `volumes/demo/abdomen_ct_int16.nii.gz` under `CLENGINE_TEST_DATA`, enlarged, with 12 HU of noise |
+| Float CT; thick slices | 366x303x336; 512x424x68, 5 mm apart | The same |
+| Dense vessels | 400³, 16 bits | A formula: a ball of soft tissue, full of tubes |
 
 | Measure | Method |
 |---|---|
-| Frame | The median over all rounds of a turn in 8 views. Loading, set-up and PNG writing are left out |
+| Frame | The median over all rounds of a turn in 8 views. Loading, set-up and PNG writing are left out. The peers need minutes for the larger volumes, which get one round; those after the clinical CT get 3 views |
 | VTK | `vtkFixedPointVolumeRayCastMapper` with automatic sample distances off, shown through Xvfb |
 | OSPRay | The SciVis renderer at one ray a pixel, without shadows or ambient occlusion. Its sampling rate gives the central ray the same step. Its shading has no specular term |
+| Slowest view | Of that turn and the six views along the axes, each at its best of three, over their median |
+| Chosen step | A frame without `--step`, over one at 0.5 |
 | PSNR | Over the colour channels of the whole first view |
 | First PNG | The median wall time of a process that loads the volume, draws the shaded surface and writes it, with warm file and kernel caches. Xvfb is already running |
-| Memory | The peak resident size of that process, less that of `examples/saxpy.lua`, which stands for the OpenCL driver's own. The bound is six times the volume |
+| Cold | The wall time of the command on ch2 with an empty kernel cache; then the total for `--clip`, `--light`, `--sampling`, `--labels`, `--mode`, `--no-shading`, `--marker` and `--info`, one at a time. The driver's time is that of `examples/saxpy.lua`, also cold |
+| Memory | The peak resident size of the command at 64x64, less that of `examples/saxpy.lua`, which stands for the OpenCL driver's own |
 | Growth | The peak resident size over 1000 frames of 64x64 pixels, less that over 100 |
-| Gathers | The machine's rate is that of `reads.cl`, which only gathers 16 bytes a lane from a table of 16 KiB, on all cores. A sample takes two gathers, for its cell and its colour; with shading, the cell takes four. The share is that of a translucent frame's time which those would take at that rate |
 | Scale | The wall time and peak resident size of the whole command with its defaults, on `ch2`. More voxels are ten copies of it in a row. The frames, and the 12 for the knots, have 256x256 pixels, and so do the 16-bit DICOM slices |
 | Loading | The time of `volume.load` with the file cached, and the peak resident size of its process or, if larger, of teem's or GDCM's |
-| DICOM memory | The peak resident size of the command on 2,400 such slices, which are too many for the packed layout |
+| DICOM memory | The whole peak resident size of the command on 2,400 such slices |
 
-The inner loop is bound by the vector units, which assemble the gathers and also do the blending and lighting.
+Half of an unshaded frame goes to gathering and blending voxels. With shading, gradients take about as much again.
 
 The PSNR holds for pictures of 512x512 or more. At 256x256 it is near 39 dB. Part of that gap is VTK's fixed-point
 rounding: on a constant block it is 2 levels off the analytic colour, and the ray caster less than half a level.
 ]]
 
 local FOLDER = harness.root .. "/tests/bench/raycast/"
-local TEMPLATES = "/usr/share/mricron/templates/"
-local MIB = 1 << 20
-
-local CH2 = { name = "ch2", bytes = 181 * 217 * 181, longest_side = 216 }
-local CH2BETTER = { name = "ch2better", bytes = 301 * 370 * 316, longest_side = 184.5 }
+local TARGET, AIM = text.read("/proc/cpuinfo"):find "avx512f" and 10 or 7, 20
+local CH2, CH2BETTER, CLINICAL = scans.CH2, scans.CH2BETTER, scans.CLINICAL
 
 local RENDERERS = {
   clengine = { harness.clengine, harness.root .. "/scripts/raycast.lua", "--json" },
@@ -42,26 +51,28 @@ local RENDERERS = {
   OSPRay = { harness.build .. "/bench/raycast/ospray_driver" },
 }
 
-local function make_scene(volume, transfer, shading)
-  return { volume = volume, transfer = transfer, shading = shading }
+local function make_scene(volume, transfer, shading, side)
+  return { volume = volume, transfer = transfer, shading = shading, side = side }
 end
 
 local function describe(scene)
-  return ("%s, %s, %s"):format(scene.volume.name, scene.transfer, scene.shading)
+  local size = scene.side and (", %d²"):format(scene.side) or ""
+  return ("%s, %s, %s%s"):format(scene.volume.name, scene.transfer:gsub("^ct_", ""), scene.shading, size)
 end
 
 local function picture(renderer, scene)
-  return ("%s/%s_%s.png"):format(harness.work, renderer:lower(), (describe(scene):gsub(", ", "_")))
+  return ("%s/%s_%s.png"):format(harness.work, renderer:lower(), (describe(scene):gsub("%W+", "_")))
 end
 
----@param options { frames: integer?, size: string?, output: string? }?
+---@param options { frames: integer?, size: string?, output: string?, flags: bench.Command? }?
 local function render(renderer, scene, options)
   options = options or {}
   local answer, process = harness.run_json {
     RENDERERS[renderer],
-    TEMPLATES .. scene.volume.name .. ".nii.gz",
-    { "-o", options.output or picture(renderer, scene), "--size", options.size or "1024x1024", "--step", 1 },
-    { "--azimuth", 20, "--elevation", 15, "--distance", 2.4 * scene.volume.longest_side },
+    scans.path(scene.volume),
+    { "-o", options.output or picture(renderer, scene), "--distance", scans.distance(scene.volume) },
+    { "--size", options.size or ("%dx%d"):format(scene.side or 1024, scene.side or 1024) },
+    options.flags or { "--step", 1, "--azimuth", 20, "--elevation", 15 },
     { "--transfer", FOLDER .. scene.transfer .. ".txt" },
     scene.shading == "unshaded" and { "--no-shading" } or {},
     options.frames and { "--frames", options.frames } or {},
@@ -81,17 +92,56 @@ local function contenders(measure)
   return all
 end
 
-local function frame_time(scene, target, aim)
+local function frame_time(scene, views, rounds)
   render("clengine", scene) -- fills the driver's kernel cache
+  local figures = harness.in_turns(
+    contenders(function(renderer)
+      return render(renderer, scene, { frames = harness.quick and 2 or views }).frame_ms
+    end),
+    { rounds = rounds }
+  )
   harness.compare {
     label = "Frame: " .. describe(scene),
     unit = "ms",
-    figures = harness.in_turns(contenders(function(renderer)
-      return render(renderer, scene, { frames = harness.quick and 2 or 8 }).frame_ms
-    end)),
-    target = target,
-    aim = aim,
+    figures = figures,
+    target = TARGET,
+    aim = AIM,
   }
+end
+
+local function slowest_view(scene)
+  local best = {}
+  for _ = 1, 3 do
+    local times = render("clengine", scene, { frames = 8 }).frame_ms
+    for _, side in ipairs { "front", "back", "left", "right", "top", "bottom" } do
+      times[#times + 1] = render("clengine", scene, { flags = { "--step", 1, "--from", side } }).frame_ms[1]
+    end
+    for view, time in ipairs(times) do
+      best[view] = math.min(best[view] or time, time)
+    end
+  end
+  harness.limit {
+    label = "Slowest view: " .. describe(scene),
+    unit = "times",
+    figure = math.max(table.unpack(best)) / harness.median(best),
+    at_most = 2,
+  }
+end
+
+local function chosen_step(scene)
+  local step
+  local medians = harness.in_turns {
+    usual = function()
+      return render("clengine", scene, { frames = 3, flags = { "--step", 0.5 } }).frame_ms
+    end,
+    chosen = function()
+      local answer = render("clengine", scene, { frames = 3, flags = {} })
+      step = answer.step
+      return answer.frame_ms
+    end,
+  }
+  local label = ("Chosen step of %g: %s"):format(step, describe(scene))
+  harness.limit { label = label, unit = "times", figure = medians.chosen / medians.usual }
 end
 
 local function agreement(volume)
@@ -122,29 +172,25 @@ local function first_png(volume)
   }
 end
 
-local function memory(volume)
-  local function peak(size)
-    return function()
-      return select(2, render("clengine", make_scene(volume, "surface", "shaded"), { size = size })).peak_mib
-    end
+---@param labels string? a segmentation's file
+local function memory(volume, transfer, labels)
+  local function ours()
+    local options = { size = "64x64", flags = labels and { "--labels", labels } }
+    return select(2, render("clengine", make_scene(volume, transfer, "shaded"), options)).peak_mib
   end
   local function driver()
     return harness.run({ harness.clengine, harness.root .. "/examples/saxpy.lua" }).peak_mib
   end
-  local peaks = harness.in_turns(
-    { small = peak "64x64", whole = peak "1024x1024", driver = driver },
-    { warm_up = true }
-  )
+  local peaks = harness.in_turns({ ours = ours, driver = driver }, { warm_up = true })
   harness.limit {
-    label = ("Memory beyond the driver's %.0f MiB, at 64x64: %s"):format(peaks.driver, volume.name),
-    unit = "MiB",
-    figure = peaks.small - peaks.driver,
-    at_most = 6 * volume.bytes / MIB,
-  }
-  harness.limit {
-    label = "What a 1024x1024 picture and its PNG add",
-    unit = "MiB",
-    figure = peaks.whole - peaks.small,
+    label = ("Memory beyond the driver's %.0f MiB: %s%s"):format(
+      peaks.driver,
+      volume.name,
+      labels and ", labels" or ""
+    ),
+    unit = "times",
+    figure = (peaks.ours - peaks.driver) * 2 ^ 20 / (scans.count(volume) * cl.sizeof(volume.type)),
+    at_most = labels and 3.5 or 2.5,
   }
 end
 
@@ -163,77 +209,55 @@ local function growth(volume)
   }
 end
 
---- Gathers a second, counting each lane's.
-local function gather_rate()
-  local ENTRIES, ITEMS, ROUNDS = 1024, 256, 1 << 14
-  local context <close> = cl.context()
-  local kernel =
-    context:program_file(FOLDER .. "reads.cl", { defines = { ENTRIES = ENTRIES } }):kernel "read_quads"
-  local table_of_quads, results, least =
-    context:buffer("uint4", ENTRIES), context:buffer("uint", ITEMS), math.huge
-  for _ = 1, 6 do
-    local started = cl.clock()
-    kernel:enqueue({ global = ITEMS, group = 1 }, table_of_quads, ROUNDS, results):wait()
-    least = math.min(least, cl.clock() - started)
-  end
-  return ITEMS * ROUNDS * cl.vector_width(context.device) / least
-end
-
-local function gathers(volume)
-  local GATHERS_PER_SAMPLE = { unshaded = 2, shaded = 5 }
-  local contenders_by_name = { machine = gather_rate }
-  for shading, count in pairs(GATHERS_PER_SAMPLE) do
-    contenders_by_name[shading] = function()
-      local answer = render("clengine", make_scene(volume, "translucent", shading), { frames = 3 })
-      return count * answer.samples / #answer.frame_ms / (harness.median(answer.frame_ms) / 1000)
-    end
-  end
-  local rates = harness.in_turns(contenders_by_name)
-  harness.limit { label = "Gathers: the machine's rate", unit = "G/s", figure = rates.machine / 1e9 }
-  for _, shading in ipairs { "unshaded", "shaded" } do
-    harness.limit {
-      label = "Gathers: share of that rate, translucent, " .. shading,
-      unit = "%",
-      figure = 100 * rates[shading] / rates.machine,
-    }
-  end
-end
-
 local cases = {}
 
---- Cases on the large volume are optional.
-local function add_case(name, volume, measure)
-  local is_large = volume == CH2BETTER
+--- The clinical and large cases are slow, and run only if asked for.
+local function add_case(name, measure, ...)
+  local arguments = table.pack(...)
   cases[#cases + 1] = {
-    name = (is_large and "large-" or "") .. name,
-    optional = is_large,
+    name = name,
+    optional = name:find "^clinical%-" or name:find "^large%-",
     run = function()
-      measure(volume)
+      measure(table.unpack(arguments, 1, arguments.n))
     end,
   }
 end
 
 for _, transfer in ipairs { "surface", "translucent" } do
   for _, shading in ipairs { "shaded", "unshaded" } do
-    add_case(transfer .. "-" .. shading, CH2, function(volume)
-      frame_time(make_scene(volume, transfer, shading), 3, 10)
-    end)
+    add_case(transfer .. "-" .. shading, frame_time, make_scene(CH2, transfer, shading), 8)
   end
 end
-add_case("psnr", CH2, agreement)
-add_case("first-png", CH2, first_png)
-add_case("memory", CH2, memory)
-add_case("growth", CH2, growth)
-add_case("gathers", CH2, gathers)
-table.insert(cases, { name = "scale", run = scale.run })
-table.insert(cases, { name = "loading", run = scale.loading })
-for _, transfer in ipairs { "surface", "translucent" } do
-  add_case(transfer .. "-shaded", CH2BETTER, function(volume)
-    frame_time(make_scene(volume, transfer, "shaded"), 5)
-  end)
+for _, transfer in ipairs { "bone", "translucent" } do
+  for _, shading in ipairs { "shaded", "unshaded" } do
+    local scene = make_scene(CLINICAL, "ct_" .. transfer, shading)
+    add_case(("clinical-%s-%s"):format(transfer, shading), frame_time, scene, 8, 1)
+  end
 end
-add_case("psnr", CH2BETTER, agreement)
-add_case("memory", CH2BETTER, memory)
-table.insert(cases, { name = "large-dicom", optional = true, run = scale.slopes })
+for _, other in ipairs {
+  { "vessels", scans.VESSELS, "ct_bone", "shaded" },
+  { "512", scans.HEAD_512, "surface", "shaded" },
+  { "512-translucent", scans.HEAD_512, "translucent", "unshaded" },
+  { "float", scans.FLOAT, "ct_bone", "shaded" },
+  { "thick", scans.THICK, "ct_bone", "shaded" },
+  { "few-pixels", CLINICAL, "ct_translucent", "shaded", 512 },
+  { "many-pixels", CLINICAL, "ct_bone", "shaded", 2048 },
+} do
+  add_case("large-" .. other[1], frame_time, make_scene(table.unpack(other, 2)), 3, 1)
+end
+for _, transfer in ipairs { "bone", "translucent" } do
+  add_case("clinical-views-" .. transfer, slowest_view, make_scene(CLINICAL, "ct_" .. transfer, "unshaded"))
+  add_case("clinical-step-" .. transfer, chosen_step, make_scene(CLINICAL, "ct_" .. transfer, "shaded"))
+end
+add_case("psnr", agreement, CH2)
+add_case("first-png", first_png, CH2)
+add_case("cold", cold)
+add_case("memory", memory, CH2BETTER, "surface")
+add_case("memory-labels", memory, CH2BETTER, "surface", harness.scans .. "/aal.nii.gz")
+add_case("clinical-memory", memory, CLINICAL, "ct_bone")
+add_case("large-dicom", scale.slopes)
+add_case("growth", growth, CH2)
+add_case("scale", scale.run)
+add_case("loading", scale.loading)
 
 harness.main { name = "raycast", title = "Ray caster", method = METHOD, cases = cases }

@@ -1,6 +1,6 @@
-// Renders an 8-bit RAS NIfTI volume with OSPRay's SciVis renderer, from the flags of scripts/raycast.lua.
-// The first view is written to the output file, and pays for OSPRay's set-up. With --frames, a timed turn
-// follows. Objects live until the process ends.
+// Renders an RAS NIfTI volume of uint8, int16 or float32 with OSPRay's SciVis renderer, from the flags of
+// scripts/raycast.lua. The first view is written to the output file, and pays for OSPRay's set-up. With
+// --frames, a timed turn follows. Objects live until the process ends.
 #include <getopt.h>
 #include <math.h>
 #include <stdbool.h>
@@ -14,7 +14,7 @@
 #include <ospray/version.h>
 #include <png.h>
 
-enum { LEVELS = 256, MAX_KNOTS = 256 };
+enum { LEVELS = 4096, MAX_KNOTS = 256 };
 
 typedef struct {
     const char *volume, *output, *transfer;
@@ -107,12 +107,15 @@ static void set_transfer_function(OSPVolumetricModel model, const char *path)
     static float colours[LEVELS][3], extinctions[LEVELS];
     knot knots[MAX_KNOTS];
     const int count = read_knots(path, knots);
+    const double first = knots[0].value, last = knots[count - 1].value;
+    const int levels = (int)fmin(fmax(last - first + 1, 256), LEVELS);
     float density = 1;
-    for (int level = 0, upper = 1; level < LEVELS; level++) {
-        while (upper < count - 1 && knots[upper].value < level)
+    for (int level = 0, upper = 1; level < levels; level++) {
+        const double value = first + (last - first) * level / (levels - 1);
+        while (upper < count - 1 && knots[upper].value < value)
             upper++;
         const knot *low = &knots[upper - 1], *high = &knots[upper];
-        const double weight = fmin(fmax((level - low->value) / (high->value - low->value), 0), 1);
+        const double weight = fmin(fmax((value - low->value) / (high->value - low->value), 0), 1);
         float mixed[4];
         for (int i = 0; i < 4; i++)
             mixed[i] = (float)((1 - weight) * low->channels[i] + weight * high->channels[i]);
@@ -120,13 +123,13 @@ static void set_transfer_function(OSPVolumetricModel model, const char *path)
         extinctions[level] = -log1pf(-fminf(mixed[3], 0.9999F));
         density = fmaxf(density, extinctions[level]);
     }
-    for (int level = 0; level < LEVELS; level++)
+    for (int level = 0; level < levels; level++)
         extinctions[level] /= density;
 
     OSPTransferFunction function = ospNewTransferFunction("piecewiseLinear");
-    ospSetObject(function, "color", ospNewSharedData1D(colours, OSP_VEC3F, LEVELS));
-    ospSetObject(function, "opacity", ospNewSharedData1D(extinctions, OSP_FLOAT, LEVELS));
-    ospSetParam(function, "value", OSP_BOX1F, (const float[]){0, LEVELS - 1});
+    ospSetObject(function, "color", ospNewSharedData1D(colours, OSP_VEC3F, levels));
+    ospSetObject(function, "opacity", ospNewSharedData1D(extinctions, OSP_FLOAT, levels));
+    ospSetParam(function, "value", OSP_BOX1F, (const float[]){(float)first, (float)last});
     ospCommit(function);
     ospSetObject(model, "transferFunction", function);
     ospSetFloat(model, "densityScale", density);
@@ -140,14 +143,15 @@ static void set_vector(OSPObject object, const char *name, const double vector[3
 static OSPVolume load_volume(const char *path, scene *view)
 {
     const nifti_image *scan = nifti_image_read(path, true);
-    if (!scan || scan->datatype != DT_UINT8)
-        fail("not an 8-bit NIfTI volume", path);
+    if (!scan || (scan->datatype != DT_UINT8 && scan->datatype != DT_INT16 && scan->datatype != DT_FLOAT32))
+        fail("not a NIfTI volume of uint8, int16 or float32", path);
+    const OSPDataType type = scan->nbyper == 1 ? OSP_UCHAR : scan->nbyper == 2 ? OSP_SHORT : OSP_FLOAT;
     for (int axis = 0; axis < 3; axis++) {
         view->spacing[axis] = scan->pixdim[axis + 1];
         view->centre[axis] = (double)(scan->dim[axis + 1] - 1) * view->spacing[axis] / 2;
     }
     OSPVolume volume = ospNewVolume("structuredRegular");
-    ospSetObject(volume, "data", ospNewSharedData3D(scan->data, OSP_UCHAR, scan->nx, scan->ny, scan->nz));
+    ospSetObject(volume, "data", ospNewSharedData3D(scan->data, type, scan->nx, scan->ny, scan->nz));
     set_vector(volume, "gridSpacing", view->spacing);
     ospSetUInt(volume, "filter", OSP_VOLUME_FILTER_LINEAR);
     ospCommit(volume);

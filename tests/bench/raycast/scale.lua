@@ -7,7 +7,7 @@ local volumes = require "clengine.volume"
 
 local scale = {}
 
-local HEAD = "/usr/share/mricron/templates/ch2.nii.gz"
+local HEAD = harness.scans .. "/ch2.nii.gz"
 local SLICE_SIDE, SLICES = 256, 120
 --- Start-up is the same at both sizes, so what grows in proportion stays below ten.
 local MOST_GROWTH = { time = 10, memory = 10 }
@@ -42,7 +42,7 @@ end
 ---@param slope fun(slice: integer): number
 ---@return string folder
 local function dicom_series(count, slope)
-  local folder, values = harness.run({ "mktemp", "-d", harness.work .. "/XXXXXX" }).output:match "[^\n]+", {}
+  local folder, values = harness.folder(), {}
   for index = 0, SLICE_SIDE ^ 2 - 1 do
     local x, y = index % SLICE_SIDE / SLICE_SIDE - 0.5, index // SLICE_SIDE / SLICE_SIDE - 0.5
     values[#values + 1] = x * x + y * y < 0.16 and 1000 or -1000
@@ -127,7 +127,7 @@ function scale.loading()
     cl.write_file(stack[1] .. "." .. extension, header:format(sizes, name))
   end
   for _, case in ipairs {
-    { "ch2better, .nii.gz of 34 MiB inflated", (HEAD:gsub("ch2", "ch2better")) },
+    { "ch2better, .nii.gz of 34 MiB inflated", harness.scans .. "/ch2better.nii.gz" },
     { "ten ch2, .mhd of 68 MiB", stack[1] .. ".mhd" },
     { "ten ch2, .nhdr of 68 MiB", stack[1] .. ".nhdr" },
     { "480 DICOM slices of 60 MiB", dicom_series(4 * SLICES, unscaled) },
@@ -146,7 +146,7 @@ function scale.loading()
   end
 end
 
---- The peak memory for a series that is too large for the packed layout, in multiples of its pixels.
+--- The peak memory for a large series, in multiples of its pixels.
 function scale.slopes()
   local count = 20 * SLICES
   local function peak(slope)
@@ -166,6 +166,7 @@ function scale.slopes()
     figure = peak(function(slice)
       return 1 + slice / 1e4
     end),
+    at_most = 3.5,
   }
 end
 

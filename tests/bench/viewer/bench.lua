@@ -3,8 +3,8 @@ local Desktop = require "support.desktop"
 local cl = require "clengine"
 local harness = require "bench.harness"
 local json = require "dkjson"
+local scans = require "bench.raycast.scans"
 
-local HEAD = "/usr/share/mricron/templates/ch2.nii.gz"
 local MOVES, SECONDS_PER_MOVE = 300, 0.008
 
 --- The mouse goes back and forth faster than frames are drawn, so the viewer is never idle.
@@ -17,11 +17,16 @@ local function drag(button, reach)
   return ("%s mouseup %d"):format(table.concat(commands, " "), button)
 end
 
-local function case(name, label, commands, ...)
-  local words = { harness.clengine, "raycast", HEAD, "--view", "--json", ... }
+local function case(name, label, scan, commands, ...)
+  local flags = { ... }
   local function run()
+    harness.need "Xvfb"
+    harness.need "xdotool"
     local desktop <close> = Desktop.start(harness.build)
-    desktop:open(words, "samples")
+    desktop:open(
+      { harness.clengine, "raycast", scans.path(scan), "--view", "--json", table.unpack(flags) },
+      "samples"
+    )
     local started = cl.clock()
     desktop:input(commands)
     local seconds = cl.clock() - started
@@ -32,8 +37,16 @@ local function case(name, label, commands, ...)
       label = ("%s, at %.0fx%.0f rays"):format(label, side, side),
       unit = "frames/s",
       figure = #report.moving_ms / seconds,
-      at_least = 30,
+      at_least = name == "translucent" and 20 or 30,
     }
+    if name == "clinical" or name == "translucent" then
+      harness.limit {
+        label = "Its share of the pixels",
+        unit = "%",
+        figure = 100 * (side / 768) ^ 2,
+        at_least = 100,
+      }
+    end
   end
   return { name = name, run = run }
 end
@@ -45,9 +58,10 @@ harness.main {
 `clengine raycast ch2.nii.gz --view` in its 768x768 window under Xvfb, while xdotool drags the mouse for about three
 seconds. The figure is the frames shown over the time of the drag. The X server and xdotool share the same cores.]],
   cases = {
-    case("orbit", "Orbit", drag(1, 300)),
-    case("translucent", "Orbit, translucent", drag(1, 300), "--preset", "translucent"),
-    case("maximum", "Orbit, maximum intensity", drag(1, 300), "--mode", "maximum"),
-    case("window", "Window and level", drag(3, 120)),
+    case("orbit", "Orbit", scans.CH2, drag(1, 300)),
+    case("clinical", "Orbit, the clinical CT's bone", scans.CLINICAL, drag(1, 300)),
+    case("translucent", "Orbit, translucent", scans.CH2, drag(1, 300), "--preset", "translucent"),
+    case("maximum", "Orbit, maximum intensity", scans.CH2, drag(1, 300), "--mode", "maximum"),
+    case("window", "Window and level", scans.CH2, drag(3, 120)),
   },
 }

@@ -1,0 +1,2 @@
+--- A public name of clengine.miner.distributed.
+return (require "clengine.miner.distributed")

@@ -1,0 +1,2 @@
+--- A public name of clengine.raycast.view.
+return (require "clengine.raycast.view")

@@ -1,0 +1,82 @@
+--- The options that say how to read a file.
+local errors = require "clengine.errors"
+local grid = require "clengine.volume.grid"
+local options = require "clengine.options"
+
+local reading = {}
+
+---@class clengine.RawLayout
+---@field dims integer[] three, or four for a series of volumes
+---@field type string such as "int16" or "short"
+---@field endian ("little"|"big")? little by default
+---@field offset integer? bytes before the first voxel
+---@field spacing number[]? in mm
+
+---@class clengine.LoadOptions
+---@field index integer? which volume of a 4-D file, from 1
+---@field series (integer|string)? of a DICOM folder: a place in its list, or a UID
+---@field downsample integer? the side of the blocks of voxels to average
+---@field max_bytes (integer|fun(is_streamed: boolean?): integer)? a larger volume is refused before it is read
+---@field max_voxels integer? the same
+---@field max_axis integer? the same, for the voxels along one axis
+---@field raw clengine.RawLayout? the file is bare voxels
+---@field on_progress fun(done: integer, total: integer, noun: string)? as a DICOM folder's files and slices are read
+
+local count = options.integer(1)
+
+--- A choice that is made in any case, or under another name.
+---@param names string[]
+---@param others table<string, string>
+---@return clengine.OptionKind
+local function name_among(names, others)
+  local kind = options.choice(names)
+  return options.like(kind, {
+    accept = function(value)
+      local name = tostring(value):lower()
+      return kind.accept(others[name] or name)
+    end,
+  })
+end
+
+local TYPES =
+  { "uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "float32", "float64" }
+
+-- stylua: ignore
+reading.LOAD = options.declare {
+  "Reading",
+  { "series", options.either(count, options.of_type "string"), expected = "a whole number from 1, or a UID", form = "N",
+    read = function(word) return math.tointeger(word:match "^%d+$") or word end,
+    help = "Of a DICOM folder: its number in the list, or its UID." },
+  { "index", count, help = "Which volume of a 4-D file, from 1." },
+  { "downsample", count, help = "Average blocks of N x N x N voxels, to fit in memory." },
+  { "raw", options.of_type "table" },
+  { "max_bytes", options.either(count, options.of_type "function") },
+  { "max_voxels", count },
+  { "max_axis", count },
+  { "on_progress", options.of_type "function" },
+}
+
+-- stylua: ignore
+reading.RAW = options.declare({
+  "Reading",
+  { "dims", options.list(count, 3, 4), form = "XxYxZ[xT]", help = "Read bare voxels, with x fastest." },
+  { "type", name_among(TYPES, grid.TYPE_NAMES), help = "" },
+  { "endian", name_among({ "little", "big" }, {}), default = "little", help = "" },
+  { "offset", options.integer(0), default = 0, form = "BYTES", help = "Before the first voxel." },
+  { "spacing", options.list(options.positive(), 3), default = { 1, 1, 1 }, form = "X,Y,Z", help = "In mm." },
+}, "raw")
+
+--- A checked copy.
+---@param call string
+---@param given clengine.LoadOptions?
+---@return clengine.LoadOptions
+function reading.check(call, given)
+  local checked = reading.LOAD:check(call, given)
+  checked.raw = checked.raw and reading.RAW:check(call, checked.raw)
+  if checked.raw and not (checked.raw.dims and checked.raw.type) then
+    errors.raise("bare voxels need both %s and %s", options.mention "raw.dims", options.mention "raw.type")
+  end
+  return checked
+end
+
+return reading

@@ -1,0 +1,170 @@
+--- What every format's reader returns, and the steps from stored voxels to volumes that they share.
+local affine = require "clengine.volume.affine"
+local cl = require "clengine"
+local file = require "clengine.volume.file"
+local grid = require "clengine.volume.grid"
+
+local series = {}
+
+--- The 3-D volumes in one file or folder, not yet read.
+---@class clengine.VolumeSeries
+---@field dims integer[] as stored, and at least three
+---@field type string as stored, such as "int16"
+---@field count integer how many volumes there are
+---@field grid_dims integer[] of each volume
+---@field grid_type string the type of each volume's array
+---@field each fun(first: integer, last: integer, visit: fun(volume: clengine.Volume), layers: integer?) reads some, in order; where the format allows, in slabs of so many slices, each with its volume's affine
+---@field slab_type (fun(index: integer): string)? where slabs cost no more than the whole, and share a scale: their type
+---@field survey (fun(add: fun(voxels: clengine.Array, slope: number, intercept: number)): table)? where `each` rearranges the voxels: gives them all as stored, and returns fields for a description
+
+--- How a file's voxels are arranged.
+---@class clengine.VoxelLayout
+---@field path string
+---@field dims integer[] x fastest; any beyond the third count volumes
+---@field element string
+---@field part string? half of a complex element
+---@field is_swapped boolean?
+---@field affine clengine.Affine
+---@field slope number?
+---@field intercept number?
+---@field warnings string[]
+---@field modality string?
+
+--- A slab has at most this many voxels, unless one slice or block has more.
+series.SLAB_VOXELS = 1 << 25
+
+--- Up to this many voxels, speed matters more than memory, and a gzip file is inflated in one piece.
+series.MOST_INFLATED = 1 << 28
+
+series.HOST_IS_BIG_ENDIAN = ("=I2"):pack(1) == "\0\1"
+
+--- The warning for a file that does not say which way the patient lies.
+---@param assumed string such as "RAS"
+---@return string
+function series.unknown_orientation(assumed)
+  return "the orientation is unknown, so left and right may be swapped; taking " .. assumed
+end
+
+---@param path string
+function series.refuse_colour(path)
+  file.refuse(path, "it is a colour image; expected one number a voxel")
+end
+
+--- Refuses sizes that make no volume, and gives at least three. One voxel in three dimensions is a volume.
+---@param path string
+---@param sizes integer[]
+---@return integer[]
+function series.check_dims(path, sizes)
+  local shown, long_axes = table.concat(sizes, "x"), 0
+  for axis, size in ipairs(sizes) do
+    if not grid.is_count(size) then file.refuse(path, "its header gives the impossible size %s", shown) end
+    if axis <= 3 and size > 1 then long_axes = long_axes + 1 end
+  end
+  if #sizes == 0 then file.refuse(path, "it holds a single number, not a volume") end
+  if long_axes == 1 or #sizes == 1 then
+    file.refuse(path, "it is 1-D in space (size %s), not a volume", shown)
+  end
+  return table.move(sizes, 1, #sizes, 1, { 1, 1, 1 })
+end
+
+--- A float, since a bad header's product may overflow an integer.
+---@param layout clengine.VoxelLayout
+---@return number
+function series.bytes(layout)
+  local bytes = cl.sizeof(layout.element) * 1.0
+  for _, size in ipairs(layout.dims) do
+    bytes = bytes * size
+  end
+  return bytes
+end
+
+--- Makes a volume of an array as stored, and closes the array unless the volume has it.
+---@param layout clengine.VoxelLayout
+---@param stored clengine.Array whole slices
+---@return clengine.Volume
+function series.volume(layout, stored)
+  local _ <close> = not grid.TYPES[stored.type] and stored or nil
+  if layout.is_swapped then grid.native().swap(stored:view(layout.part or layout.element)) end
+  local voxels, step, origin = stored, 1, 0
+  if stored.type == "half" then
+    voxels = cl.array("float", stored)
+  elseif not grid.TYPES[stored.type] then
+    voxels, step, origin = grid.native().narrow(stored)
+  end
+  local slope, intercept = layout.slope or 1, layout.intercept or 0
+  if not (grid.is_finite(slope * step) and grid.is_finite(intercept + slope * origin)) then
+    file.refuse(layout.path, "its values overflow when multiplied by its slope of %g", slope)
+  end
+  return grid.new {
+    voxels = voxels,
+    dims = { layout.dims[1], layout.dims[2], #voxels // (layout.dims[1] * layout.dims[2]) },
+    affine = layout.affine,
+    slope = slope * step,
+    intercept = intercept + slope * origin,
+    warnings = layout.warnings,
+    modality = layout.modality,
+  }
+end
+
+--- How many slices to read at once, so that a scan larger than memory can be gone through.
+---@param dims integer[]
+---@param multiple integer
+---@return integer
+function series.slab_layers(dims, multiple)
+  return math.max(1, series.SLAB_VOXELS // (dims[1] * dims[2]) // multiple) * multiple
+end
+
+--- A series whose `each` is still to be set.
+---@param layout clengine.VoxelLayout
+---@return clengine.VolumeSeries
+---@return integer voxels in one volume
+function series.new(layout)
+  local dims, bytes = layout.dims, series.bytes(layout)
+  if bytes >= 2 ^ 53 then
+    file.refuse(layout.path, "its header gives the impossible size %s", table.concat(dims, "x"))
+  end
+  if not affine.is_usable(layout.affine) then
+    file.refuse(layout.path, "its header gives an impossible spacing or direction")
+  end
+  local voxels = dims[1] * dims[2] * dims[3]
+  local made = {
+    dims = dims,
+    type = grid.TYPE_NAMES[layout.element] or layout.element,
+    count = math.floor(bytes) // cl.sizeof(layout.element) // voxels,
+    grid_dims = { table.unpack(dims, 1, 3) },
+    grid_type = grid.TYPES[layout.element] and layout.element or "float",
+  }
+  return made, voxels
+end
+
+--- Volumes that follow one another in a plain or gzip file, whose size is checked now.
+---@param layout clengine.VoxelLayout
+---@param start number the bytes before them
+---@param open fun(): clengine.VoxelFile
+---@return clengine.VolumeSeries
+function series.contiguous(layout, start, open)
+  local checked <close> = open()
+  checked:expect(start + series.bytes(layout))
+  local made = series.new(layout)
+  local area, depth = layout.dims[1] * layout.dims[2], layout.dims[3]
+  if grid.TYPES[layout.element] and (not checked.is_gzip or area * depth > series.MOST_INFLATED) then
+    function made.slab_type()
+      return layout.element
+    end
+  end
+  function made.each(first, last, visit, layers)
+    local source <close> = open()
+    source:expect(checked.promised)
+    for index = first, last do
+      for slice = 0, depth - 1, layers or depth do
+        local count = math.min(layers or depth, depth - slice)
+        local offset = math.floor(start) + ((index - 1) * depth + slice) * area * cl.sizeof(layout.element)
+        local is_last = index == last and slice + count == depth
+        visit(series.volume(layout, source:read(offset, layout.element, count * area, is_last)))
+      end
+    end
+  end
+  return made
+end
+
+return series

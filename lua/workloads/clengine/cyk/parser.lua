@@ -1,0 +1,299 @@
+--- Parses sentences under one grammar: tokens in, results out.
+local Engine = require "clengine.cyk.engine"
+local Grammar = require "clengine.cyk.grammar"
+local batches = require "clengine.cyk.batches"
+local cl = require "clengine"
+local class = require "clengine.class"
+local counts = require "clengine.cyk.counts"
+local declared = require "clengine.cyk.options"
+local errors = require "clengine.errors"
+local lists = require "clengine.cyk.lists"
+local sentences = require "clengine.cyk.sentences"
+local trees = require "clengine.cyk.trees"
+
+local MIB = 1 << 20
+local MAX_CHART_TOKENS = 500
+
+---@class clengine.cyk.Result
+---@field accepted boolean
+---@field length integer? in tokens; none for a line that was too long to split
+---@field reason string? why it was rejected or refused
+---@field unknown { word: clengine.cyk.Symbol, position: integer }? the first word that the grammar lacks
+---@field refused boolean? it was too long to parse
+---@field count string?
+---@field approximate boolean?
+---@field tree string?
+---@field derivation clengine.cyk.Tree?
+---@field labels any[]?
+---@field log2p number?
+---@field weight number?
+---@field tokens clengine.cyk.Symbol[]?
+---@field chart clengine.cyk.Symbol[][][]? by span length, then by start
+
+---@class clengine.cyk.Parser: clengine.Closable
+---@field grammar clengine.cyk.Grammar
+---@field options clengine.cyk.Options
+---@field seconds number spent on parsing so far, without building kernels
+---@field private context clengine.Context
+---@field private engines clengine.cyk.Engine[]
+---@field private budget integer
+---@field private memory clengine.Buffer? kept between batches, and shared by the engines
+---@field private needs table<integer, number> bytes, by sentence length
+local Parser = class.new "parser"
+
+---@param context clengine.Context
+---@param grammar clengine.cyk.Grammar
+---@param options clengine.cyk.Options?
+---@return clengine.cyk.Parser
+function Parser.new(context, grammar, options)
+  errors.expect(cl.kind(context) == "context", "cyk.parser", "a context first", context)
+  errors.expect(getmetatable(grammar) == Grammar, "cyk.parser", "a grammar after the context", grammar)
+  options = declared.check(options)
+  local engines = {}
+  if options.count then engines[1] = Engine.new(context, grammar, "count", options) end
+  if options.best then engines[#engines + 1] = Engine.new(context, grammar, "best", options) end
+  engines[1] = engines[1] or Engine.new(context, grammar, "accept", options)
+  local budget = math.min(math.floor(options.memory * MIB), context.device.max_allocation)
+  return setmetatable({
+    context = context,
+    grammar = grammar,
+    options = options,
+    engines = engines,
+    budget = budget,
+    needs = {},
+    seconds = 0,
+  }, Parser)
+end
+
+class.closable(Parser, function(self)
+  for _, engine in ipairs(self.engines) do
+    engine:close()
+  end
+  if self.memory then self.memory:close() end
+  self.engines, self.memory = {}, nil
+end)
+
+--- The bytes that a sentence of this length needs.
+---@private
+---@param length integer
+---@return number
+function Parser:need(length)
+  if not self.needs[length] then
+    local most = 0
+    for _, engine in ipairs(self.engines) do
+      most = math.max(most, batches.least_memory(engine, length, self.options.schedule))
+    end
+    self.needs[length] = most
+  end
+  return self.needs[length]
+end
+
+--- The longest sentence that the budget allows.
+---@private
+---@param too_long integer a length that it does not
+---@return integer
+function Parser:longest(too_long)
+  local fits = 0
+  while too_long - fits > 1 do
+    local middle = (fits + too_long) // 2
+    if self:need(middle) <= self.budget then
+      fits = middle
+    else
+      too_long = middle
+    end
+  end
+  return fits
+end
+
+--- Why a sentence of this length cannot be parsed, if it cannot.
+---@private
+---@param length integer
+---@param is_cut boolean whether the sentence goes on after that many tokens
+---@return string?
+function Parser:refusal(length, is_cut)
+  local function subject()
+    return ("%s%d tokens"):format(is_cut and "the first " or "", length)
+  end
+  if self.options.chart and length > MAX_CHART_TOKENS then
+    return ("%s are too many for a chart to be shown; the limit is %d"):format(subject(), MAX_CHART_TOKENS)
+  end
+  if length == 0 or self:need(length) <= self.budget then return nil end
+  local mib = self:need(length) / MIB
+  return ("%s need %s MiB; the limit is %d tokens within %s of %.6g MiB"):format(
+    subject(),
+    (mib < 1000 and "%.4g" or "%.0f"):format(mib),
+    self:longest(length),
+    self.budget == self.context.device.max_allocation and "the device's largest buffer" or "the memory budget",
+    self.budget / MIB
+  )
+end
+
+---@private
+---@param batch clengine.cyk.Batch
+---@return clengine.Buffer
+function Parser:memory_for(batch)
+  local bytes = batch.slots * batch.plan.slot_bytes
+  if not self.memory or #self.memory < bytes then
+    if self.memory then self.memory:close() end
+    self.memory = nil
+    self.memory = self.context:buffer("uchar", bytes)
+  end
+  return self.memory
+end
+
+---@private
+---@param engine clengine.cyk.Engine
+---@param job { result: clengine.cyk.Result, tokens: clengine.cyk.Symbol[] }
+---@param outcome table
+function Parser:record(engine, job, outcome)
+  local result = job.result
+  result.accepted = outcome.accepted == 1
+  if engine.mode == "count" then
+    local count, is_approximate = counts.format(outcome)
+    result.count, result.approximate = count, is_approximate or nil
+  elseif engine.mode == "best" and result.accepted then
+    local cost
+    result.derivation, result.labels, cost = trees.build(engine, job.tokens, outcome.derivation)
+    result.tree = trees.format(result.derivation)
+    if self.grammar.weights == "costs" then
+      result.weight = cost
+    else
+      result.log2p = 0.0 - cost
+    end
+  end
+end
+
+--- Parses sentences in batches, and returns those whose charts need more entries than they were given.
+---@private
+---@param engine clengine.cyk.Engine
+---@param jobs table[] each the sentence's word numbers, with its `tokens` and `result`
+---@param is_optimistic boolean
+---@return table[]
+function Parser:run_jobs(engine, jobs, is_optimistic)
+  local wants_chart = self.options.chart and engine == self.engines[1]
+  local limits = {
+    budget = self.budget,
+    schedule = self.options.schedule,
+    is_alone = wants_chart,
+    is_optimistic = is_optimistic,
+  }
+  local first, overflowed = 1, {}
+  while first <= #jobs do
+    local batch = batches.next(engine, jobs, first, limits)
+    local memory = self:memory_for(batch)
+    self.seconds = self.seconds - engine:finish_building(batch.by_rows, memory)
+    for i, outcome in ipairs(engine:run(batch, memory)) do
+      local job = jobs[first + i - 1]
+      if outcome.has_overflowed then
+        overflowed[#overflowed + 1] = job
+      else
+        self:record(engine, job, outcome)
+        if wants_chart then job.result.chart = engine:read_chart(batch, memory, outcome) end
+      end
+    end
+    first = first + #batch
+  end
+  return overflowed
+end
+
+---@private
+---@param engine clengine.cyk.Engine
+---@param parsable { result: clengine.cyk.Result, tokens: clengine.cyk.Symbol[] }[] longest first
+function Parser:run_engine(engine, parsable)
+  local jobs, word_numbers = {}, engine.form.word_numbers
+  for _, sentence in ipairs(parsable) do
+    local tokens = sentence.tokens
+    local job = { result = sentence.result, tokens = tokens }
+    for i = 1, #tokens do
+      job[i] = word_numbers[tokens[i]] or 0
+    end
+    if #tokens > 0 then
+      jobs[#jobs + 1] = job
+    else
+      local count = engine.empty_count or counts.ZERO
+      local accepted = engine.form.start.is_nullable and 1 or 0
+      self:record(engine, job, { accepted = accepted, digits = count.digits, scale = count.scale })
+    end
+  end
+  self:run_jobs(engine, self:run_jobs(engine, jobs, true), false)
+end
+
+--- A sentence's tokens, and its result as far as that is known without parsing.
+---@private
+---@param sentence string|clengine.cyk.Symbol[]
+---@return clengine.cyk.Symbol[] tokens
+---@return clengine.cyk.Result result
+function Parser:tokenise(sentence)
+  local terminals, tokens, is_cut = self.grammar.terminals, sentence, false
+  if type(sentence) == "string" then
+    local split = self.options.chars and sentences.characters or sentences.words
+    tokens, is_cut = split(sentence, terminals)
+  end
+  errors.expect(type(tokens) == "table", "parse", "a sentence: a string or a list of tokens", sentence)
+  ---@cast tokens clengine.cyk.Symbol[]
+  if tokens == sentence then lists.check(tokens, "parse", "token") end
+  local result = { accepted = false, length = not is_cut and #tokens or nil }
+  for position = 1, #tokens do
+    local word = tokens[position]
+    if not terminals[word] then
+      errors.expect(Grammar.is_symbol(word), "parse: token " .. position, "a string or a number", word)
+      result.unknown = { word = word, position = position }
+      result.reason = ("unknown word %s at position %d"):format(errors.describe(word), position)
+      local hint = sentences.hint(word, terminals)
+      if hint then result.reason = ("%s (%s)"):format(result.reason, hint) end
+      break
+    end
+  end
+  local refusal = (self.options.chart or not result.unknown) and self:refusal(#tokens, is_cut)
+  if refusal then
+    result.refused, result.reason = true, refusal
+  else
+    result.count = self.options.count and "0" or nil
+    if self.options.chart then
+      result.tokens, result.chart = tokens, {}
+    end
+  end
+  return tokens, result
+end
+
+--- Parses many sentences side by side.
+---@param list (string|clengine.cyk.Symbol[])[]
+---@return clengine.cyk.Result[]
+function Parser:parse_all(list)
+  class.check(Parser, self, "parse_all")
+  errors.expect(type(list) == "table", "parse_all", "a list of sentences", list)
+  lists.check(list, "parse_all", "sentence")
+  local started = cl.clock()
+  local results, by_length, lengths, parsable = {}, {}, {}, {}
+  for i = 1, #list do
+    local tokens, result = self:tokenise(list[i])
+    results[i] = result
+    if result.chart or not result.reason then
+      if not by_length[#tokens] then
+        by_length[#tokens], lengths[#lengths + 1] = {}, #tokens
+      end
+      table.insert(by_length[#tokens], { tokens = tokens, result = result })
+    end
+  end
+  table.sort(lengths)
+  for i = #lengths, 1, -1 do
+    local group = by_length[lengths[i]]
+    table.move(group, 1, #group, #parsable + 1, parsable)
+  end
+
+  for _, engine in ipairs(self.engines) do
+    self:run_engine(engine, parsable)
+  end
+  self.seconds = self.seconds + cl.clock() - started
+  return results
+end
+
+---@param sentence string|clengine.cyk.Symbol[]
+---@return clengine.cyk.Result
+function Parser:parse(sentence)
+  class.check(Parser, self, "parse")
+  errors.expect(sentence ~= nil, "parse", "a sentence: a string or a list of tokens", sentence)
+  return self:parse_all({ sentence })[1]
+end
+
+return Parser

@@ -1,0 +1,113 @@
+--- Where everything lies in the memory of one chart, as kernels/cyk/ reads it.
+local cl = require "clengine"
+local tables = require "clengine.cyk.tables"
+
+local plan = {}
+
+local ALIGNMENT = 128 -- that of the widest vector, double16
+local USUAL_ENTRIES_PER_CELL = 64
+
+---@param names string
+---@param type string
+---@param fields table[]
+---@return table[]
+local function add_fields(names, type, fields)
+  for name in names:gmatch "%S+" do
+    fields[#fields + 1] = { name, type }
+  end
+  return fields
+end
+
+local GRAMMAR_FIELDS = "pairs wide_pairs first_symbol nodes start edges strips strip_depth relays levels forward_levels "
+  .. table.concat(tables.NAMES, " ")
+local MEMORY_FIELDS = "slot_bytes cells entries drafts heads head_stride tails divisions stack steps_per_token "
+  .. "draft_bytes draft_values draft_edges draft_strips trace_quota"
+
+plan.Plan = cl.struct(
+  "cyk_plan",
+  add_fields(
+    GRAMMAR_FIELDS .. " sentences entry_count by_rows",
+    "uint",
+    add_fields(MEMORY_FIELDS, "ulong", {})
+  )
+)
+
+plan.Outcome = cl.struct(
+  "cyk_outcome",
+  add_fields("accepted steps entries height", "uint", { { "digits", "ulong" }, { "scale", "long" } })
+)
+
+--- Places parts one after another, and returns their total. Sizes may be floats, which cannot wrap round.
+---@param fields table<string, number>
+---@param parts { [1]: string, [2]: number }[]
+---@param offset number
+---@return number
+local function place(fields, parts, offset)
+  for _, part in ipairs(parts) do
+    fields[part[1]] = tables.round_up(offset --[[@as integer]], ALIGNMENT)
+    offset = fields[part[1]] + part[2]
+  end
+  return tables.round_up(offset --[[@as integer]], ALIGNMENT)
+end
+
+--- The bytes of a cyk_entry, and also of a cyk_division.
+---@param engine clengine.cyk.Engine
+---@return integer
+function plan.entry_bytes(engine)
+  return engine.value_bytes + 8
+end
+
+--- The fields of a cyk_plan for sentences of up to `length` tokens.
+---@param engine clengine.cyk.Engine
+---@param length number
+---@param by_rows boolean
+---@param is_optimistic boolean? to give a sparse chart the entries that most sentences need, not all that it could
+---@return table<string, number>
+function plan.make(engine, length, by_rows, is_optimistic)
+  local sizes, value, fields = engine.tables.sizes, engine.value_bytes, {}
+  for name, size in pairs(sizes) do
+    fields[name] = size
+  end
+  length = length + 0.0
+  fields.steps_per_token = engine.mode == "best" and 2 * engine.form.longest_chain or 0
+  if engine.layout == "bits" then
+    local blocks = length // (32 * engine.width) + 1
+    local words = length * (blocks + 1) * engine.width + blocks * (length // 32 + 1)
+    fields.slot_bytes = place({}, { { "bits", sizes.nodes * words * 4 } }, 0)
+    return fields
+  end
+
+  local is_dense, symbols, cells =
+    engine.layout == "dense", sizes.nodes - sizes.first_symbol, length * (length + 1) / 2
+  fields.entry_count = cells * symbols
+  if is_optimistic and not is_dense then
+    fields.entry_count = math.min(fields.entry_count, cells * USUAL_ENTRIES_PER_CELL + 4 * symbols)
+  end
+  fields.head_stride = cells // 2 * 2 + 1 -- odd, to spread the symbols over the cache's sets
+  fields.by_rows = by_rows and 1 or 0
+  local flag_bytes = 8 + 16 * ((sizes.nodes + 63) // 64)
+  if engine.work_group > 1 then
+    flag_bytes = symbols + sizes.relays + (is_dense and 0 or sizes.nodes + sizes.relays)
+  end
+  fields.draft_bytes = place(fields, {
+    { "draft_values", (sizes.nodes + sizes.relays) * value },
+    { "draft_edges", engine.mode == "count" and 0 or (symbols + sizes.relays) * 4 },
+    { "draft_strips", 2 * sizes.strips * value },
+  }, flag_bytes)
+
+  local columns = by_rows and cells or length
+  local drafts = is_dense and (by_rows and 2 * length or 2) or columns
+  local traced = engine.mode == "best" and length + 1 or 0
+  fields.slot_bytes = place(fields, {
+    { "cells", cells * 8 },
+    { "entries", fields.entry_count * plan.entry_bytes(engine) },
+    { "drafts", drafts * fields.draft_bytes },
+    { "heads", is_dense and symbols * fields.head_stride * value or 0 },
+    { "tails", is_dense and columns * sizes.wide_pairs * value or 0 },
+    { "divisions", traced * (math.min(engine.form.longest_rule, length) + 1) * plan.entry_bytes(engine) },
+    { "stack", traced * 16 },
+  }, 0)
+  return fields
+end
+
+return plan

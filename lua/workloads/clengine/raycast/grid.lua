@@ -1,0 +1,292 @@
+--- A volume on the device, with its map of empty space.
+local Store = require "clengine.raycast.store"
+local Survey = require "clengine.raycast.survey"
+local cl = require "clengine"
+local errors = require "clengine.errors"
+local geometry = require "clengine.geometry"
+local layout = require "clengine.raycast.layout"
+local options = require "clengine.options"
+local shapes = require "clengine.shapes"
+local volumes = require "clengine.volume"
+
+---@class clengine.raycast.Grid
+---@field context clengine.Context
+---@field voxel string the type
+---@field dims integer[]
+---@field count integer
+---@field slope number
+---@field intercept number
+---@field modality string?
+---@field min number as stored; find_range sets these three
+---@field max number
+---@field is_finite boolean whether every voxel is
+---@field centre clengine.Vector
+---@field half_axes clengine.Vector[] from there to the middles of three faces of its box
+---@field radius number
+---@field finest_spacing number
+---@field to_voxels number[][]
+---@field map_dims integer[]
+---@field description clengine.Buffer one Grid struct
+---@field voxels clengine.raycast.Store
+---@field map clengine.Buffer
+local Grid = {}
+Grid.__index = Grid
+
+--- Finer blocks save samples, until the map no longer stays in the cache.
+local MAX_BLOCKS = 1 << 21
+--- A volume up to this size stays in a CPU's last cache.
+local CACHED_BYTES = 1 << 24
+local HISTOGRAM_BINS = 1024
+
+---@param self clengine.raycast.Grid
+---@param volume clengine.Volume
+local function measure(self, volume)
+  local affine, middle = volume.affine, {}
+  self.slope, self.intercept, self.modality = volume.slope, volume.intercept, volume.modality
+  self.half_axes, self.finest_spacing = {}, math.huge
+  for axis, column in ipairs(geometry.transpose(affine)) do
+    middle[axis] = (volume.dims[axis] - 1) / 2
+    self.half_axes[axis] = geometry.scale(column, (self.dims[axis] - 1) / 2)
+    self.finest_spacing = math.min(self.finest_spacing, geometry.length(column))
+  end
+  self.centre =
+    geometry.advance({ affine[1][4], affine[2][4], affine[3][4] }, geometry.transform(affine, middle), 1)
+  self.to_voxels, self.radius = geometry.invert(affine), 0
+  for _, corner in ipairs(self:corners(self.centre)) do
+    self.radius = math.max(self.radius, geometry.length(corner))
+  end
+end
+
+--- How the device can hold a volume, if at all.
+---@param dims integer[]
+---@param voxel string
+---@param device clengine.Device
+---@return clengine.raycast.Cut?
+local function plan(dims, voxel, device)
+  local count = 1.0 * dims[1] * dims[2] * dims[3]
+  local is_within = count <= layout.MAX_VOXELS
+    and math.max(table.unpack(dims)) <= layout.MAX_AXIS
+    and count * cl.sizeof(voxel) <= device.global_memory
+  return is_within and Store.plan(dims, voxel, device) or nil
+end
+
+--- A volume that is one voxel thin gets a second layer, and spans that voxel's thickness.
+---@param dims integer[]
+---@param side integer of the blocks that would be averaged
+---@return integer[]
+local function grid_dims(dims, side)
+  local made = {}
+  for axis, size in ipairs(dims) do
+    made[axis] = math.max(shapes.pieces(size, side), 2)
+  end
+  return made
+end
+
+---@param self clengine.raycast.Grid
+local function refuse(self)
+  local device, dims, side = self.context.device, self.dims, 2
+  while side < layout.MAX_AXIS and not plan(grid_dims(dims, side), self.voxel, device) do
+    side = side + 1
+  end
+  local cause = (self.count > layout.MAX_VOXELS or math.max(table.unpack(dims)) > layout.MAX_AXIS)
+      and ("passes the limits of %d voxels and %d along an axis"):format(layout.MAX_VOXELS, layout.MAX_AXIS)
+    or ("takes %d bytes, and the device has %d, of which one allocation may take %d"):format(
+      self.count * cl.sizeof(self.voxel),
+      device.global_memory,
+      device.max_allocation
+    )
+  local advice = options.mention("downsample", side)
+  errors.raise("a volume of %s %s; try %s", table.concat(dims, "x"), cause, advice)
+end
+
+--- Doubles a slab's rows or columns where it has only one.
+---@param self clengine.raycast.Grid
+---@param slab clengine.Volume
+---@return clengine.Array
+local function thicken(self, slab)
+  local dims, shape = slab.dims, { self.dims[1], self.dims[2], slab.dims[3] }
+  local thick <close> = self.context:buffer(self.voxel, shape[1] * shape[2] * shape[3])
+  for y = 0, shape[2] - dims[2] do
+    for x = 0, shape[1] - dims[1] do
+      local _ <close> = cl.copy_rect {
+        target = thick,
+        target_shape = shape,
+        target_offset = { x, y, 0 },
+        source = slab.voxels,
+        size = dims,
+      }
+    end
+  end
+  return (thick:read())
+end
+
+---@param self clengine.raycast.Grid
+---@param volume clengine.Volume|clengine.VolumeStream
+local function upload(self, volume)
+  local first_slice = 0
+  ---@param slab clengine.Volume
+  local function write(slab)
+    local thick <close> = math.min(slab.dims[1], slab.dims[2]) == 1 and thicken(self, slab) or nil
+    for copy = 0, self.dims[3] - volume.dims[3] do
+      self.voxels:write(thick or slab.voxels, first_slice + copy)
+    end
+    first_slice = first_slice + slab.dims[3]
+  end
+  if volume.voxels then
+    return write(volume --[[@as clengine.Volume]])
+  end
+  ---@cast volume clengine.VolumeStream
+  volume:each_slab(write)
+end
+
+---@param self clengine.raycast.Grid
+local function describe(self)
+  local shift, map_dims, last_inside = 0, {}, {}
+  repeat
+    shift = shift + 1
+    for axis, size in ipairs(self.dims) do
+      map_dims[axis], last_inside[axis] = ((size - 2) >> shift) + 1, (size - 1) * (1 - 2 ^ -23)
+    end
+  until map_dims[1] * map_dims[2] * map_dims[3] <= MAX_BLOCKS
+  local map_row = -(-map_dims[1] // layout.MAP_RUN) * layout.MAP_RUN
+  self.map_dims = map_dims
+  self.map = self.context:buffer("uchar", map_row * map_dims[2] * map_dims[3] + layout.VOXEL_PADDING)
+  self.description = self.context:buffer(layout.Grid, {
+    {
+      size = self.dims,
+      last_inside = last_inside,
+      row = self.dims[1],
+      slice = self.dims[1] * self.dims[2],
+      lead = self.voxels.cut.lead,
+      part_shift = self.voxels.cut.shift,
+      is_large = self.count * cl.sizeof(self.voxel) > CACHED_BYTES and 1 or 0,
+      block_shift = shift,
+      map_row = map_row,
+      map_slice = map_row * map_dims[2],
+    },
+  })
+end
+
+--- Copies a volume to the device. The host's array is not needed afterwards.
+---@param context clengine.Context
+---@param volume clengine.Volume|clengine.VolumeStream
+---@return clengine.raycast.Grid
+function Grid.upload(context, volume)
+  local dims, voxel = grid_dims(volume.dims, 1), tostring(volume.voxels and volume.voxels.type or volume.type)
+  local self = setmetatable({ context = context, voxel = voxel, dims = dims }, Grid)
+  self.count = dims[1] * dims[2] * dims[3]
+  local cut = plan(dims, voxel, context.device)
+  if not cut then refuse(self) end ---@cast cut -nil
+  self.voxels = Store.new(context, voxel, cut)
+  upload(self, volume)
+  measure(self, volume --[[@as clengine.Volume]])
+  describe(self)
+  return self
+end
+
+--- Where the corners of the volume's box lie from a place.
+---@param place clengine.Vector
+---@return clengine.Vector[]
+function Grid:corners(place)
+  local corners = {}
+  for signs = 0, 7 do
+    local corner = geometry.advance(self.centre, place, -1)
+    for axis, half in ipairs(self.half_axes) do
+      corner = geometry.advance(corner, half, signs >> (axis - 1) & 1 == 0 and 1 or -1)
+    end
+    corners[signs + 1] = corner
+  end
+  return corners
+end
+
+---@param program clengine.Program
+function Grid:find_range(program)
+  local min, max, finite = math.huge, -math.huge, 0
+  self.voxels:each(function(voxels)
+    local found = volumes.statistics(self.context, voxels, program)
+    if found.count == 0 then return end
+    min, max, finite = math.min(min, found.min), math.max(max, found.max), finite + found.count
+  end)
+  self.min, self.max, self.is_finite = finite > 0 and min or 0, finite > 0 and max or 0, finite == self.count
+end
+
+--- A large buffer's histogram counts a sample. Parts differ in size, so each one's is weighted.
+---@param self clengine.raycast.Grid
+---@param program clengine.Program
+---@param low number
+---@param high number
+---@return integer[]
+local function count_values(self, program, low, high)
+  local totals = {}
+  self.voxels:each(function(voxels)
+    local weight = shapes.pieces(#voxels, volumes.MAX_SAMPLE)
+    for bin, count in ipairs(volumes.histogram(self.context, voxels, low, high, HISTOGRAM_BINS, program)) do
+      totals[bin] = (totals[bin] or 0) + count * (#self.voxels.parts > 1 and weight or 1)
+    end
+  end)
+  return totals
+end
+
+--- Surveys the rescaled values, once their range is found.
+---@param program clengine.Program
+---@return clengine.raycast.Survey
+function Grid:survey(program)
+  local slope, intercept = self.slope, self.intercept
+  local function histogram(low, high)
+    local one, other = (low - intercept) / slope, (high - intercept) / slope
+    local counts = count_values(self, program, math.min(one, other), math.max(one, other))
+    for bin = 1, slope < 0 and #counts // 2 or 0 do
+      counts[bin], counts[#counts + 1 - bin] = counts[#counts + 1 - bin], counts[bin]
+    end
+    return counts
+  end
+  local one, other = self.min * slope + intercept, self.max * slope + intercept
+  return Survey.take(math.min(one, other), math.max(one, other), histogram, self.modality)
+end
+
+--- Maps the space that is empty under a palette's bands.
+---@param program clengine.Program
+---@param palette clengine.Buffer
+function Grid:map_empty_space(program, palette)
+  local kernel <close> = program:kernel "mark_blocks"
+  local marks <close> = self:new_marks()
+  local arguments = self.voxels:append_to { self.description, palette, marks }
+  shapes.by_rows(kernel, { self.dims[1], self.map_dims[2], self.map_dims[3] }, table.unpack(arguments))
+  self:measure_distances(program, marks, self.map)
+end
+
+--- A map in which no block is marked yet.
+---@return clengine.Buffer
+function Grid:new_marks()
+  local marks = self.context:buffer("uchar", #self.map)
+  marks:fill(layout.FARTHEST):close()
+  return marks
+end
+
+--- Writes each block's distance to the nearest marked one into `map`. It overwrites the marks.
+---@param program clengine.Program
+---@param marks clengine.Buffer
+---@param map clengine.Buffer
+function Grid:measure_distances(program, marks, map)
+  local kernel <close> = program:kernel "widen_map"
+  for axis, length in ipairs(self.map_dims) do
+    shapes.by_rows(
+      kernel,
+      self.map_dims,
+      self.description,
+      cl.value("int", axis - 1),
+      cl.value("int", length),
+      marks,
+      map
+    )
+    marks, map = map, marks
+  end
+end
+
+function Grid:close()
+  for _, name in ipairs { "description", "voxels", "map" } do
+    if self[name] then self[name]:close() end
+  end
+end
+
+return Grid

@@ -1,0 +1,187 @@
+--- The ray caster's options.
+local colours = require "clengine.raycast.colours"
+local import = require "clengine.raycast.import"
+local knots = require "clengine.raycast.knots"
+local layout = require "clengine.raycast.layout"
+local options = require "clengine.options"
+local presets = require "clengine.raycast.presets"
+local volumes = require "clengine.volume"
+
+--- False gives any option but a boolean its default again.
+---@class clengine.raycast.Options
+---@field size integer[]? width and height
+---@field supersample integer? rays across a pixel
+---@field background number[]|string|nil red, green and blue; a name; "#rrggbb"; or "transparent"
+---@field marker boolean?
+---@field tile integer?
+---@field from string? a side of the patient, which sets the azimuth and the elevation
+---@field azimuth number?
+---@field elevation number?
+---@field distance number|false|nil
+---@field turn number? degrees by which the camera, however it was placed, goes on around its target
+---@field eye clengine.Vector|false|nil
+---@field look_at clengine.Vector|false|nil
+---@field up clengine.Vector|false|nil
+---@field fov number?
+---@field projection "perspective"|"parallel"|nil
+---@field step number|false|nil
+---@field sampling "trilinear"|"nearest"|nil
+---@field mode "composite"|"maximum"|"average"|"isosurface"|nil
+---@field iso number|false|nil
+---@field preset string|false|nil
+---@field colour_map number[][]|string|false|nil a name, knots, or a file of them
+---@field labels clengine.Volume|string|false|nil a segmentation, or its file
+---@field label_opacity number?
+---@field label_colours number[][]|false|nil each a label, red, green and blue
+---@field transfer number[][]|string|false|nil knots, or a file of them
+---@field window number[]|false|nil centre and width
+---@field ranges number[][]|false|nil one or two of { low, high } or { low, high, red, green, blue }
+---@field clip number[]|false|nil two opposite corners
+---@field cut boolean?
+---@field shading boolean?
+---@field ambient number?
+---@field diffuse number?
+---@field specular number?
+---@field exponent number?
+---@field light clengine.Vector|false|nil
+---@field attenuation number[]? constant, linear and quadratic
+---@field skipping boolean?
+---@field pack_budget number? has no effect
+---@field width integer|false|nil lanes
+
+local MAX_SIDE, MAX_PIXELS, FARTHEST = 65536, 1 << 28, 1e9
+
+local choice, list, number = options.choice, options.list, options.number
+local coordinate, level, strength = number(-FARTHEST, FARTHEST), number(-1e38, 1e38), number(0, 1000)
+local colour = list(number(0, 1), 3)
+local angle = options.like(coordinate, { expected = "degrees", form = "DEG" })
+local place = options.like(list(coordinate, 3), { expected = "x, y and z in mm", form = "X,Y,Z" })
+
+local ANATOMICAL = { anterior = "front", posterior = "back", superior = "top", inferior = "bottom" }
+local sides = choice { "front", "back", "left", "right", "top", "bottom" }
+local side = options.like(sides, {
+  accept = function(name)
+    return ANATOMICAL[name] or sides.accept(name)
+  end,
+})
+
+local transfer = options.kind("a list of knots or a file's name", function(value)
+  return type(value) == "string" and import.read(value)
+    or type(value) == "table" and knots.check(value)
+    or nil
+end)
+
+local maps = table.concat(colours.MAP_NAMES, ", ")
+local colour_map = options.kind(maps .. " or a transfer function's file", function(value)
+  if colours.map(value) then return value end
+  if type(value) ~= "string" or value:find "[./]" then return transfer.accept(value) end
+end)
+
+local segmentation = options.kind("a volume from clengine.volume or a file's name", function(value)
+  if type(value) == "string" then return volumes.load(value) end
+  return type(value) == "table" and value.affine and value.voxels and value or nil
+end)
+
+local background = options.kind(
+  'red, green and blue from 0 to 1, "#rrggbb", black, grey, white or transparent',
+  function(value)
+    return value == "transparent" and value
+      or colour.accept(type(value) == "string" and colours.parse(value) or value)
+  end
+)
+background.is_numeric = true
+
+local range = options.like(list(level, 2, 5), {
+  expected = "a low and a high value and perhaps red, green and blue from 0 to 1",
+  where = function(values)
+    return values[1] <= values[2] and (#values == 2 or colour.accept { table.unpack(values, 3) })
+  end,
+})
+
+local label_colour = options.like(list(level, 4), {
+  expected = ("a label from 1 to %d, and red, green and blue from 0 to 1"):format(layout.LAST_LABEL),
+  where = function(values)
+    return options.integer(1, layout.LAST_LABEL).accept(values[1])
+      and colour.accept { table.unpack(values, 2) }
+  end,
+})
+
+local size = options.like(list(options.integer(1, MAX_SIDE), 2), {
+  expected = ("a width and height of 1 to %d pixels, and at most %d in all"):format(MAX_SIDE, MAX_PIXELS),
+  where = function(sides_of_picture)
+    return sides_of_picture[1] * sides_of_picture[2] <= MAX_PIXELS
+  end,
+})
+
+---@param vector number[]
+---@return boolean
+local function is_not_zero(vector)
+  return vector[1] ^ 2 + vector[2] ^ 2 + vector[3] ^ 2 > 0
+end
+
+-- stylua: ignore
+return options.declare {
+  "Output",
+  { "size", size, default = { 1024, 1024 }, form = "WxH", help = "In pixels." },
+  { "background", background, default = "black", form = "COLOUR",
+    help = "R,G,B from 0 to 1, #rrggbb, black, grey, white or transparent." },
+  { "supersample", options.integer(1, 4), default = 1, help = "N x N rays for each pixel, up to 4." },
+  { "marker", options.boolean, default = false, help = "Draw the patient's axes: R, L, A, P, S and I." },
+
+  "Camera",
+  { "from", side, form = "SIDE", help = "A side of the patient." },
+  { "azimuth", angle, default = 30, help = "0 is from the front, 90 from the patient's right." },
+  { "elevation", angle, default = 10, help = "90 is from above." },
+  { "turn", angle, default = 0 },
+  { "distance", number(0, FARTHEST), form = "MM", expected = "mm, from 0 to 1e9",
+    help = "From the target. By default, the whole volume is in view." },
+  { "eye", place, help = "A place for the camera, instead of those three." },
+  { "look_at", place, help = "The target. By default, the volume's centre." },
+  { "up", place, where = is_not_zero, expected = "a direction", help = "What is up in the picture. By default, +z." },
+  { "fov", number(1e-6, 179), default = 30, form = "DEG", expected = "more than 0 and at most 179 degrees",
+    help = "The vertical field of view." },
+  { "projection", choice { "perspective", "parallel" }, default = "perspective", help = "" },
+
+  "What is shown",
+  { "mode", choice { "composite", "maximum", "average", "isosurface" }, default = "composite",
+    help = "The average looks like an X-ray." },
+  { "iso", level, form = "VALUE", help = "The isosurface at this value. By default, the window's centre." },
+  { "preset", choice(presets.NAMES), help = "By default, chosen for the scan." },
+  { "colour_map", colour_map, form = "NAME", aliases = { "colormap" }, help = maps .. " or a file." },
+  { "transfer", transfer, form = "FILE", help = "A transfer function: 3D Slicer's .vp or .vp.json, ParaView's .json, "
+    .. "or lines of value red green blue opacity-per-mm." },
+  { "window", list(level, 2), form = "CENTRE,WIDTH", expected = "a centre and a width above 0",
+    where = function(window) return window[2] > 0 end,
+    help = "The values that the preset spans. By default, chosen from the histogram." },
+  { "ranges", list(range, 1, 2), each = "range", form = "LOW,HIGH[,R,G,B]",
+    help = "Show only these values, in this colour (0 to 1). Up to twice." },
+  { "clip", list(coordinate, 6), form = "X,Y,Z,X,Y,Z", expected = "two corners in mm",
+    help = "Keep only the box between two corners." },
+  { "cut", options.boolean, default = false, help = "Remove the clip box instead." },
+
+  "Labels",
+  { "labels", segmentation, form = "FILE", help = "A segmentation to show over the scan, a colour for each label." },
+  { "label_opacity", number(0, 1), default = 0.8, form = "K", help = "Of a label's surface, from 0 to 1." },
+  { "label_colours", list(label_colour), each = "label_colour", form = "LABEL,R,G,B",
+    help = "One label's colour, from 0 to 1. Repeat it for others." },
+
+  "Shading",
+  { "shading", options.boolean, default = true, help = "Colours as the transfer function gives them." },
+  { "ambient", strength, default = 0.2, form = "K", help = "" },
+  { "diffuse", strength, default = 0.7, form = "K", help = "" },
+  { "specular", strength, default = 0.3, form = "K", help = "" },
+  { "exponent", number(0, 10000), default = 20, help = "Of the highlight." },
+  { "light", place, help = "The light's place. By default, at the eye." },
+  { "attenuation", list(number(0, FARTHEST), 3), default = { 1, 0, 0 }, form = "C,L,Q", where = is_not_zero,
+    expected = "three terms of 0 or more, not all 0", help = "Light falls as 1 / (C + L d + Q d^2), d in mm." },
+
+  "Sampling",
+  { "step", number(1e-3, 1e4), default = 0.5, form = "VOXELS", expected = "from 0.001 to 10000 voxels",
+    help = "Between samples, in units of the smallest spacing. Without it, the longest that looks converged." },
+  { "sampling", choice { "trilinear", "nearest" }, default = "trilinear", help = "" },
+  { "tile", options.integer(1), default = 512, help = "Pixels across one launch. It changes no pixel." },
+  { "skipping", options.boolean, default = true, help = "Sample empty space too." },
+  { "pack_budget", number(0), default = 512, form = "MIB", expected = "MiB, 0 or more",
+    help = "Has no effect." },
+  { "width", options.width },
+}

@@ -1,0 +1,2 @@
+--- A public name of clengine.raycast.distributed.
+return (require "clengine.raycast.distributed")
