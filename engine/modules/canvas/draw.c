@@ -169,5 +169,8 @@ int canvas_image(lua_State *L)
         memcpy(kept->pixels, array.data, 4 * array.count);
         self->originals = kept;
     }
+    /* The collector cannot see Cairo's memory, and would let dropped canvases pile up. */
+    if (lua_gc(L, LUA_GCISRUNNING) == 1)
+        lua_gc(L, LUA_GCSTEP, (int)(array.count / 256 + 1));
     return 0;
 }

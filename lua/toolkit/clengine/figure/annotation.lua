@@ -73,22 +73,38 @@ local function draw_bar(canvas, bar, style, left, top, ink)
   local inset, line = min(floor(2.2 * em), style.pitch // 6), hairline(em)
   local x, length = left + inset, style.pitch - 2 * inset
   local y, height = top + floor(0.7 * em) + style.label, floor(0.8 * em)
-  if bar.label then canvas:text(bar.label, em, x + length / 2, y - floor(0.55 * em), 0.5, style.pitch - em, ink) end
-  canvas:rectangle(x, y, length, height, low < high and faded(ink, 0.14) or { table.unpack(knots[#knots], 2, 4) })
+  if bar.label then
+    canvas:text(bar.label, em, x + length / 2, y - floor(0.55 * em), 0.5, style.pitch - em, ink)
+  end
+  canvas:rectangle(
+    x,
+    y,
+    length,
+    height,
+    low < high and faded(ink, 0.14) or { table.unpack(knots[#knots], 2, 4) }
+  )
   for _, run in ipairs(visible_runs(knots)) do
     local from, to, stops = run[1][1] + 0.0, run[#run][1] + 0.0, {}
     for index, knot in ipairs(run) do
       stops[index] = { to > from and (knot[1] - from) / (to - from) or 0, knot[2], knot[3], knot[4] }
     end
     local start = min(floor((from - low) / (high - low) * length + 0.5), length - 1)
-    canvas:gradient(x + start, y, max(1, floor((to - low) / (high - low) * length + 0.5) - start), height, stops)
+    canvas:gradient(
+      x + start,
+      y,
+      max(1, floor((to - low) / (high - low) * length + 0.5) - start),
+      height,
+      stops
+    )
     table.move({ from, to }, 1, 2, #edges + 1, edges)
   end
   outline(canvas, x - line, y - line, length + 2 * line, height + 2 * line, line, faded(ink, 0.35))
   local function measure(text, size)
     return canvas:measure(text, size)
   end
-  for _, tick in ipairs(ticks.choose(low, high, edges, { length = length, overhang = inset - em / 3, em = em }, measure)) do
+  for _, tick in
+    ipairs(ticks.choose(low, high, edges, { length = length, overhang = inset - em / 3, em = em }, measure))
+  do
     local at = floor(tick.at / length * (length + line) + 0.5) - line
     canvas:rectangle(x + at, y + height + line, line, floor(0.28 * em), faded(ink, 0.7))
     canvas:text(tick.label, em, x + tick.left, y + height + floor(1.35 * em), 0, tick.width + 1, ink)
@@ -103,7 +119,15 @@ local function draw_legend(canvas, entries, style, page_width, top, ink)
     local y = top + (index - 1) % style.rows * style.line + (style.line - swatch) // 2
     local baseline = floor(y + (swatch + CAPITAL * em) / 2 + 0.5)
     if index == style.count and index < #entries then
-      canvas:text(("and %d more"):format(#entries - index + 1), em, x, baseline, 0, style.pitch - em, faded(ink, 0.7))
+      canvas:text(
+        ("and %d more"):format(#entries - index + 1),
+        em,
+        x,
+        baseline,
+        0,
+        style.pitch - em,
+        faded(ink, 0.7)
+      )
     else
       canvas:rectangle(x, y, swatch, swatch, entries[index].colour)
       outline(canvas, x, y, swatch, swatch, hairline(em), faded(ink, 0.25))
@@ -121,16 +145,23 @@ function annotation.page(canvas, spec, plan, ink)
   local frame, width = plan.frame, plan.size[1]
   if frame.above > 0 then
     local size = 1.25 * frame.em
-    size = max(0.85 * frame.em, min(size, 0.99 * size * frame.room / max(1, canvas:measure(spec.title, size))))
+    size =
+      max(0.85 * frame.em, min(size, 0.99 * size * frame.room / max(1, canvas:measure(spec.title, size))))
     canvas:text(spec.title, size, width / 2, plan.top + floor(1.25 * frame.em), 0.5, frame.room, ink)
   end
   for index, bar in ipairs(frame.bars and spec.bars or {}) do
     local style = frame.bars
     local row, column = (index - 1) // style.columns, (index - 1) % style.columns
     local left = (width - min(style.columns, #spec.bars - row * style.columns) * style.pitch) // 2
-    draw_bar(canvas, bar, style, left + column * style.pitch, plan.bottom + row * style.line, ink)
+    local top = plan.bottom
+    if frame.beside > 0 then
+      left, top = plan.right, (plan.top + frame.above + plan.bottom - #spec.bars * style.line) // 2
+    end
+    draw_bar(canvas, bar, style, left + column * style.pitch, top + row * style.line, ink)
   end
-  if frame.legend then draw_legend(canvas, spec.legend, frame.legend, width, plan.bottom + frame.legend.y, ink) end
+  if frame.legend then
+    draw_legend(canvas, spec.legend, frame.legend, width, plan.bottom + frame.legend.y, ink)
+  end
 end
 
 ---@param canvas clengine.Canvas
@@ -162,7 +193,8 @@ end
 local function is_light(picture, background)
   local sum, behind = 0, background and luminance(background) or 0
   for _, place in ipairs { { 0.03, 0.5 }, { 0.97, 0.5 }, { 0.5, 0.03 }, { 0.5, 0.97 }, { 0.9, 0.95 } } do
-    local pixel = picture.pixels[floor(place[2] * picture.height) * picture.width + floor(place[1] * picture.width) + 1]
+    local pixel =
+      picture.pixels[floor(place[2] * picture.height) * picture.width + floor(place[1] * picture.width) + 1]
     sum = sum + behind + (luminance(pixel) / 255 - behind) * pixel[4] / 255
   end
   return sum / 5 > 0.55
@@ -196,8 +228,9 @@ local function draw_letters(canvas, box, letters, em, ink, halo)
   end
 end
 
-local function draw_scale_bar(canvas, box, mm_per_pixel, em, ink, halo)
-  local mm, label = ticks.round_below(0.27 * box.width * mm_per_pixel), ""
+local function draw_scale_bar(canvas, box, narrowest, mm_per_pixel, em, ink, halo)
+  -- Panels of like widths get bars of one length.
+  local mm, label = ticks.round_below(0.3 * max(narrowest, 0.6 * box.width) * mm_per_pixel), ""
   for _, unit in ipairs(UNITS) do
     label = ("%g %s"):format(mm / unit[2], unit[1])
     if mm >= 0.999 * unit[2] then break end
@@ -215,20 +248,23 @@ end
 ---@param canvas clengine.Canvas
 ---@param box clengine.FigureBox
 ---@param notes clengine.FigureNotes
----@param em number
+---@param plan table
 ---@param picture clengine.FigurePicture
 ---@param background number[]?
-function annotation.panel(canvas, box, notes, em, picture, background)
+function annotation.panel(canvas, box, notes, plan, picture, background)
+  local em = plan.spacing.em
   if notes.crosshair then draw_crosshair(canvas, box, notes.crosshair, em) end
   local side = min(box.width, box.height)
   em = min(em, max(9, side // 12))
   if side < 4 * em or not (notes.letters or notes.mm_per_pixel) then return end
   local ink, halo = WHITE, DARK_HALO
-  if is_light(picture, background) then ink, halo = NEAR_BLACK, LIGHT_HALO end
+  if is_light(picture, background) then
+    ink, halo = NEAR_BLACK, LIGHT_HALO
+  end
   if notes.letters then draw_letters(canvas, box, notes.letters, em, ink, halo) end
-  local has_room = not (notes.letters and notes.letters.bottom) or box.width >= 9 * em
+  local has_room = not (notes.letters and notes.letters.bottom) or box.width >= 10 * em
   if notes.mm_per_pixel and has_room then
-    draw_scale_bar(canvas, box, notes.mm_per_pixel, max(8, floor(0.8 * em)), ink, halo)
+    draw_scale_bar(canvas, box, plan.narrowest, notes.mm_per_pixel, max(8, floor(0.8 * em)), ink, halo)
   end
 end
 

@@ -52,8 +52,11 @@ local panel = record("figure.new", "panels", {
   { "fills", options.boolean },
 })
 local bar = record("figure.new", "bars", { { "knots", knots, required = true }, { "label", text } })
-local entry =
-  record("figure.new", "legend", { { "colour", colour, required = true }, { "label", text, required = true } })
+local entry = record(
+  "figure.new",
+  "legend",
+  { { "colour", colour, required = true }, { "label", text, required = true } }
+)
 local letters =
   record("page:draw", "letters", { { "left", text }, { "right", text }, { "top", text }, { "bottom", text } })
 

@@ -103,9 +103,19 @@ local function check_picture(picture)
   errors.expect(type(picture) == "table", "page:draw", "a picture { pixels, width, height } or nil", picture)
   local pixels, size = picture.pixels, declarations.size.accept { picture.width, picture.height }
   errors.expect(native.kind(pixels) == "array", "page:draw: pixels", "an array of uchar4", pixels)
-  if not size then errors.refuse("page:draw", "width and height", "expected %s", declarations.size.expected) end
+  if not size then
+    errors.refuse("page:draw", "width and height", "expected %s", declarations.size.expected)
+  end
   if pixels.type ~= "uchar4" or #pixels ~= size[1] * size[2] then
-    errors.refuse("page:draw", "pixels", "expected %dx%d of uchar4, got %d of %s", size[1], size[2], #pixels, pixels.type)
+    errors.refuse(
+      "page:draw",
+      "pixels",
+      "expected %dx%d of uchar4, got %d of %s",
+      size[1],
+      size[2],
+      #pixels,
+      pixels.type
+    )
   end
 end
 
@@ -128,11 +138,15 @@ function Page:draw(index, picture, notes)
     local width = math.max(1, math.floor(picture.width * zoom + 0.5))
     local height = math.max(1, math.floor(picture.height * zoom + 0.5))
     -- A box is rounded to whole pixels, so a picture of its panel's shape may miss it by one.
-    if zoom ~= 1 and box.width - width <= 1 and box.height - height <= 1 then width, height = box.width, box.height end
+    if zoom ~= 1 and box.width - width <= 1 and box.height - height <= 1 then
+      width, height = box.width, box.height
+    end
     local x, y = box.x + (box.width - width) // 2, box.y + (box.height - height) // 2
     canvas:image(picture.pixels, picture.width, picture.height, x, y, width, height, self.is_blocky)
-    if self.is_annotated then annotation.panel(canvas, box, notes, spacing.em, picture, self.background) end
-    if notes.caption then annotation.caption(canvas, notes.caption, cell, spacing, annotation.ink(self.background)) end
+    if self.is_annotated then annotation.panel(canvas, box, notes, self.plan, picture, self.background) end
+    if notes.caption then
+      annotation.caption(canvas, notes.caption, cell, spacing, annotation.ink(self.background))
+    end
   end
   self.drawn[index] = true
 end
@@ -142,7 +156,12 @@ end
 function Page:picture()
   class.check(Page, self, "picture")
   local width, height = table.unpack(self.size)
-  return { pixels = self.canvas:pixels(), width = width, height = height, is_transparent = not self.background }
+  return {
+    pixels = self.canvas:pixels(),
+    width = width,
+    height = height,
+    is_transparent = not self.background,
+  }
 end
 
 --- Cairo numbers its surfaces across the process, so their names would depend on what was drawn before.
@@ -150,12 +169,14 @@ end
 ---@return string
 local function renumber(svg)
   local names, count = {}, 0
-  return (svg:gsub('([#"])(%l+%-?)(%d+)%f[")]', function(mark, kind, number)
-    if kind ~= "surface" and kind ~= "image" and kind ~= "source-" then return nil end
-    if not names[number] then count = count + 1 end
-    names[number] = names[number] or count
-    return mark .. kind .. names[number]
-  end))
+  return (
+    svg:gsub('([#"])(%l+%-?)(%d+)%f[")]', function(mark, kind, number)
+      if kind ~= "surface" and kind ~= "image" and kind ~= "source-" then return nil end
+      if not names[number] then count = count + 1 end
+      names[number] = names[number] or count
+      return mark .. kind .. names[number]
+    end)
+  )
 end
 
 ---@param page clengine.Page
@@ -168,7 +189,9 @@ local function encode(page, call, format, options)
   if format == "pdf" then return page.canvas:document "pdf" end
   if format == "svg" then
     local svg = renumber(page.canvas:document "svg")
-    return page.is_blocky and svg:gsub("<image ", '%0image-rendering="optimizeSpeed" style="image-rendering:pixelated" ') or svg
+    return page.is_blocky
+        and svg:gsub("<image ", '%0image-rendering="optimizeSpeed" style="image-rendering:pixelated" ')
+      or svg
   end
   local pixels <close> = page.canvas:pixels(format == "jpeg")
   if format == "jpeg" then return cl.encode_jpeg(pixels, page.size[1], page.size[2], quality) end
@@ -224,8 +247,11 @@ end
 ---@param high number?
 ---@return number[]
 local function default_range(map, low, high)
-  low, high = math.max(math.min(low or 0, MAX_VALUE), -MAX_VALUE), math.max(math.min(high or 0, MAX_VALUE), -MAX_VALUE)
-  if low == high then low, high = math.min(low, 0), high == 0 and 1 or math.max(high, 0) end
+  low, high =
+    math.max(math.min(low or 0, MAX_VALUE), -MAX_VALUE), math.max(math.min(high or 0, MAX_VALUE), -MAX_VALUE)
+  if low == high then
+    low, high = math.min(low, 0), high == 0 and 1 or math.max(high, 0)
+  end
   local reach = math.max(-low, high)
   return colours.diverges(map) and { -reach, reach } or { low, high }
 end
@@ -240,7 +266,15 @@ function figure.field(values, options)
   local spec = declarations.field:check(call, options)
   local columns, rows = table.unpack(spec.size)
   if #values ~= columns * rows then
-    errors.refuse(call, "size", "%dx%d is %d values, and there are %d", columns, rows, columns * rows, #values)
+    errors.refuse(
+      call,
+      "size",
+      "%dx%d is %d values, and there are %d",
+      columns,
+      rows,
+      columns * rows,
+      #values
+    )
   end
   local is_scalar = type(values.type) == "string" and values.type:find "^%l+$"
   errors.expect(is_scalar, call, "values of a scalar type", values.type)

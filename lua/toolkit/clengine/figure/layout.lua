@@ -1,5 +1,6 @@
 --- Where a figure's parts go. From the top they are the title, a grid of panels with their captions, the colour
---- bars and the legend, as one block in the middle of the page. Distances are multiples of the text's size, the em.
+--- bars and the legend, as one block in the middle of the page. On a low page the bars stand beside the grid.
+--- Distances are multiples of the text's size, the em.
 local errors = require "clengine.errors"
 
 local layout = {}
@@ -7,6 +8,7 @@ local layout = {}
 local LEAST_EM, LEAST_CAPTION_EM, MAX_EM = 10, 9, 400
 local MAX_CHOSEN_SIDE, CHOSEN_ASPECT, MAX_LONE_ROW = 2400, 1.5, 5
 local LEAST_PANEL_SHARE, LEAST_CAPTIONED_CELL = 0.35, 24
+local BAR_EMS, GAIN_FOR_BARS_BESIDE = 13, 1.2
 local MAX_LEGEND_ENTRIES = 600
 local DROPPED_IN_TURN = { "legend", "bars", "captions", "title", "margins" }
 
@@ -93,19 +95,23 @@ end
 ---@return table
 local function plan_frame(spec, shown, em, width, legend_height, measure)
   local margin = shown.margins and floor(0.8 * em) or 0
-  local frame = { em = em, margin = margin, room = width - 2 * margin, above = 0, below = 0 }
+  local frame = { em = em, margin = margin, room = width - 2 * margin, above = 0, below = 0, beside = 0 }
   if frame.room < 6 * em then return frame end
   if shown.title then frame.above = ceil(2.1 * em) end
   local small = max(LEAST_CAPTION_EM, floor(0.9 * em))
   if shown.bars then
-    local rows, label = ceil(#spec.bars / max(1, frame.room // (13 * small))), 0
+    local rows, label = ceil(#spec.bars / max(1, frame.room // (BAR_EMS * small))), 0
     for _, bar in ipairs(spec.bars) do
       if bar.label and bar.label ~= "" then label = ceil(1.45 * small) end
     end
     local columns, line = ceil(#spec.bars / rows), label + ceil(3.1 * small)
     local pitch = min(frame.room // columns, 30 * small)
     frame.bars = { em = small, columns = columns, pitch = pitch, label = label, line = line }
-    frame.below = rows * line
+    if shown.bars_beside then
+      frame.bars.columns, frame.bars.pitch, frame.beside = 1, BAR_EMS * small, BAR_EMS * small
+    else
+      frame.below = rows * line
+    end
   end
   frame.legend = shown.legend and plan_legend(spec.legend, small, frame.room, legend_height, measure)
   if frame.legend then
@@ -122,7 +128,11 @@ end
 ---@return { em: integer, gap: integer, caption: integer }
 local function plan_spacing(shown, em, cell)
   em = floor(min(em, max(LEAST_CAPTION_EM, cell / 12)))
-  return { em = em, gap = shown.margins and floor(0.6 * em) or 0, caption = shown.captions and ceil(1.6 * em) or 0 }
+  return {
+    em = em,
+    gap = shown.margins and floor(0.6 * em) or 0,
+    caption = shown.captions and ceil(1.6 * em) or 0,
+  }
 end
 
 --- The largest grid within a size, or nil if the panels cannot each have a pixel.
@@ -167,10 +177,12 @@ local function place(spec, size, frame, spacing, grid)
     grid.width, grid.height = grid.across, grid.down
     grid.widths[1], grid.heights[1] = grid.across, grid.down
   end
-  local columns, height = #grid.widths, select(2, extent(grid, spacing))
+  local columns, grid_width, height = #grid.widths, extent(grid, spacing)
   local top = (size[2] - frame.above - height - frame.below) // 2
   local plan = { size = size, scale = grid.scale, boxes = {}, cells = {}, frame = frame, spacing = spacing }
   plan.top, plan.bottom = top, top + frame.above + height
+  plan.narrowest = size[1]
+  plan.right = (size[1] - frame.beside + grid_width) // 2
   local y = top + frame.above
   for row, row_height in ipairs(grid.heights) do
     local first = (row - 1) * columns
@@ -178,14 +190,22 @@ local function place(spec, size, frame, spacing, grid)
     for column = 1, count do
       width = width + grid.widths[column] + spacing.gap
     end
-    local x = (size[1] - width) // 2
+    local x = (size[1] - frame.beside - width) // 2
     for column = 1, count do
-      local panel, cell = spec.panels[first + column], { x = x, y = y, width = grid.widths[column], height = row_height }
+      local panel, cell =
+        spec.panels[first + column], { x = x, y = y, width = grid.widths[column], height = row_height }
       local across = is_filled and cell.width or layout.pixels(panel.width, grid.scale)
       local down = is_filled and cell.height or layout.pixels(panel.height, grid.scale)
-      plan.boxes[first + column] =
-        { x = x + (cell.width - across) // 2, y = y + (cell.height - down) // 2, width = across, height = down }
-      if count == 1 then cell.x, cell.width = frame.margin, frame.room end
+      plan.boxes[first + column] = {
+        x = x + (cell.width - across) // 2,
+        y = y + (cell.height - down) // 2,
+        width = across,
+        height = down,
+      }
+      plan.narrowest = min(plan.narrowest, across)
+      if count == 1 and frame.beside == 0 then
+        cell.x, cell.width = frame.margin, frame.room
+      end
       plan.cells[first + column], x = cell, x + cell.width + spacing.gap
     end
     y = y + row_height + spacing.caption + spacing.gap
@@ -194,27 +214,51 @@ local function place(spec, size, frame, spacing, grid)
 end
 
 --- Drops one part after another until the panels have their share of the page.
----@return table plan
-local function for_size(spec, shown, size, measure)
+---@return table? plan nil if they cannot each have a pixel
+local function squeeze(spec, shown, size, measure)
   local em = em_for(size[1], size[2])
   for turn = 1, #DROPPED_IN_TURN + 1 do
     local frame = plan_frame(spec, shown, em, size[1], size[2] / 3, measure)
     local height = size[2] - 2 * frame.margin - frame.above - frame.below
-    local rough = fit_grid(spec, plan_spacing({}, em, 0), frame.room, height)
+    local rough = fit_grid(spec, plan_spacing({}, em, 0), frame.room - frame.beside, height)
     local spacing = rough and plan_spacing(shown, em, rough.width / #rough.widths)
-    local grid = spacing and fit_grid(spec, spacing, frame.room, height)
-    if grid and (not shown.margins or grid.down >= LEAST_PANEL_SHARE * size[2] and grid.across >= size[1] / 2) then
+    local grid = spacing and fit_grid(spec, spacing, frame.room - frame.beside, height)
+    if
+      grid and (not shown.margins or grid.down >= LEAST_PANEL_SHARE * size[2] and grid.across >= size[1] / 2)
+    then
       local cell = min(grid.across / #grid.widths, grid.down / #grid.heights)
       if shown.captions and cell < LEAST_CAPTIONED_CELL then
         shown.captions = false
-        return for_size(spec, shown, size, measure)
+        return squeeze(spec, shown, size, measure)
       end
       return place(spec, size, frame, spacing, grid)
     end
     shown[DROPPED_IN_TURN[turn] or "margins"] = false
   end
-  return errors.refuse("figure.new", "size", "%dx%d pixels cannot hold %d panels%s", size[1], size[2], #spec.panels,
-    spec.columns and (" in %d columns"):format(spec.columns) or "")
+end
+
+---@return table plan
+local function for_size(spec, shown, size, measure)
+  local beside = { bars_beside = true }
+  for part, is_shown in pairs(shown) do
+    beside[part] = is_shown
+  end
+  local plan, other =
+    squeeze(spec, shown, size, measure), beside.bars and squeeze(spec, beside, size, measure)
+  if plan and other and other.frame.bars then
+    local fits = #spec.bars * other.frame.bars.line <= other.bottom - other.top - other.frame.above
+    if fits and (not plan.frame.bars or other.scale > GAIN_FOR_BARS_BESIDE * plan.scale) then return other end
+  end
+  return plan
+    or errors.refuse(
+      "figure.new",
+      "size",
+      "%dx%d pixels cannot hold %d panels%s",
+      size[1],
+      size[2],
+      #spec.panels,
+      spec.columns and (" in %d columns"):format(spec.columns) or ""
+    )
 end
 
 --- One row for a few panels; else a landscape grid with few empty cells.
@@ -227,7 +271,9 @@ local function choose_columns(panels)
     local aspect = grid.width / grid.height
     if columns == #panels and columns <= MAX_LONE_ROW and aspect <= 1.3 * MAX_LONE_ROW then return columns end
     local cost = math.abs(math.log(aspect / CHOSEN_ASPECT)) + 3 * (columns * #grid.heights / #panels - 1)
-    if cost < least then best, least = columns, cost end
+    if cost < least then
+      best, least = columns, cost
+    end
   end
   return best
 end

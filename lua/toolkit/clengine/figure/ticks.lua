@@ -16,7 +16,7 @@ end
 ---@param digits string
 ---@return string
 local function tidy(digits)
-  if digits:find "%D%d*$" and not digits:find "^%-?%d+$" then digits = digits:gsub("0+$", ""):gsub("%D$", "") end
+  if not digits:find "^%-?%d+$" then digits = digits:gsub("0+$", ""):gsub("%D$", "") end
   return digits == "-0" and "0" or (digits:gsub("^%-", MINUS))
 end
 
@@ -63,7 +63,9 @@ function ticks.choose(low, high, edges, bar, measure)
   local function offer(value, space)
     local tick = tick_at(value)
     for _, other in ipairs(chosen) do
-      if tick.left < other.left + other.width + space and other.left < tick.left + tick.width + space then return end
+      if tick.left < other.left + other.width + space and other.left < tick.left + tick.width + space then
+        return
+      end
     end
     if tick.width <= bar.length + 2 * bar.overhang then chosen[#chosen + 1] = tick end
   end
