@@ -45,6 +45,11 @@ add_lua_libraries() {
         while read -r path; do carry "$path" "$modules/${path##*/}"; done
 }
 
+# The canvas module looks for this font beside itself.
+add_font() {
+    carry /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf "$modules/clengine/DejaVuSans.ttf"
+}
+
 add_test_aids() {
     carry /usr/bin/lua5.4 "$bundle/libexec/lua5.4"
     carry /usr/bin/time "$bundle/libexec/time"
@@ -87,7 +92,7 @@ add_libraries() {
 
 # Prints the oldest glibc that the executable and each module run on, with the libraries that they load.
 list_glibc_versions() {
-    (cd "$bundle" && find bin lib/lua/5.4/clengine -type f | sort) | while read -r file; do
+    (cd "$bundle" && find bin lib/lua/5.4/clengine -type f ! -name '*.ttf' | sort) | while read -r file; do
         version=$({ echo "$bundle/$file" && ldd "$bundle/$file" | sed -n 's/.*bundled-.* => \(.*\) (.*/\1/p'; } | tr '\n' '\0' |
             xargs -0 readelf --version-info | sed -n 's/.*Name: GLIBC_\([0-9.]*\) .*/\1/p' | sort -V | tail -n 1)
         printf '%-40s needs glibc %s\n' "$file" "$version"
@@ -116,6 +121,7 @@ END
 
 add_project
 add_lua_libraries
+add_font
 add_test_aids
 add_libraries
 add_licences
