@@ -36,6 +36,11 @@ describe("the examples", function()
     assert_png(folder .. "/heat.png")
   end)
 
+  it("field.lua writes its figure", function()
+    local _, folder = example "field"
+    assert_png(folder .. "/field.png")
+  end)
+
   it("nbody.lua keeps its energy, which starts as a uniform cube's", function()
     local energies = {}
     for energy in example("nbody", 256):gmatch "energy (%S+)" do
