@@ -90,7 +90,7 @@ end
 --   dims; type ("uchar", or that of voxels); slope, intercept
 --   values: a list, or a function of x, y, z and t from 0; or voxels: an array
 --   affine (the sform; false for none), spacing, quaternion { b, c, d, x, y, z } and qfac (the qform)
---   version (1 or 2), big_endian, units, padding (bytes before the voxels)
+--   version (1 or 2), big_endian, units, padding (bytes before the voxels), extensions (their bytes, in a .nii)
 --   header: any of FIELDS, written as given
 function nifti.write(path, options)
   local version, order = options.version or 1, options.big_endian and ">" or "<"
@@ -98,6 +98,7 @@ function nifti.write(path, options)
     table.unpack(TYPES[options.type or options.voxels and options.voxels.type or "uchar"])
   local size, is_pair = version == 1 and 348 or 540, path:find "%.hdr$" or path:find "%.hdr%.gz$"
   local padding = ("\0"):rep((options.padding or 0) + (is_pair and 0 or 4))
+  if options.extensions then padding = "\1\0\0\0" .. options.extensions end
   local pixdim, srow = geometry(options)
   local fields = {
     size = size,

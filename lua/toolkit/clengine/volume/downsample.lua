@@ -88,7 +88,7 @@ function downsample.read(found, index, side)
     warnings = volume.warnings,
     modality = volume.modality,
   }
-  smaller.label_colours = volume.label_colours
+  smaller.label_colours, smaller.label_names = volume.label_colours, volume.label_names
   return smaller
 end
 

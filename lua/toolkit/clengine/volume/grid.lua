@@ -16,6 +16,7 @@ local grid = {}
 ---@field warnings string[]
 ---@field modality string? such as "CT", if the file says
 ---@field label_colours number[][]? each a label, red, green and blue, if the file says
+---@field label_names table<integer, string>? by label, if the file says
 
 ---@class clengine.VolumeFields
 ---@field voxels clengine.Array of any scalar type but half

@@ -61,7 +61,7 @@ end
 ---@param source clengine.VoxelFile
 ---@return table
 local function read_header(source)
-  local bytes = source:head(LARGEST_HEADER)
+  local bytes = source:head(LARGEST_HEADER + EXTENSION_FLAG_BYTES)
   local header, size = grid.require("clengine.nifti", "NIfTI reader", "libnifti2-dev").header(bytes)
   if #bytes == 0 then file.refuse(source.path, "the file is empty") end
   if size then
@@ -70,6 +70,10 @@ local function read_header(source)
   if not header then
     file.refuse(source.path, "it is not a NIfTI volume (.nii, .nii.gz, or .hdr with .img)")
   end
+  local has_extensions = header.version > 0 and (bytes:byte(header.size + 1) or 0) ~= 0
+  header.label_tables = has_extensions
+      and require("clengine.volume.nifti_labels").read(source, header.size + EXTENSION_FLAG_BYTES, header)
+    or {}
   return header
 end
 
@@ -219,6 +223,9 @@ function nifti.open(path)
     slope = slope,
     intercept = intercept,
     warnings = warnings,
+    labels = function(index)
+      return header.label_tables[header.label_tables[2] and index or 1]
+    end,
   }
   local made = series.contiguous(layout, start, open_data)
   made.type = datatype.name

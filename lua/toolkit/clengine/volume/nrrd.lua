@@ -145,25 +145,25 @@ local function place(header, spatial, warnings)
   return affine.scale_columns(matrix, { unit, unit, unit, unit })
 end
 
---- The colours that 3D Slicer gave the segments of one layer. Its older files have a layer for each segment.
+--- The names and colours that 3D Slicer gave the segments of one layer. Its older files have a layer for each segment.
 ---@param header table
 ---@param layer integer from 0
----@return number[][]? colours each a label, red, green and blue
-local function segment_colours(header, layer)
-  local colours = {}
+---@return clengine.LabelTable
+local function segments(header, layer)
+  local names, colours = {}, {}
   for segment = 0, math.maxinteger do
     local prefix = ("Segment%d_"):format(segment)
-    if not header[prefix .. "Color"] then break end
-    local colour, label = vector(header[prefix .. "Color"]), tonumber(header[prefix .. "LabelValue"] or "1")
-    local is_sound = colour
-      and grid.is_count(label)
-      and math.min(table.unpack(colour)) >= 0
-      and math.max(table.unpack(colour)) <= 1
-    if colour and is_sound and (tonumber(header[prefix .. "Layer"] or "") or segment) == layer then
-      colours[#colours + 1] = { math.tointeger(label), table.unpack(colour) }
+    local name, shade = header[prefix .. "Name"], header[prefix .. "Color"]
+    if not (name or shade) then break end
+    local colour, label = vector(shade or ""), math.tointeger(tonumber(header[prefix .. "LabelValue"] or "1"))
+    if label and label > 0 and (tonumber(header[prefix .. "Layer"] or "") or segment) == layer then
+      names[label] = name and name ~= "" and utf8.len(name) and name:gsub("%c", " ") or nil
+      if colour and math.min(table.unpack(colour)) >= 0 and math.max(table.unpack(colour)) <= 1 then
+        colours[#colours + 1] = { label, table.unpack(colour) }
+      end
     end
   end
-  return colours[1] and colours
+  return { names = names, colours = colours }
 end
 
 --- teem would set aside all that a header promises before it finds the data short.
@@ -205,6 +205,9 @@ function nrrd.open(path)
     affine = place(header, spatial, warnings),
     warnings = warnings,
     modality = header.modality and header.modality:upper():gsub("^D?W?MRI$", "MR"):match "^%u%u$",
+    labels = function(index)
+      return segments(header, index - 1)
+    end,
   }
   check_size(path, header, series.bytes(layout))
   local made, voxels = series.new(layout)
@@ -213,9 +216,7 @@ function nrrd.open(path)
     for index = first, last do
       local stored = file.allocate(path, element, voxels)
       if not reader:receive_into(stored) then refuse(path, nil) end
-      local volume = series.volume(layout, stored)
-      volume.label_colours = segment_colours(header, index - 1)
-      visit(volume)
+      visit(series.volume(layout, stored, index))
     end
   end
   return made

@@ -29,6 +29,7 @@ local series = {}
 ---@field intercept number?
 ---@field warnings string[]
 ---@field modality string?
+---@field labels (fun(index: integer): clengine.LabelTable?)? what the file says of a volume's labels
 
 --- A slab has at most this many voxels, unless one slice or block has more.
 series.SLAB_VOXELS = 1 << 25
@@ -81,8 +82,9 @@ end
 --- Makes a volume of an array as stored, and closes the array unless the volume has it.
 ---@param layout clengine.VoxelLayout
 ---@param stored clengine.Array whole slices
+---@param index integer? which of the file's volumes they are of, if it may have labels
 ---@return clengine.Volume
-function series.volume(layout, stored)
+function series.volume(layout, stored, index)
   local _ <close> = not grid.TYPES[stored.type] and stored or nil
   if layout.is_swapped then grid.native().swap(stored:view(layout.part or layout.element)) end
   local voxels, step, origin = stored, 1, 0
@@ -95,7 +97,7 @@ function series.volume(layout, stored)
   if not (grid.is_finite(slope * step) and grid.is_finite(intercept + slope * origin)) then
     file.refuse(layout.path, "its values overflow when multiplied by its slope of %g", slope)
   end
-  return grid.new {
+  local volume = grid.new {
     voxels = voxels,
     dims = { layout.dims[1], layout.dims[2], #voxels // (layout.dims[1] * layout.dims[2]) },
     affine = layout.affine,
@@ -104,6 +106,12 @@ function series.volume(layout, stored)
     warnings = layout.warnings,
     modality = layout.modality,
   }
+  local labels = index and layout.labels and layout.labels(index)
+  if labels then
+    volume.label_names = next(labels.names) and labels.names
+    volume.label_colours = labels.colours[1] and labels.colours
+  end
+  return volume
 end
 
 --- How many slices to read at once, so that a scan larger than memory can be gone through.
@@ -160,7 +168,7 @@ function series.contiguous(layout, start, open)
         local count = math.min(layers or depth, depth - slice)
         local offset = math.floor(start) + ((index - 1) * depth + slice) * area * cl.sizeof(layout.element)
         local is_last = index == last and slice + count == depth
-        visit(series.volume(layout, source:read(offset, layout.element, count * area, is_last)))
+        visit(series.volume(layout, source:read(offset, layout.element, count * area, is_last), index))
       end
     end
   end
