@@ -43,6 +43,39 @@ local function results(path, index)
   return table.move(small.affine[3], 1, 4, #numbers + 1, numbers)
 end
 
+describe("each volume of a file", function()
+  local path = scan("series.nii.gz", "short", function(index)
+    return index * 37 % 101
+  end)
+
+  it("is visited in order as load gives it, whatever the slabs", function()
+    local usual = series.SLAB_VOXELS
+    finally(function()
+      series.SLAB_VOXELS = usual
+    end)
+    series.SLAB_VOXELS = 1
+    assert.are.equal(2, volume.count(path))
+    for side = 1, 3 do
+      local seen = {}
+      volume.each(path, { downsample = side }, function(one, index, count)
+        local loaded = volume.load(path, { downsample = side, index = index })
+        assert.are.same({ #seen + 1, 2, {} }, { index, count, one.warnings })
+        assert.are.same({ loaded.voxels:totable(), loaded.affine }, { one.voxels:totable(), one.affine })
+        seen[index] = one.voxels
+      end)
+      assert.is_true(seen[1].closed and seen[2].closed)
+    end
+  end)
+
+  it("must fit, and cannot be picked", function()
+    for cause, options in pairs { ["the limit is 9"] = { max_voxels = 9 }, ["index: every"] = { index = 1 } } do
+      support.assert_raises(function()
+        volume.each(path, options, error)
+      end, cause)
+    end
+  end)
+end)
+
 describe("a slab at a time", function()
   local plain = scan("plain.nii", "short", function(index)
     return index * 37 % 101

@@ -44,34 +44,16 @@ local function unify_scales(voxels, slabs)
   return common
 end
 
---- Reads one volume of a series, a slab at a time, as the mean of each block's finite voxels. It lies in the same place.
----@param found clengine.VolumeSeries
----@param index integer
+--- The smaller volume, which lies in the same place.
+---@param voxels clengine.Array
+---@param slabs table[] as for unify_scales
+---@param volume clengine.Volume any slab of the original
+---@param original_dims integer[]
 ---@param side integer
 ---@return clengine.Volume
-function downsample.read(found, index, side)
-  side = math.min(side, math.max(table.unpack(found.grid_dims)))
-  local width, height = table.unpack(found.grid_dims)
-  local dims, sides, centre = shrunk(found.grid_dims, side), {}, {}
-  local area, filled, slabs = dims[1] * dims[2], 0, {}
-  local voxels, volume ---@type clengine.Array, clengine.Volume
-  found.each(index, index, function(slab)
-    local stored <close> = slab.voxels
-    local depth, first = slab.dims[3], filled + 1
-    voxels, volume = voxels or cl.array(stored.type, area * dims[3]), slab
-    for slice = 0, depth - 1, side do
-      local source <close> =
-        stored:slice(slice * width * height + 1, math.min(side, depth - slice) * width * height)
-      local target <close> = voxels:slice(filled + 1, area)
-      grid.native().shrink(target, source, width, height, side)
-      filled = filled + area
-    end
-    slabs[#slabs + 1] =
-      { first = first, count = filled + 1 - first, slope = slab.slope, intercept = slab.intercept }
-  end, series.slab_layers(found.grid_dims, side))
-  local scale = unify_scales(voxels, slabs)
-
-  for axis, size in ipairs(found.grid_dims) do
+local function assemble(voxels, slabs, volume, original_dims, side)
+  local scale, sides, centre = unify_scales(voxels, slabs), {}, {}
+  for axis, size in ipairs(original_dims) do
     sides[axis] = math.min(side, size)
     centre[axis] = (sides[axis] - 1) / 2
   end
@@ -81,7 +63,7 @@ function downsample.read(found, index, side)
   end
   local smaller = grid.new {
     voxels = voxels,
-    dims = dims,
+    dims = shrunk(original_dims, side),
     affine = matrix,
     slope = scale.slope,
     intercept = scale.intercept,
@@ -90,6 +72,39 @@ function downsample.read(found, index, side)
   }
   smaller.label_colours, smaller.label_names = volume.label_colours, volume.label_names
   return smaller
+end
+
+--- Reads some volumes of a series, a slab at a time, as the mean of each block's finite voxels.
+---@param found clengine.VolumeSeries
+---@param first_index integer
+---@param last_index integer
+---@param side integer
+---@param visit fun(volume: clengine.Volume)
+function downsample.each(found, first_index, last_index, side, visit)
+  side = math.min(side, math.max(table.unpack(found.grid_dims)))
+  local width, height = table.unpack(found.grid_dims)
+  local dims = shrunk(found.grid_dims, side)
+  local area, filled, slabs = dims[1] * dims[2], 0, {}
+  local voxels ---@type clengine.Array
+  found.each(first_index, last_index, function(slab)
+    local stored <close> = slab.voxels
+    local depth, first = slab.dims[3], filled + 1
+    if filled == 0 then voxels = cl.array(stored.type, area * dims[3]) end
+    for slice = 0, depth - 1, side do
+      local source <close> =
+        stored:slice(slice * width * height + 1, math.min(side, depth - slice) * width * height)
+      local target <close> = voxels:slice(filled + 1, area)
+      grid.native().shrink(target, source, width, height, side)
+      filled = filled + area
+    end
+    slabs[#slabs + 1] =
+      { first = first, count = filled + 1 - first, slope = slab.slope, intercept = slab.intercept }
+    if filled < #voxels then return end
+    local smaller = assemble(voxels, slabs, slab, found.grid_dims, side)
+    filled, slabs = 0, {}
+    stored:close()
+    visit(smaller)
+  end, series.slab_layers(found.grid_dims, side))
 end
 
 return downsample

@@ -101,16 +101,23 @@ end
 
 ---@param series clengine.VolumeSeries
 ---@param options clengine.LoadOptions
+---@param first integer
+---@param last integer
+---@param visit fun(volume: clengine.Volume)
+local function read_some(series, options, first, last, visit)
+  local side = options.downsample or 1
+  if side > 1 then return downsample.each(series, first, last, side, visit) end
+  series.each(first, last, visit)
+end
+
+---@param series clengine.VolumeSeries
+---@param options clengine.LoadOptions
 ---@return clengine.Volume
 local function read_one(series, options)
   local loaded ---@type clengine.Volume
-  if (options.downsample or 1) > 1 then
-    loaded = downsample.read(series, options.index or 1, options.downsample)
-  else
-    series.each(options.index or 1, options.index or 1, function(found)
-      loaded = found
-    end)
-  end
+  read_some(series, options, options.index or 1, options.index or 1, function(found)
+    loaded = found
+  end)
   note_others(loaded.warnings, series, options)
   return loaded
 end
@@ -123,6 +130,33 @@ function volume.load(path, options)
   local series, checked = open("volume.load", path, options)
   check_fit(path, series, checked)
   return read_one(series, checked)
+end
+
+--- Goes through all the 3-D volumes of a file in one pass. A volume's voxels last for its visit.
+---@param path string
+---@param options clengine.LoadOptions? without an index
+---@param visit fun(volume: clengine.Volume, index: integer, count: integer)
+function volume.each(path, options, visit)
+  errors.expect(type(visit) == "function", "volume.each", "a function after the path and the options", visit)
+  if type(options) == "table" and options.index then
+    errors.refuse("volume.each", "index", "every volume is visited; leave it out, or use volume.load")
+  end
+  local series, checked = open("volume.each", path, options)
+  check_fit(path, series, checked)
+  local index = 0
+  read_some(series, checked, 1, series.count, function(one)
+    local _ <close> = one.voxels
+    index = index + 1
+    visit(one, index, series.count)
+  end)
+end
+
+--- How many 3-D volumes a file or a DICOM folder has. No voxels are read.
+---@param path string
+---@param options clengine.LoadOptions?
+---@return integer
+function volume.count(path, options)
+  return open("volume.count", path, options).count
 end
 
 --- A volume that is yet to be read. Once it has been, it has a volume's other fields too, but no voxels.
