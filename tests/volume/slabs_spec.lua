@@ -1,3 +1,4 @@
+local affine = require "clengine.volume.affine"
 local cl = require "clengine"
 local dicom = require "support.dicom"
 local nifti = require "support.nifti"
@@ -72,6 +73,22 @@ describe("each volume of a file", function()
       support.assert_raises(function()
         volume.each(path, options, error)
       end, cause)
+    end
+  end)
+end)
+
+describe("a volume's bounds", function()
+  it("take in the corners of mirrored and sheared axes", function()
+    local matrix = { { -2, 1, 0, 10 }, { 0, 0, 3, -5 }, { 0, -1, 0, 0 } }
+    assert.are.same({ { 4, -5, -2 }, { 12, -2, 0 } }, affine.bounds(matrix, { 4, 3, 2 }))
+  end)
+
+  it("are described as it is loaded, after resampling or downsampling", function()
+    local ctx <close> = cl.context()
+    local path = uneven_folder()
+    for _, options in ipairs { {}, { index = 1 }, { downsample = 2 } } do
+      local loaded = volume.load(path, options)
+      assert.are.same(affine.bounds(loaded.affine, loaded.dims), volume.describe(ctx, path, options).bounds)
     end
   end)
 end)

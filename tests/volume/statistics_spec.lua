@@ -170,6 +170,8 @@ describe("on the device,", function()
       dims = { 2, 2, 1, 2 },
       type = "float64",
       volumes = 2,
+      channels = 1,
+      bounds = { { 0, 0, 0 }, { 1, 2, 0 } },
       spacing = { 1, 2, 3 },
       orientation = "RAS",
       min = -2e9,

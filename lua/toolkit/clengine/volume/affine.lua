@@ -53,6 +53,22 @@ function affine.spacing(matrix)
   return { geometry.length(x), geometry.length(y), geometry.length(z) }
 end
 
+--- The least and the greatest coordinates of a volume's voxel centres, in mm.
+---@param matrix clengine.Affine
+---@param dims integer[]
+---@return number[][] corners
+function affine.bounds(matrix, dims)
+  local least, greatest = {}, {}
+  for row = 1, 3 do
+    least[row], greatest[row] = matrix[row][4], matrix[row][4]
+    for column = 1, 3 do
+      local reach = matrix[row][column] * (dims[column] - 1)
+      least[row], greatest[row] = least[row] + math.min(reach, 0), greatest[row] + math.max(reach, 0)
+    end
+  end
+  return { least, greatest }
+end
+
 --- The determinant of the axes' directions: 1 or -1 if they are at right angles, and 0 if they lie in a plane.
 ---@param matrix clengine.Affine
 ---@return number

@@ -1,4 +1,5 @@
 --- Scans as arrays placed in the patient's space. docs/volumes.md is the reference.
+local affine = require "clengine.volume.affine"
 local cl = require "clengine"
 local downsample = require "clengine.volume.downsample"
 local errors = require "clengine.errors"
@@ -22,6 +23,8 @@ local statistics = require "clengine.volume.statistics"
 ---@field dims integer[] as stored, with any beyond the third
 ---@field type string as stored, such as "int16"
 ---@field volumes integer
+---@field channels integer numbers in a voxel
+---@field bounds number[][] the least and the greatest x, y and z of the voxel centres as loaded, in mm
 ---@field series clengine.ListedSeries[]? all that a DICOM file or folder has
 ---@field spacing number[]
 ---@field orientation string
@@ -214,6 +217,7 @@ local function survey(series, add)
     local voxels <close> = one.voxels
     add(voxels, one.slope, one.intercept)
     fields = {
+      bounds = affine.bounds(one.affine, series.grid_dims),
       spacing = one.spacing,
       orientation = one.orientation,
       modality = one.modality,
@@ -252,7 +256,8 @@ function volume.describe(context, source, options)
   errors.expect(cl.kind(context) == "context", "volume.describe", "a context", context)
   local series, own = to_describe(source, options)
   local _ <close> = own
-  local description, count = { dims = series.dims, type = series.type, volumes = series.count }, 0
+  local description, count =
+    { dims = series.dims, type = series.type, volumes = series.count, channels = 1 }, 0
 
   ---@param part clengine.Array
   ---@param slope number

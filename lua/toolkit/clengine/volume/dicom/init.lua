@@ -163,6 +163,7 @@ function dicom.open(path, wanted, progress)
       warnings[#warnings + 1] = frames and unpacked or MOSAIC_FAULT
     end
     return {
+      bounds = affine.bounds(found.affine, dims),
       spacing = found.spacing,
       orientation = affine.orientation(found.affine),
       modality = modality,
