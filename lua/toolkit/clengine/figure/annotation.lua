@@ -27,7 +27,8 @@ end
 ---@param background number[]? nil if it is transparent
 ---@return number[]
 function annotation.ink(background)
-  return not background and MID_GREY or luminance(background) > 0.5 and NEAR_BLACK or WHITE
+  if not background then return MID_GREY end
+  return luminance(background) > 0.5 and NEAR_BLACK or WHITE
 end
 
 ---@param em number

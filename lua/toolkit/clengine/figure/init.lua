@@ -276,8 +276,9 @@ function figure.field(values, options)
       #values
     )
   end
-  local is_scalar = type(values.type) == "string" and values.type:find "^%l+$"
-  errors.expect(is_scalar, call, "values of a scalar type", values.type)
+  local element = values.type
+  local is_scalar = type(element) == "string" and element:find "^%l+$"
+  errors.expect(is_scalar, call, "values of a scalar type", element)
   local canvases = canvas_module(call)
   local copy <close> = kind == "buffer" and (values --[[@as clengine.Buffer]]):read() or nil
   local host = copy or values --[[@as clengine.Array]]

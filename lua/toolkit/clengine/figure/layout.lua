@@ -8,7 +8,7 @@ local layout = {}
 local LEAST_EM, LEAST_CAPTION_EM, MAX_EM = 10, 9, 400
 local MAX_CHOSEN_SIDE, CHOSEN_ASPECT, MAX_LONE_ROW = 2400, 1.5, 5
 local LEAST_PANEL_SHARE, LEAST_CAPTIONED_CELL = 0.35, 24
-local BAR_EMS, GAIN_FOR_BARS_BESIDE = 13, 1.2
+local BAR_EMS, GAIN_FOR_BARS_BESIDE = 15, 1.2
 local MAX_LEGEND_ENTRIES = 600
 local DROPPED_IN_TURN = { "legend", "bars", "captions", "title", "margins" }
 
@@ -249,8 +249,8 @@ local function for_size(spec, shown, size, measure)
     local fits = #spec.bars * other.frame.bars.line <= other.bottom - other.top - other.frame.above
     if fits and (not plan.frame.bars or other.scale > GAIN_FOR_BARS_BESIDE * plan.scale) then return other end
   end
-  return plan
-    or errors.refuse(
+  if not plan then
+    errors.refuse(
       "figure.new",
       "size",
       "%dx%d pixels cannot hold %d panels%s",
@@ -259,6 +259,8 @@ local function for_size(spec, shown, size, measure)
       #spec.panels,
       spec.columns and (" in %d columns"):format(spec.columns) or ""
     )
+  end
+  return plan --[[@as table]]
 end
 
 --- One row for a few panels; else a landscape grid with few empty cells.
