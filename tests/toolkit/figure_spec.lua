@@ -189,7 +189,7 @@ describe("a page", function()
   it("names what is wrong", function()
     local page = figure.new { panels = { SQUARE } }
     refuses("panels.height", figure.new, { panels = { { width = 1, height = 0 / 0 } } })
-    refuses("32767", figure.new, { panels = { SQUARE }, size = { 40000, 1 } })
+    refuses("32000", figure.new, { panels = { SQUARE }, size = { 40000, 1 } })
     refuses("cannot hold 2 panels", figure.new, { panels = { SQUARE, SQUARE }, size = { 1, 1 } })
     local backwards = { knots = { RAMP.knots[2], RAMP.knots[1] } }
     refuses("in order of value", figure.new, { panels = { SQUARE }, bars = { backwards } })
@@ -288,7 +288,7 @@ describe("clengine.canvas", function()
           0,
           1e-300,
           500,
-          32767,
+          32000,
           "",
           {},
           { {} },
@@ -305,7 +305,7 @@ describe("clengine.canvas", function()
       surface:close()
       refuses("the canvas is closed", surface[name], surface, table.unpack(arguments))
     end
-    refuses("32767", canvas.new, 32768, 1)
-    refuses("in all", canvas.new, 32767, 32767)
+    refuses("32000", canvas.new, 32001, 1)
+    refuses("in all", canvas.new, 32000, 32000)
   end)
 end)

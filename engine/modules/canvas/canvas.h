@@ -9,8 +9,8 @@
 #include <pango/pangocairo.h>
 #include <stdint.h>
 
-/* Cairo's limit for a side, and a count of pixels whose bytes an int can count. */
-enum { CANVAS_MAX_SIDE = 32767, CANVAS_MAX_PIXELS = 1 << 28 };
+/* Cairo takes 32767 a side, but Pixman silently skips an image that wide. An int can count the bytes. */
+enum { CANVAS_MAX_SIDE = 32000, CANVAS_MAX_PIXELS = 1 << 28 };
 
 /* Cairo before 1.18 moves each glyph to a whole pixel, which spoils the spacing. So the recording for pixels
  * has text as outlines, and the one for documents has it as glyphs. The two share their images. */

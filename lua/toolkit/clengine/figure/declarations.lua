@@ -2,7 +2,7 @@
 local colours = require "clengine.colours"
 local options = require "clengine.options"
 
-local MAX_SIDE, MAX_PIXELS, MAX_PANELS, MAX_BARS = 32767, 1 << 28, 2000, 5
+local MAX_SIDE, MAX_PIXELS, MAX_PANELS, MAX_BARS = 32000, 1 << 28, 2000, 5
 
 local text, fraction = options.of_type "string", options.number(0, 1)
 local length, value = options.number(1e-30, 1e30), options.number(-1e300, 1e300)
