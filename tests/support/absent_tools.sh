@@ -13,13 +13,15 @@ stand_in() {
     chmod +x "$CLENGINE_TEST_TOOLS/$1"
 }
 
-command -v oclgrind >/dev/null || stand_in oclgrind oclgrind
+for tool in ffmpeg ffprobe oclgrind; do
+    command -v $tool >/dev/null || stand_in $tool $tool
+done
 if is_bundle; then
     ln -s "$root/libexec/lua5.4" "$root/libexec/time" "$CLENGINE_TEST_TOOLS/"
     for tool in cc c++ clang cmake cpack luarocks pkg-config; do
         stand_in $tool "$tool, in a checkout"
     done
-    for tool in djpeg ffmpeg ffprobe file git gnuplot mpirun nm pgrep ps readelf script xdotool Xvfb xwd; do
+    for tool in djpeg file git gnuplot mpirun nm pgrep ps readelf script xdotool Xvfb xwd; do
         command -v $tool >/dev/null || stand_in $tool $tool
     done
     /usr/bin/python3 -c 'import numpy, PIL' 2>/dev/null || stand_in python3 "python3 with NumPy and Pillow"
