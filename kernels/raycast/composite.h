@@ -3,30 +3,7 @@
 #define RAYCAST_COMPOSITE_H
 
 #include "seek.h"
-
-/* A value's place in the table of colours, in halves of an entry: an address scales its index by 8 for free,
- * but not by 16. The table's first entry is transparent. */
-SIMD_INLINE uintv entry_of(constant Palette *palette, floatv value, maskv shows)
-{
-    const floatv entry = simd_clamp((value - palette->first_value) * palette->entries_per_value + 1.5f, 1.0f,
-                                    palette->last_entry + 1);
-    return as_uintv(shows ? 2 * convert_intv(entry) : 0);
-}
-
-/* An entry is red, green, blue and the opacity of a whole step. */
-SIMD_INLINE floatv look_up(global const float4 *table, const simd_words *entries, Vector *colour)
-{
-#if WIDTH == 1
-    const float4 entry = table[entries->vector / 2];
-    *colour = entry.xyz;
-    return entry.w;
-#else
-    uintv words[4];
-    simd_gather_quad(table, stored_lanes(entries), sizeof(float2), words);
-    *colour = (Vector){as_floatv(words[0]), as_floatv(words[1]), as_floatv(words[2])};
-    return as_floatv(words[3]);
-#endif
-}
+#include "table.h"
 
 /* The opacity of what is left of a step. */
 STAGE floatv in_proportion(floatv opacity, floatv left)
@@ -96,7 +73,7 @@ SIMD_INLINE void add_lit(SCENE_PARAMETER, const Rays *rays, floatv first, floatv
     EACH_OF (i, groups) {
         const Sums *from = &sums[BATCH > 1 ? bounds[i] : 0], *to = &sums[BATCH > 1 ? bounds[i + 1] : 1];
         add_scaled(&tally->colour, advance(to->colour, from->colour, -1.0f), lightings[i].tint);
-        tally->shine += (to->weight - from->weight) * lightings[i].shine;
+        add_lighting(scene->frame, lightings[i], to->weight - from->weight, tally);
     }
 }
 
@@ -116,12 +93,13 @@ SIMD_INLINE void add_steps(SCENE_PARAMETER, const Rays *rays, floatv first, floa
             opacity = in_proportion(opacity, end - first - i);
         const floatv weight = absorb(opacity, &transmittance);
         add_scaled(&running.colour, colour, weight);
-        if (is_lit) {
+        if (is_lit || IN_GENERAL(scene->frame->keeps_depths)) {
             running.weight += weight, running.moment += weight * i;
             sums[i + 1] = running;
         }
     }
     tally->transmittance = transmittance;
+    tally->moment += running.moment + (running.weight > 0 ? running.weight * (first + 0.5f) : 0.0f);
     if (is_lit)
         add_lit(SCENE, rays, first, end, sums, count, tally);
     else

@@ -1,10 +1,11 @@
-/* The faces of the clip box. The gradient at a cut belongs to the tissue's texture and not to the cut, so
- * dense matter there is lit by the face's own normal. Thin matter has no face to show, and keeps its
- * lighting. */
+/* The faces of the clip box and the cutting plane. The gradient at a cut belongs to the tissue's texture and
+ * not to the cut, so dense matter there is lit by the face's own normal. Thin matter has no face to show, and
+ * keeps its lighting. */
 #ifndef RAYCAST_FACE_H
 #define RAYCAST_FACE_H
 
 #include "composite.h"
+#include "region.h"
 
 /* The brightness of the darkest and of the brightest values on a face that shows them in grey. */
 #define FACE_DARKEST 0.2f
@@ -19,20 +20,18 @@ SIMD_INLINE floatv to_faces(floatv place, float low, float high)
     return simd_min(magnitude(place - low), magnitude(place - high));
 }
 
-SIMD_INLINE Vector choose(maskv mask, Vector if_true, Vector if_false)
-{
-    return (Vector){mask ? if_true.x : if_false.x, mask ? if_true.y : if_false.y,
-                    mask ? if_true.z : if_false.z};
-}
-
 /* The gradient that a surface along the nearest face would have. */
 SIMD_INLINE Vector face_gradient(constant Frame *frame, Vector point)
 {
-    const floatv x = to_faces(point.x, frame->box_low.x, frame->box_high.x),
-                 y = to_faces(point.y, frame->box_low.y, frame->box_high.y),
-                 z = to_faces(point.z, frame->box_low.z, frame->box_high.z);
-    return choose(x <= simd_min(y, z), spread(frame->face_gradients[0]),
-                  choose(y <= z, spread(frame->face_gradients[1]), spread(frame->face_gradients[2])));
+    constant Region *region = &frame->region;
+    const floatv x = to_faces(point.x, region->low.x, region->high.x),
+                 y = to_faces(point.y, region->low.y, region->high.y),
+                 z = to_faces(point.z, region->low.z, region->high.z);
+    const Vector of_box =
+        choose(x <= simd_min(y, z), spread(frame->face_gradients[0]),
+               choose(y <= z, spread(frame->face_gradients[1]), spread(frame->face_gradients[2])));
+    return choose(magnitude(beyond_plane(region, point)) < simd_min(x, simd_min(y, z)),
+                  spread(frame->face_gradients[3]), of_box);
 }
 
 /* `ramp` has the value that gives 0, and the gain. */
@@ -48,14 +47,13 @@ SIMD_INLINE floatv composite_face(SCENE_PARAMETER, const Rays *rays, maskv is_on
     constant Frame *frame = scene->frame;
     const Vector point = point_on(frame, rays, start);
     const Lighting face = light_sample(frame, face_gradient(frame, point), point, rays->heading);
-    const float full_tint = frame->ambient + frame->diffuse;
+    const float full_tint = frame->lighting == SOFT ? 1.0f : frame->ambient + frame->diffuse;
     floatv taken = 0.0f, share = 1.0f;
     for (maskv active = is_on_face; simd_any(active &= is_alive(tally, end - (start + taken)));) {
         const floatv left = end - (start + taken), position = middle(start + taken, end);
         const floatv value = value_at(SCENE, rays, position);
-        const simd_words entry = {entry_of(scene->palette, value, is_visible(scene->palette, value))};
         Vector colour;
-        const floatv opacity = look_up(scene->colours, &entry, &colour);
+        const floatv opacity = classify(scene->palette, scene->colours, value, &colour);
         share = simd_min(along_ramp(frame->face_density, opacity), share);
         active &= share > 0;
         const floatv weight = absorb(in_proportion(opacity, active ? left : 0.0f), &tally->transmittance);
@@ -66,7 +64,10 @@ SIMD_INLINE floatv composite_face(SCENE_PARAMETER, const Rays *rays, maskv is_on
         const floatv tint =
             frame->face_greys.y == 0 ? face.tint : grey * blend(face.tint, full_tint, FACE_FILL);
         add_scaled(&tally->colour, colour, active ? weight * blend(own.tint, tint, share) : 0.0f);
+        if (frame->lighting == SOFT)
+            add_scaled(&tally->normal, advance(scale(own.normal, 1 - share), face.normal, share), weight);
         tally->shine += active ? weight * blend(own.shine, face.shine * FACE_GLOSS, share) : 0.0f;
+        tally->moment += active ? weight * position : 0.0f;
         tally->samples += active ? 1 : 0;
         taken += active ? (floatv)1.0f : 0.0f;
     }

@@ -1,61 +1,13 @@
-/* Prepares a segmentation for labels.h, on the scan's grid. SOURCE is the type of its own voxels, and LABEL
- * that of the labels made from them. Each kernel goes over the scan's rows. */
-#include "rows.h"
-#include "store.h"
+/* Prepares a segmentation for labels.h, on the scan's grid. VOXEL is the type of its labels there. */
+#include "density.cl"
+#include "hull.cl"
+#include "outline.cl"
+#include "segmentation.cl"
 #include "surfaces.h"
 
 #define NORMAL_LIMIT 63
-/* A normal is taken over this many voxels to each side, which smooths their steps away. */
+/* A normal is taken over this many strides to each side, which smooths their steps away. */
 #define REACH 3
-
-/* Takes the nearest label, where that lies in the source's slab. `labels` is one part, whose own slices start
- * at `own_slice`, and the range's start at `first_slice`.
- * Findings are set to 1: the first by any label, the second by a value that is none, and the third by a
- * label that is too great for its type. */
-kernel void resample(constant Grid *grid, constant Placement *placement, global const SOURCE *restrict source,
-                     int first_slice, int own_slice, global LABEL *restrict labels,
-                     global int *restrict findings)
-{
-    const int3 size = placement->size;
-    const int z = first_slice + ROW_Z, slab_start = placement->slab.x, slab_end = placement->slab.y;
-    const float3 start = placement->axes[1] * ROW_Y + placement->axes[2] * z + placement->origin + 0.5f;
-    const float last_z = start.z + placement->axes[0].z * grid->size.x;
-    if (max(start.z, last_z) < slab_start - 1 || min(start.z, last_z) > slab_end + 1)
-        return;
-    global LABEL *row = labels + grid->lead + offset_of(grid, ROW_Y, z - own_slice);
-    bool has_label = false, has_other = false, overflows = false;
-    ALONG_ROW (x, 1, grid->size.x) {
-        const float3 place = start + placement->axes[0] * x;
-        if (!(place.x >= 0 && place.y >= 0 && place.z >= slab_start && place.x < size.x && place.y < size.y &&
-              place.z < slab_end))
-            continue;
-        const size_t index = ((size_t)((int)place.z - slab_start) * size.y + (int)place.y) * size.x;
-        const float value = source[index + (int)place.x] * placement->slope + placement->intercept;
-        const int label = value > 0 && value < 0x1p30f ? (int)(value + 0.5f) : 0;
-        has_label |= label > 0;
-        has_other |= fabs(value - label) > 0.01f;
-        const int folded = label > LAST_LABEL ? (label - 1) % LAST_LABEL + 1 : label;
-        overflows |= (row[x] = folded) != folded;
-    }
-    if (has_label)
-        findings[0] = 1;
-    if (has_other)
-        findings[1] = 1;
-    if (overflows)
-        findings[2] = 1;
-}
-
-SIMD_INLINE int within(int place, int size)
-{
-    return place < 0 ? 0 : place < size ? place : size - 1;
-}
-
-SIMD_INLINE int label_at(constant Grid *grid, const Store *labels, int x, int y, int z)
-{
-    global const uchar *row =
-        row_in(grid, labels, sizeof(LABEL), within(y, grid->size.y), within(z, grid->size.z));
-    return ((global const LABEL *)row)[within(x, grid->size.x)];
-}
 
 /* The least label beside a voxel that is not its own, or INT_MAX. */
 SIMD_INLINE int other_label(constant Grid *grid, const Store *labels, int x, int y, int z)
@@ -103,7 +55,7 @@ kernel void find_surfaces(constant Grid *grid, global SurfaceRun *restrict runs,
 }
 
 /* Across the surface of a label, or of all labels if `own` is none. It points outward from every label. */
-SIMD_INLINE float3 normal_at(constant Grid *grid, const Store *labels, int3 voxel)
+SIMD_INLINE float3 normal_at(constant Grid *grid, const Store *labels, int3 voxel, int3 stride)
 {
     const int own = label_at(grid, labels, voxel.x, voxel.y, voxel.z),
               other = other_label(grid, labels, voxel.x, voxel.y, voxel.z);
@@ -116,14 +68,17 @@ SIMD_INLINE float3 normal_at(constant Grid *grid, const Store *labels, int3 voxe
                 const int weight = REACH * REACH + 2 - (x * x + y * y + z * z);
                 if (weight <= 0)
                     continue;
-                const int label = label_at(grid, labels, voxel.x + x, voxel.y + y, voxel.z + z);
+                const int label = label_at(grid, labels, voxel.x + x * stride.x, voxel.y + y * stride.y,
+                                           voxel.z + z * stride.z);
                 if (is_outermost ? label == 0 : label != inside)
                     sum += (float3)(x, y, z) * weight;
             }
+    sum /= convert_float3(stride);
     return sum * NORMAL_LIMIT / fmax(length(sum), 1e-6f);
 }
 
-kernel void add_normals(constant Grid *grid, global const SurfaceRun *restrict runs,
+/* A stride is longer than a voxel where the segmentation was coarser than the scan. */
+kernel void add_normals(constant Grid *grid, int3 stride, global const SurfaceRun *restrict runs,
                         global char4 *restrict normals STORE_PARAMETERS(labels))
 {
     const Store labels = STORE_OF(labels);
@@ -131,6 +86,7 @@ kernel void add_normals(constant Grid *grid, global const SurfaceRun *restrict r
         const int3 voxel = (int3)(x, ROW_Y, ROW_Z);
         const uint index = normal_index(grid, runs, voxel);
         if (index)
-            normals[index] = convert_char4(convert_int4_rte((float4)(normal_at(grid, &labels, voxel), 0.0f)));
+            normals[index] =
+                convert_char4(convert_int4_rte((float4)(normal_at(grid, &labels, voxel, stride), 0.0f)));
     }
 }

@@ -129,23 +129,25 @@ SIMD_INLINE Vector label_gradient(constant Grid *grid, const Labels *labels, Cel
     return (Vector){sums[0], sums[1], sums[2]};
 }
 
-/* Adds the surface at `entry`, for the rays that have one. `face` is where each crosses the clip box. */
+/* Adds the surface at `entry`, for the rays that have one. `face` is where each crosses a cut. */
 SIMD_INLINE void show_label(const Scene *scene, const Labels *labels, const Rays *rays, maskv wanted,
                             uintv label, floatv entry, floatv face, Tally *tally)
 {
     constant Frame *frame = scene->frame;
     const simd_words place = {2 * label};
     Vector colour;
-    look_up(labels->colours, &place, &colour);
-    floatv weight = wanted ? tally->transmittance * frame->label_opacity : 0.0f;
+    const floatv opacity = look_up(labels->colours, &place, &colour);
+    floatv weight = wanted ? tally->transmittance * opacity : 0.0f;
     tally->transmittance -= weight;
+    tally->moment += wanted ? weight * entry : 0.0f;
     if (frame->lighting != UNLIT) {
         const Vector point = point_on(frame, rays, wanted ? entry : 0.0f);
         const Vector gradient =
             scale(label_gradient(scene->grid, labels, cell_on(scene, rays, entry)), frame->label_gain);
-        const Lighting lighting = light_sample(
-            frame, choose(entry == face, face_gradient(frame, point), gradient), point, rays->heading);
-        tally->shine += weight * lighting.shine * (entry == face ? (floatv)FACE_GLOSS : 1.0f);
+        Lighting lighting = light_sample(frame, choose(entry == face, face_gradient(frame, point), gradient),
+                                         point, rays->heading);
+        lighting.shine *= entry == face ? (floatv)FACE_GLOSS : 1.0f;
+        add_lighting(frame, lighting, weight, tally);
         weight *= lighting.tint;
     }
     add_scaled(&tally->colour, colour, weight);

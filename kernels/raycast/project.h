@@ -1,5 +1,6 @@
 /* Projections: each ray gives one value, its greatest visible one or its mean, and takes that value's colour.
- * Values are multiplied by the frame's sign meanwhile, so that they rise as the rescaled ones do. */
+ * Values are multiplied by the frame's sign meanwhile, so that they rise as the rescaled ones do, or for a
+ * minimum fall. */
 #ifndef RAYCAST_PROJECT_H
 #define RAYCAST_PROJECT_H
 
@@ -44,9 +45,8 @@ SIMD_INLINE void show_projection(const Scene *scene, Projection projection, Tall
     const floatv value = scene->frame->sign *
                          (scene->frame->averages ? projection.sum / projection.steps : projection.greatest);
     const floatv weight = is_visible(scene->palette, value) ? tally->transmittance : 0.0f;
-    const simd_words entry = {entry_of(scene->palette, value, weight > 0)};
     Vector colour;
-    look_up(scene->colours, &entry, &colour);
+    classify(scene->palette, scene->colours, value, &colour);
     add_scaled(&tally->colour, colour, weight);
     tally->transmittance -= weight;
 }

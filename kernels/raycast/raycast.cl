@@ -2,9 +2,18 @@
  * needs. Further programs only draw. lua/workloads/clengine/raycast/layout.lua declares the structs and
  * defines. */
 #ifdef PREPARES
+#include "density.cl"
 #include "finish.cl"
+#include "grain.cl"
+#include "hull.cl"
+#include "light.cl"
 #include "prepare.cl"
 #include "volume/statistics.cl"
+#endif
+
+#ifdef LAYERS
+#include "overlay.cl"
+#include "slice.cl"
 #endif
 
 #ifdef DRAWS

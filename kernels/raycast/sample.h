@@ -6,6 +6,7 @@
 #ifndef RAYCAST_SAMPLE_H
 #define RAYCAST_SAMPLE_H
 
+#include "cubic.h"
 #include "shade.h"
 #include "space.h"
 
@@ -32,6 +33,7 @@ typedef struct {
     global const uchar *map;
     global const float4 *colours;
     Store voxels;
+    global const uchar *light; /* the planes of light.h, for soft lighting */
 } Scene;
 
 /* What few pictures need is left out of the first program, which then builds sooner. */
@@ -40,7 +42,7 @@ typedef struct {
 #else
 #define IN_GENERAL(condition) false
 #endif
-#define TAKES_NEAREST IN_GENERAL(scene->frame->takes_nearest)
+#define TAKES_NEAREST IN_GENERAL(scene->frame->sampling == NEAREST)
 
 /* No struct may hold an image, so it goes beside the scene. */
 #ifdef FILTERED
@@ -62,7 +64,24 @@ typedef struct {
     Vector colour;
     floatv shine, transmittance;
     intv samples;
+    floatv moment; /* the samples' positions, summed by their weights */
+    Vector normal; /* the same, for those that soft light has yet to reach */
 } Tally;
+
+/* All of a sample's lighting but its tint. */
+SIMD_INLINE void add_lighting(constant Frame *frame, Lighting lighting, floatv weight, Tally *tally)
+{
+    if (frame->lighting == SOFT)
+        add_scaled(&tally->normal, lighting.normal, weight);
+    else
+        tally->shine += weight * lighting.shine;
+}
+
+/* The same rays in voxels, with several steps as one. */
+SIMD_INLINE Rays striding(const Rays *rays, float steps)
+{
+    return (Rays){rays->origin, scale(rays->stride, steps)};
+}
 
 SIMD_INLINE maskv is_alive(const Tally *tally, floatv left)
 {
@@ -102,10 +121,12 @@ SIMD_INLINE intv steps_within(int count, floatv left)
 STAGE void sample_steps(SCENE_PARAMETER, const Rays *restrict rays, floatv start, floatv taken, floatv end,
                         int count, floatv *restrict values)
 {
-    if (TAKES_NEAREST) {
-        EACH_OF (i, count)
-            values[i] = nearest_value(scene->grid, &scene->voxels,
-                                      cell_on(scene, rays, middle(start + (taken + i), end)));
+    if (IN_GENERAL(scene->frame->sampling != TRILINEAR)) {
+        EACH_OF (i, count) {
+            const Cell cell = cell_on(scene, rays, middle(start + (taken + i), end));
+            values[i] = TAKES_NEAREST ? nearest_value(scene->grid, &scene->voxels, cell)
+                                      : cubic_value(scene->grid, &scene->voxels, cell);
+        }
         return;
     }
 #ifdef FILTERED

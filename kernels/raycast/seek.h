@@ -119,8 +119,8 @@ SIMD_INLINE Edge seek_by_steps(SCENE_PARAMETER, const Rays *rays, floatv start, 
 SIMD_INLINE Edge seek(SCENE_PARAMETER, const Rays *rays, floatv start, floatv end, floatv clear, Tally *tally)
 {
     const float steps = scene->frame->seek_steps, strides = 1 / steps;
-    const Rays striding = {rays->origin, scale(rays->stride, steps)};
-    Edge edge = seek_by_steps(SCENE, &striding, start * strides, end * strides, clear * strides, tally);
+    const Rays strided = striding(rays, steps);
+    Edge edge = seek_by_steps(SCENE, &strided, start * strides, end * strides, clear * strides, tally);
     edge.position *= steps, edge.shell_steps *= steps;
     return edge;
 }

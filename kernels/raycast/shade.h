@@ -1,5 +1,5 @@
 /* Phong shading with one white light. Surfaces are lit from whichever side the ray meets them.
- * A frame's lighting is UNLIT, AT_EYE (with no attenuation) or PLACED. */
+ * A frame's lighting is UNLIT, AT_EYE (with no attenuation), PLACED, or SOFT, which is left to soft.h. */
 #ifndef RAYCAST_SHADE_H
 #define RAYCAST_SHADE_H
 
@@ -8,6 +8,7 @@
 /* A sample's colour becomes colour * tint + shine. */
 typedef struct {
     floatv tint, shine;
+    Vector normal; /* for soft light: of unit length, on the eye's side */
 } Lighting;
 
 /* `heading` is the ray's unit direction. With no gradient there is no surface, and the sample faces the
@@ -19,6 +20,10 @@ SIMD_INLINE Lighting light_sample(constant Frame *frame, Vector gradient, Vector
     const maskv has_surface = square > frame->least_square;
     const floatv to_unit = inverse_root(square);
     const floatv along_ray = inner(normal, heading) * to_unit;
+    if (frame->lighting == SOFT) {
+        const Vector facing = scale(normal, along_ray > 0 ? -to_unit : to_unit);
+        return (Lighting){1.0f, 0.0f, choose(has_surface, facing, scale(heading, -1.0f))};
+    }
     const floatv to_eye = magnitude(along_ray);
     floatv to_light = to_eye, mirrored = 2 * to_eye * to_eye - 1, strength = 1.0f;
     if (frame->lighting == PLACED) {

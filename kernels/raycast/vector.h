@@ -42,6 +42,12 @@ SIMD_INLINE Vector scale(Vector v, floatv factor)
     return (Vector){v.x * factor, v.y * factor, v.z * factor};
 }
 
+SIMD_INLINE Vector choose(maskv mask, Vector if_true, Vector if_false)
+{
+    return (Vector){mask ? if_true.x : if_false.x, mask ? if_true.y : if_false.y,
+                    mask ? if_true.z : if_false.z};
+}
+
 SIMD_INLINE floatv inner(Vector a, Vector b)
 {
     return a.x * b.x + a.y * b.y + a.z * b.z;

@@ -97,6 +97,53 @@ function geometry.invert(rows)
   }
 end
 
+--- The least and the greatest coordinates of some points.
+---@param points clengine.Vector[]
+---@return clengine.Vector low
+---@return clengine.Vector high
+function geometry.bounds(points)
+  check("bounds", points, points)
+  local low, high = { math.huge, math.huge, math.huge }, { -math.huge, -math.huge, -math.huge }
+  for _, point in ipairs(points) do
+    for axis = 1, 3 do
+      low[axis], high[axis] = math.min(low[axis], point[axis]), math.max(high[axis], point[axis])
+    end
+  end
+  return low, high
+end
+
+--- The centre of those bounds.
+---@param points clengine.Vector[]
+---@return clengine.Vector
+function geometry.middle(points)
+  local low, high = geometry.bounds(points)
+  return geometry.scale(geometry.advance(low, high, 1), 0.5)
+end
+
+--- Which of its components is longest: 1, 2 or 3.
+---@param v clengine.Vector
+---@return integer
+function geometry.main_axis(v)
+  check("main_axis", v, v)
+  local x, y, z = math.abs(v[1]), math.abs(v[2]), math.abs(v[3])
+  return x >= y and x >= z and 1 or y >= z and 2 or 3
+end
+
+--- Pairs of opposite unit vectors, spread evenly over the sphere along a Fibonacci spiral.
+---@param count integer of pairs
+---@return clengine.Vector[]
+function geometry.directions(count)
+  errors.expect_types("geometry.directions", "number", count)
+  local directions = {}
+  for index = 1, count do
+    local z, angle = (index - 0.5) / count, index * math.pi * (3 - math.sqrt(5))
+    local radius = math.sqrt(1 - z * z)
+    directions[2 * index - 1] = { radius * math.cos(angle), radius * math.sin(angle), z }
+    directions[2 * index] = geometry.scale(directions[2 * index - 1], -1)
+  end
+  return directions
+end
+
 --- Turns a vector anticlockwise about a unit axis.
 ---@param v clengine.Vector
 ---@param axis clengine.Vector

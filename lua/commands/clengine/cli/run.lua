@@ -2,6 +2,7 @@
 local console = require "clengine.console"
 local errors = require "clengine.errors"
 local exit = require "clengine.exit"
+local options = require "clengine.options"
 
 local run = {}
 
@@ -53,6 +54,8 @@ local function classify(failure)
     return { status = exit.FAILED, message = debug.traceback(failure, 2) }
   end
   local parts = run.parts(tostring(failure))
+  local flag = options.spellings[parts.option]
+  if flag then return { status = exit.FAILED, message = flag .. ": " .. parts.cause } end
   return { status = exit.FAILED, message = WRITERS[parts.call] and parts.cause or parts.text or parts.cause }
 end
 

@@ -3,7 +3,9 @@ local cli = require "clengine.cli"
 local declared = require "clengine.raycast.options"
 local geometry = require "clengine.geometry"
 local import = require "clengine.raycast.import"
+local label_table = require "clengine.volume.label_table"
 local options = require "clengine.options"
+local output = require "clengine.raycast.output"
 local ranks = require "clengine.ranks"
 local raycast = require "clengine.raycast"
 local settings = require "clengine.raycast.settings"
@@ -13,7 +15,12 @@ local volumes = require "clengine.volume"
 
 local flags = {}
 
-local MAX_JPEG_SIDE, MAX_WINDOW_SIDE = 65500, 16384
+local MAX_WINDOW_SIDE = 16384
+--- Options that we may choose otherwise than their defaults, so a saved command spells them out.
+local ALWAYS = {}
+for name in ("size background azimuth elevation projection mode opacity"):gmatch "%a+" do
+  ALWAYS[name] = true
+end
 --- From where radiologists see a slice across x, y or z.
 local SLICE_SIDES = { "left", "front", "bottom" }
 
@@ -21,26 +28,55 @@ local SLICE_SIDES = { "left", "front", "bottom" }
 local OUTPUT = options.declare {
   "Output",
   { "output", options.of_type "string", default = "raycast.png", aliases = { "o" }, form = "FILE",
-    help = "The picture, .png or .jpg." },
+    help = ".png, .jpg, .svg or .pdf; for several frames also .mp4 or .gif; - is PNG on standard output." },
   { "frames", options.integer(1, 100000), help = "A full turn in N pictures: out.png becomes out_000.png and so on." },
+  { "time", options.boolean, help = "A frame for each volume of a 4-D file." },
+  { "rate", options.number(0.01, 1000), help = "A movie's frames a second. By default 24, or 8 with --time." },
+  { "sheet", options.boolean, help = "Several scans in one picture, by default as three slices each." },
   { "quality", options.integer(1, 100), default = 92, help = "Of a JPEG file, from 1 to 100." },
   { "view", options.boolean, help = "Open a window to turn the volume in. Press H there for the keys." },
   { "info", options.boolean, help = "Describe the volume, and render nothing." },
 }
+local OVERLAY = declared.by_name.overlays[2].fields --[[@as clengine.Declaration]]
 local LAYER = options.declare {
   "Labels",
   { "label_index", options.integer(1), help = "Which layer of a 4-D segmentation, from 1." },
 }
 
+--- Each --overlay starts an entry of the parsed `overlays`, and the flags after it fill that in.
+---@param parser any
+local function add_overlay_flags(parser)
+  local first =
+    parser:option("--overlay", "A further volume, on any grid. Up to four; the next flags apply to the last.")
+  first:argname("FILE"):target("overlays"):count("*"):action(function(parsed, _, path)
+    table.insert(parsed.overlays, { volume = path })
+  end)
+  local elements, ordered = cli.add_options(parser, OVERLAY), { first }
+  for _, name in ipairs(OVERLAY.names) do
+    local element = elements["overlay_" .. name]
+    ordered[#ordered + 1] = element
+      and element:count("*"):action(function(parsed, _, value)
+        local last = parsed.overlays[#parsed.overlays]
+        if not last then
+          cli.usage_error("--overlay-%s applies to the --overlay before it, and there is none", name)
+        end
+        last[name] = value
+      end)
+  end
+  parser:group("Overlays", table.unpack(ordered))
+end
+
 ---@return any
 function flags.parser()
   local parser = cli.parser(
     "raycast",
-    "Renders a volume to PNG or JPEG, or in a window. Places are the patient's, in mm: +x right, +y front, +z up."
+    "Draws a volume as a picture, a figure or a movie, or in a window. Places are the patient's, in mm: +x right, +y front, +z up."
   )
   parser:usage "Usage: clengine raycast [VOLUME] [OPTIONS]"
   parser:argument("volume", "A scan, or a DICOM folder. Without one, a built-in head phantom."):args "?"
+  parser:argument("others", "More scans, for --sheet."):args("*"):hidden(true)
   cli.add_options(parser, OUTPUT, declared, LAYER)
+  add_overlay_flags(parser)
   volume_flags.add(parser)
   return parser
 end
@@ -48,19 +84,25 @@ end
 --- A line for a shell that gives some flags and options again. Those at their defaults are left out.
 ---@param values table by name, with files as their names
 ---@param reading clengine.LoadOptions
----@param is_slice boolean? a slice has other defaults, so its camera and mode are always spelt out
 ---@return string
-function flags.command_line(values, reading, is_slice)
-  local line = "clengine raycast"
+function flags.command_line(values, reading)
+  local line, overlays = "clengine raycast", {}
+  for _, overlay in ipairs(values.overlays or {}) do
+    table.insert(
+      overlays,
+      shell.word("--overlay=" .. overlay.volume) .. " " .. cli.command_line(OVERLAY, overlay, ALWAYS)
+    )
+  end
+  local always = settings.with(
+    ALWAYS,
+    { label_opacity = values.preset == "atlas", step = settings.given(values, "step") ~= false }
+  )
   for _, words in ipairs {
     values.volume and shell.word((values.volume:gsub("^%-", "./-"))) or "",
     values.device and shell.word("--device=" .. values.device) or "",
     volume_flags.command_line(reading),
-    cli.command_line(
-      declared,
-      values,
-      { azimuth = is_slice, mode = is_slice, step = settings.given_step(values) ~= false }
-    ),
+    cli.command_line(declared, values, always),
+    table.concat(overlays, " "),
     cli.command_line(LAYER, values),
     cli.command_line(OUTPUT, values),
   } do
@@ -80,14 +122,43 @@ end
 --- The reader's advice is about this file's index, and not the scan's.
 ---@param path string
 ---@param index integer?
+---@param index_flag string
 ---@return clengine.Volume
-local function read_labels(path, index)
+local function read_other(path, index, index_flag)
   local spellings = options.spellings
-  options.spellings = { index = spellings.label_index }
-  local labels = volumes.load(path, { index = index })
+  options.spellings = { index = index_flag }
+  local volume = volumes.load(path, { index = index })
   options.spellings = spellings
-  cli.warn(path, labels.warnings)
+  cli.warn(path, volume.warnings)
+  return volume
+end
+
+---@param path string
+---@return clengine.LabelTable
+local function read_label_table(path)
+  local labels, warnings = label_table.read(path)
+  cli.warn(path, warnings)
   return labels
+end
+
+--- Checks the overlays' flags before any of their files is read.
+---@param parsed table
+---@return clengine.raycast.OverlayOptions[]?
+local function read_overlays(parsed)
+  local overlays = {}
+  if #parsed.overlays > 4 then
+    cli.usage_error("--overlay: there may be up to 4, not %d", #parsed.overlays)
+  end
+  for position, given in ipairs(parsed.overlays) do
+    local name = given.name
+      or given.volume:gsub("/+$", ""):match("[^/]*$"):gsub("%.gz$", ""):gsub("%.%a+$", "")
+    local named = settings.with(given, { name = name })
+    overlays[position] = cli.check_usage(OVERLAY.check, OVERLAY, "raycast", named)
+  end
+  for position, given in ipairs(parsed.overlays) do
+    overlays[position].volume = read_other(given.volume, overlays[position].index, "--overlay-index")
+  end
+  return overlays[1] and overlays
 end
 
 --- The library's checked options. A bad file is a failure, and not wrong usage.
@@ -101,16 +172,29 @@ function flags.options(parsed)
   if given.iso and given.mode and given.mode ~= "isosurface" then
     cli.usage_error("--iso draws an isosurface, so leave out --mode %s", given.mode)
   end
-  if not given.labels and (given.label_opacity or parsed.label_index or given.label_colours) then
+  if
+    not given.labels
+    and (parsed.label_index or not parsed.volume and (given.label_opacity or given.label_colours))
+  then
     cli.usage_error "there are no labels to colour; give a segmentation with --labels"
   end
   given.transfer, given.labels = parsed.transfer and ranks.from_root(read_knots, parsed.transfer), nil
+  given.label_table = parsed.label_table and ranks.from_root(read_label_table, parsed.label_table)
   if parsed.colour_map and parsed.colour_map:find "[./]" then
     given.colour_map = ranks.from_root(read_knots, parsed.colour_map)
   end
   local checked = cli.check_usage(raycast.options, given)
-  checked.labels = parsed.labels and read_labels(parsed.labels, cli.options(LAYER, parsed).label_index)
+  checked.overlays = read_overlays(parsed)
+  checked.labels = parsed.labels
+    and read_other(parsed.labels, cli.options(LAYER, parsed).label_index, "--label-index")
   return checked
+end
+
+--- Whether a flag says which values show.
+---@param parsed table
+---@return boolean
+function flags.has_look(parsed)
+  return (parsed.mode or parsed.iso or parsed.preset or parsed.transfer or parsed.ranges[1]) ~= nil
 end
 
 --- A single slice has no surface, and the usual camera sees little but its edge.
@@ -123,54 +207,51 @@ function flags.for_slice(parsed, volume)
     if size > 1 then table.insert(spanning, axes[axis]) end
   end
   if #spanning ~= 2 then return nil end
-  local normal, nearest = geometry.cross(spanning[1], spanning[2]), 1
-  for axis = 2, 3 do
-    if math.abs(normal[axis]) > math.abs(normal[nearest]) then nearest = axis end
-  end
+  local nearest = geometry.main_axis(geometry.cross(spanning[1], spanning[2]))
   local has_camera = parsed.from or parsed.azimuth or parsed.elevation or parsed.eye
-  local has_look = parsed.mode or parsed.iso or parsed.preset or parsed.transfer or parsed.ranges[1]
-  return { from = not has_camera and SLICE_SIDES[nearest] or nil, mode = not has_look and "maximum" or nil }
+  return {
+    from = not has_camera and SLICE_SIDES[nearest] or nil,
+    mode = not flags.has_look(parsed) and "maximum" or nil,
+  }
 end
 
---- A path with a number before its extension.
----@param path string
----@param number integer
----@param digits integer? at least 3
----@return string
-function flags.numbered(path, number, digits)
-  local stem, extension = cli.split_path(path)
-  return ("%s_%0" .. math.max(3, digits or 3) .. "d%s"):format(stem, number, extension)
+flags.numbered = output.numbered
+
+--- Raises if flags that say what to do rule each other out.
+---@param parsed table
+function flags.check_together(parsed)
+  if parsed.others[1] and not parsed.sheet then
+    cli.usage_error("too many arguments: to draw %s beside %s, give --sheet", parsed.others[1], parsed.volume)
+  end
+  for _, name in ipairs { "sheet", "time" } do
+    if parsed[name] and not parsed.volume then cli.usage_error("--%s needs a scan", name) end
+  end
+  if parsed.frames and parsed.view then
+    cli.usage_error "--view saves one picture at a time, so leave out --frames"
+  end
+  for _, pair in ipairs {
+    "time frames",
+    "time index",
+    "time view",
+    "sheet frames",
+    "sheet time",
+    "sheet view",
+    "sheet info",
+  } do
+    local one, other = pair:match "(%a+) (%a+)"
+    if parsed[one] and parsed[other] then cli.usage_error("give --%s or --%s, not both", one, other) end
+  end
+  if parsed.view and parsed.size and math.max(table.unpack(parsed.size)) > MAX_WINDOW_SIDE then
+    cli.usage_error("--size: a window has at most %d pixels a side", MAX_WINDOW_SIDE)
+  end
 end
 
 --- The files to write, once the first is known to be writable.
 ---@param parsed table
+---@param frames integer? by default those of --frames
 ---@return string[]
-function flags.paths(parsed)
-  local path, frames, quality = cli.options(OUTPUT, parsed).output, parsed.frames, parsed.quality
-  if parsed.view and parsed.size and math.max(table.unpack(parsed.size)) > MAX_WINDOW_SIDE then
-    cli.usage_error("--size: a window has at most %d pixels a side", MAX_WINDOW_SIDE)
-  end
-  if frames and parsed.view then
-    cli.usage_error "--view saves one picture at a time, so leave out --frames"
-  end
-  local extension, is_jpeg = select(2, cli.split_path(path)), raycast.is_jpeg(path)
-  if extension ~= "" and extension:lower() ~= ".png" and not is_jpeg then
-    cli.usage_error("-o: pictures are PNG or JPEG, and %s is named as neither", path)
-  end
-  if is_jpeg and parsed.background == "transparent" then
-    cli.usage_error "JPEG has no transparency; write a .png file, or give --background a colour"
-  end
-  if is_jpeg and parsed.size and math.max(table.unpack(parsed.size)) > MAX_JPEG_SIDE then
-    cli.usage_error("--size: JPEG has at most %d pixels a side; write a .png file", MAX_JPEG_SIDE)
-  end
-  if quality and not is_jpeg then cli.usage_error("--quality is for JPEG, and %s is not named so", path) end
-
-  local paths = { path }
-  for index = 1, frames or 0 do
-    paths[index] = flags.numbered(path, index - 1, #tostring(frames - 1))
-  end
-  if not parsed.view then cli.check_outputs { paths[1] } end
-  return paths
+function flags.paths(parsed, frames)
+  return output.paths(cli.options(OUTPUT, parsed).output, parsed, frames or parsed.frames)
 end
 
 return flags

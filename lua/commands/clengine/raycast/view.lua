@@ -6,6 +6,7 @@ local raycast = require "clengine.raycast"
 local settings = require "clengine.raycast.settings"
 local text = require "clengine.text"
 local viewer = require "clengine.raycast.viewer"
+local volumes = require "clengine.volume"
 
 local command = {}
 
@@ -48,19 +49,23 @@ end
 
 --- The flags that draw the renderer's picture into `path`.
 ---@param parsed table
----@param options clengine.raycast.Options
+---@param options clengine.raycast.Options with every choice spelt out
 ---@param path string
 ---@return table
 local function flags_for(parsed, options, path)
-  local given = { volume = parsed.volume, device = parsed.device, quality = parsed.quality, output = path }
-  for name, value in pairs(options) do
-    given[name] = value
-  end
-  given.labels, given.label_index = parsed.labels, parsed.label_index
-  given.step = settings.given_step(options) or nil
+  local given = settings.with(
+    options,
+    { volume = parsed.volume, device = parsed.device, quality = parsed.quality, output = path }
+  )
+  given.labels, given.label_index, given.label_table = parsed.labels, parsed.label_index, parsed.label_table
   given.iso = options.mode == "isosurface" and options.iso or nil
   if type(options.colour_map) == "table" then given.colour_map = parsed.colour_map end
   given.transfer = options.transfer and write_knots(options.transfer --[[@as table]], path .. ".txt")
+  for position, overlay in ipairs(given.overlays or {}) do
+    overlay.volume = parsed.overlays[position].volume
+  end
+  -- The window's 3-D view alone is a bare picture.
+  if not options.panels and (options.overlays or options.title) then given.annotation = false end
   return given
 end
 
@@ -68,14 +73,13 @@ end
 ---@param reading clengine.LoadOptions
 ---@param renderer clengine.raycast.Renderer
 ---@param output string the path that saved pictures are numbered after
----@param is_slice boolean
-function command.run(parsed, reading, renderer, output, is_slice)
+function command.run(parsed, reading, renderer, output)
   local report =
     { files = {}, commands = {}, moving_ms = {}, moving_share = {}, device = renderer.context.device.name }
   local function save(picture)
     local path = free_path(output)
     raycast.save(picture, path, { quality = parsed.quality })
-    local line = flags.command_line(flags_for(parsed, renderer.options, path), reading, is_slice)
+    local line = flags.command_line(flags_for(parsed, renderer:choices(), path), reading)
     cl.write_file(path .. ".sh", line .. "\n")
     table.insert(report.files, path)
     table.insert(report.commands, line)
@@ -83,8 +87,17 @@ function command.run(parsed, reading, renderer, output, is_slice)
     return "Wrote " .. path
   end
 
+  local series = parsed.volume
+    and { count = volumes.count(parsed.volume, reading), index = reading.index or 1 }
+  local function read(index)
+    local volume = volumes.load(parsed.volume, settings.with(reading, { index = index }))
+    reading.index = index
+    return volume
+  end
+  series = series and series.count > 1 and settings.with(series, { read = read }) or nil
+
   renderer:set { size = parsed.size or WINDOW_SIZE }
-  for _, frame in ipairs(viewer.run(renderer, { title = "clengine", save = save })) do
+  for _, frame in ipairs(viewer.run(renderer, { title = "clengine", save = save, series = series })) do
     if frame.is_coarse then
       table.insert(report.moving_ms, frame.seconds * 1000)
       table.insert(report.moving_share, frame.share)

@@ -121,13 +121,20 @@ local function plan_frame(spec, shown, em, width, legend_height, measure)
   return frame
 end
 
---- The spaces of a grid whose cells are about `cell` pixels wide.
+--- The pixels across a grid's cell. A low one counts as narrower.
+---@param grid table
+---@return number
+local function cell_of(grid)
+  return min(grid.width / #grid.widths, 1.5 * grid.height / #grid.heights)
+end
+
+--- The spaces of a grid whose cells are about `cell` pixels across.
 ---@param shown table<string, any>
 ---@param em integer
 ---@param cell number
 ---@return { em: integer, gap: integer, caption: integer }
 local function plan_spacing(shown, em, cell)
-  em = floor(min(em, max(LEAST_CAPTION_EM, cell / 12)))
+  em = floor(min(em, max(LEAST_CAPTION_EM, cell / 17)))
   return {
     em = em,
     gap = shown.margins and floor(0.6 * em) or 0,
@@ -221,7 +228,7 @@ local function squeeze(spec, shown, size, measure)
     local frame = plan_frame(spec, shown, em, size[1], size[2] / 3, measure)
     local height = size[2] - 2 * frame.margin - frame.above - frame.below
     local rough = fit_grid(spec, plan_spacing({}, em, 0), frame.room - frame.beside, height)
-    local spacing = rough and plan_spacing(shown, em, rough.width / #rough.widths)
+    local spacing = rough and plan_spacing(shown, em, cell_of(rough))
     local grid = spacing and fit_grid(spec, spacing, frame.room - frame.beside, height)
     if
       grid and (not shown.margins or grid.down >= LEAST_PANEL_SHARE * size[2] and grid.across >= size[1] / 2)
@@ -291,7 +298,7 @@ local function for_panels(spec, shown, measure)
   for _ = 1, 8 do
     local grid = grid_of(spec.panels, columns, scale)
     local em = max(em_for(grid.width, grid.height), floor(min(max(grid.width, grid.height), 600) / 36))
-    local spacing = plan_spacing(shown, em, #spec.panels == 1 and math.huge or grid.width / columns)
+    local spacing = plan_spacing(shown, em, #spec.panels == 1 and math.huge or cell_of(grid))
     local across, down = extent(grid, spacing)
     local has_text = shown.title or shown.bars or shown.legend
     local width = max(across, has_text and 16 * em or 0) + (shown.margins and 2 * floor(0.8 * em) or 0)

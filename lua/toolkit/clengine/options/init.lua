@@ -122,7 +122,7 @@ function Declaration:check(call, given, base)
           "expected %s, got %s%s",
           option.expected or kind.expected,
           show(value, 1),
-          kind.choices and errors.suggestion(value, kind.choices) or ""
+          errors.suggestion(value, kind.choices or kind.names or {})
         )
       end
     end

@@ -11,6 +11,8 @@ local kinds = {}
 ---@field item clengine.OptionKind? of a list
 ---@field is_switch boolean? whether its flag takes no word
 ---@field choices any[]?
+---@field names string[]? among what it takes, to suggest the nearest
+---@field fields clengine.Declaration? of each of its tables
 
 ---@param call string
 ---@param kind any

@@ -1,54 +1,15 @@
---- Colour maps, named colours and the colours of labels.
+--- The colours of labels.
 local colours = {}
 
---- Evenly spaced stops. Viridis and magma are Stéfan van der Walt and Nathaniel Smith's, and in the public domain.
-local MAPS = {
-  grey = { 0x000000, 0xffffff },
-  bone = { 0x000000, 0x38384e, 0x707b8f, 0xa9c7c7, 0xffffff },
-  hot = { 0x000000, 0xff0000, 0xffff00, 0xffffff },
-  viridis = { 0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725 },
-  magma = { 0x000004, 0x1c1044, 0x4f127b, 0x812581, 0xb5367a, 0xe55064, 0xfb8761, 0xfec287, 0xfcfdbf },
-  ["cool-warm"] = { 0x3b4cc0, 0x8db0fe, 0xdddddd, 0xf49a7b, 0xb40426 },
-}
-MAPS.gray = MAPS.grey
-local NAMED = { black = 0x000000, white = 0xffffff, grey = 0x808080, gray = 0x808080 }
 local GOLDEN_TURN = (math.sqrt(5) - 1) / 2
-
-colours.MAP_NAMES = { "grey", "bone", "hot", "viridis", "magma", "cool-warm" }
-
----@param hex integer
----@return number red
----@return number green
----@return number blue
-local function channels(hex)
-  return (hex >> 16) / 255, (hex >> 8 & 255) / 255, (hex & 255) / 255
-end
-
---- A colour map as opaque knots from 0 to 1, if there is one of that name.
----@param name any
----@return clengine.raycast.Knots?
-function colours.map(name)
-  local stops, knots = MAPS[name], {}
-  for position, hex in ipairs(stops or {}) do
-    local red, green, blue = channels(hex)
-    knots[position] = { (position - 1) / (#stops - 1), red, green, blue, 1 }
-  end
-  return stops and knots
-end
-
---- Red, green and blue from a name or from "#rrggbb".
----@param word string
----@return number[]?
-function colours.parse(word)
-  local hex = NAMED[word] or word:find "^#?%x%x%x%x%x%x$" and tonumber(word:sub(-6), 16)
-  return hex and { channels(hex) } or nil
-end
+--- By the measure of `difference`, for which black and white are 3 apart.
+local CLEARLY_DIFFERENT = 0.75
 
 ---@param hue number in turns
 ---@param saturation number
 ---@param value number
 ---@return number[]
-function colours.from_hsv(hue, saturation, value)
+local function from_hsv(hue, saturation, value)
   local colour = {}
   for channel, offset in ipairs { 5, 3, 1 } do
     local sixths = (offset + 6 * hue) % 6
@@ -57,11 +18,68 @@ function colours.from_hsv(hue, saturation, value)
   return colour
 end
 
---- Labels with near numbers, which are often neighbours, get far hues.
+--- For labels whose own colour is too like a neighbour's: hues in strong, pale and dark shades.
+local SPARES = {}
+for _, shade in ipairs { { 0.8, 1 }, { 0.35, 1 }, { 0.8, 0.62 } } do
+  for hue = 0, 17 do
+    table.insert(SPARES, from_hsv(hue / 18, shade[1], shade[2]))
+  end
+end
+
+--- The eye tells greens apart best.
+---@param one number[]
+---@param other number[]
+---@return number
+local function difference(one, other)
+  return math.sqrt(3 * (one[1] - other[1]) ^ 2 + 4 * (one[2] - other[2]) ^ 2 + 2 * (one[3] - other[3]) ^ 2)
+end
+
+--- Labels with near numbers get far hues.
 ---@param label integer
 ---@return number[]
 function colours.of_label(label)
-  return colours.from_hsv((label - 1) * GOLDEN_TURN, 0.75 - 0.15 * ((label - 1) % 3), 1)
+  return from_hsv((label - 1) * GOLDEN_TURN, 0.75 - 0.15 * ((label - 1) % 3), 1)
+end
+
+--- How far a colour is from the nearest of some others, up to what is clearly different.
+---@param colour number[]
+---@param others table<number[], true>
+---@return number
+local function clearance(colour, others)
+  local least = CLEARLY_DIFFERENT
+  for other in pairs(others) do
+    least = math.min(least, difference(colour, other))
+  end
+  return least
+end
+
+--- A label keeps its hue unless a neighbour has one too like it, and its file's colour unless a neighbour has the
+--- very same. It then takes the spare that differs most from all of theirs, with a lean toward those little used.
+---@param numbers integer[]
+---@param neighbours table<integer, integer[]>
+---@param painted table<integer, number[]> those that the user fixed; it gets the rest
+---@param from_file table<integer, number[]>
+---@return table<integer, number[]> painted
+function colours.of_labels(numbers, neighbours, painted, from_file)
+  local uses = {}
+  for _, number in ipairs(numbers) do
+    local settled, expected = {}, {}
+    for _, other in ipairs(not painted[number] and neighbours[number] or {}) do
+      if painted[other] then settled[painted[other]] = true end
+      if painted[other] or from_file[other] then expected[painted[other] or from_file[other]] = true end
+    end
+    local best = painted[number] or from_file[number] or colours.of_label(number)
+    local score = from_file[number] and clearance(best, settled) > 0 and CLEARLY_DIFFERENT
+      or clearance(best, expected)
+    for _, spare in ipairs(score < CLEARLY_DIFFERENT and SPARES or {}) do
+      local its_score = clearance(spare, expected) - 0.01 * (uses[spare] or 0)
+      if its_score > score then
+        best, score = spare, its_score
+      end
+    end
+    painted[number], uses[best] = best, (uses[best] or 0) + 1
+  end
+  return painted
 end
 
 return colours

@@ -12,7 +12,7 @@ local finish = {}
 function finish.is_needed(options)
   local background = options.background
   local is_black = type(background) == "table" and math.max(table.unpack(background)) == 0
-  return options.supersample > 1 or options.marker or not is_black
+  return options.supersample > 1 or options.marker or options.overlays ~= nil or not is_black
 end
 
 --- How many rays there are, across and down.
@@ -24,12 +24,11 @@ end
 
 ---@param kernel clengine.Kernel
 ---@param options clengine.raycast.Options
----@param grid clengine.raycast.Grid
 ---@param rays clengine.Buffer
 ---@param picture clengine.Buffer
-function finish.enqueue(kernel, options, grid, rays, picture)
-  local context, size, colour = grid.context, options.size, options.background ---@cast size -nil
-  local strokes = options.marker and marker.strokes(camera.place(options, grid), size) or {}
+function finish.enqueue(kernel, options, rays, picture)
+  local context, size, colour = rays.context, options.size, options.background ---@cast size -nil
+  local strokes = options.marker and marker.strokes(camera.place(options), size) or {}
   local listed <close> = context:buffer(layout.Stroke, options.marker and strokes or 1)
   local described <close> = context:buffer(layout.Finish, {
     {

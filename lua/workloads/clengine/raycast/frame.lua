@@ -15,7 +15,9 @@ local THIN, DENSE = 0.08, 0.25
 --- With this, shared lighting stays 40 dB from exact lighting even in white noise. Longer steps and stronger
 --- light make the error greater.
 local FAINT = 0.006
-local FLOAT_MAX = 3.4e38
+local FLOAT_MAX, FAR = 3.4e38, 1e18
+--- Where soft lighting has its key light, in radii of the volume: to the right, down and forward.
+local KEY = { -55, -62, -56 }
 
 ---@param fields table
 ---@param options clengine.raycast.Options
@@ -41,17 +43,23 @@ local function add_rays(fields, options, grid, view)
   end
 end
 
----@param fields table
+--- The fields of a Region.
 ---@param options clengine.raycast.Options
 ---@param grid clengine.raycast.Grid
-local function add_box(fields, options, grid)
-  local box = options.clip
-  if not box then return end
-  fields.has_box, fields.cuts, fields.box_low, fields.box_high = 1, options.cut and 1 or 0, {}, {}
-  for axis = 1, 3 do
-    fields.box_low[axis] = math.min(box[axis], box[axis + 3]) - grid.centre[axis]
-    fields.box_high[axis] = math.max(box[axis], box[axis + 3]) - grid.centre[axis]
+---@return table
+function frame.region(options, grid)
+  local region = { low = { -FAR, -FAR, -FAR }, high = { FAR, FAR, FAR }, plane = { 0, 0, 1, FAR } }
+  local box, plane = options.clip, options.plane
+  if box then
+    local low, high = geometry.bounds { box, { table.unpack(box, 4) } }
+    region.low, region.high = geometry.advance(low, grid.centre, -1), geometry.advance(high, grid.centre, -1)
+    region.has_box, region.cuts = 1, options.cut and 1 or 0
   end
+  if plane then
+    region.has_plane, region.plane = 1, geometry.unit { table.unpack(plane, 4) }
+    region.plane[4] = geometry.dot(region.plane, geometry.advance(plane, grid.centre, -1))
+  end
+  return region
 end
 
 --- Normals are scaled to the data and the spacing, so that their squares neither overflow nor vanish.
@@ -67,7 +75,9 @@ local function add_normals(fields, grid)
     shortest = math.min(shortest, geometry.length(grid.to_voxels[axis]) * grid.finest_spacing)
   end
   fields.least_square = (shortest * (is_float and 1e-15 or 0.03)) ^ 2
-  fields.face_gradients = geometry.transpose(geometry.invert(fields.to_normal))
+  local to_gradient = geometry.invert(fields.to_normal)
+  fields.face_gradients = geometry.transpose(to_gradient)
+  fields.face_gradients[4] = geometry.transform(to_gradient, fields.region.plane)
   fields.label_gain = largest / 64
 end
 
@@ -80,24 +90,36 @@ local function add_look(fields, options, grid, chosen)
   local function bounded(number)
     return math.max(-FLOAT_MAX, math.min(number, FLOAT_MAX))
   end
-  local function stored(value)
-    return bounded((value - grid.intercept) / grid.slope)
-  end
-  local thin, dense = 1 - (1 - THIN) ^ fields.step, 1 - (1 - DENSE) ^ fields.step
+  local step = fields.step / chosen.unit
+  local thin, dense = 1 - (1 - THIN) ^ step, 1 - (1 - DENSE) ^ step
   fields.face_density = { math.min(thin, 0.5), bounded(1 / (dense - math.min(thin, 0.5))) }
   local greys = chosen.face_greys
-  fields.face_greys = greys and { stored(greys[1]), bounded(grid.slope / (greys[2] - greys[1])) }
-  fields.averages, fields.sign = options.mode == "average" and 1 or 0, grid.slope > 0 and 1 or -1
-  fields.least_value = chosen.least_value and fields.sign * stored(chosen.least_value) or -FLOAT_MAX
+  fields.face_greys = greys and { grid:stored(greys[1]), bounded(grid.slope / (greys[2] - greys[1])) }
+  fields.averages = options.mode == "average" and 1 or 0
+  fields.sign = (grid.slope > 0) ~= (options.mode == "minimum") and 1 or -1
+  fields.least_value = chosen.least_value and fields.sign * grid:stored(chosen.least_value) or -FLOAT_MAX
 end
 
 --- Which of the kernel's lights the options need.
 ---@param options clengine.raycast.Options
----@return "UNLIT"|"AT_EYE"|"PLACED"
-local function lighting(options)
+---@return "UNLIT"|"AT_EYE"|"PLACED"|"SOFT"
+function frame.lighting(options)
   if not options.shading or look.projects(options) and not options.labels then return "UNLIT" end
+  if options.lighting == "soft" then return "SOFT" end
   local constant, linear, quadratic = table.unpack(options.attenuation)
   return not options.light and constant == 1 and linear == 0 and quadratic == 0 and "AT_EYE" or "PLACED"
+end
+
+---@param options clengine.raycast.Options
+---@param grid clengine.raycast.Grid
+---@param view clengine.raycast.Camera
+---@return clengine.Vector
+local function place_light(options, grid, view)
+  if options.light or options.lighting ~= "soft" then
+    return geometry.advance(options.light or view.eye, grid.centre, -1)
+  end
+  local axes = geometry.transpose { view.right, view.down, view.forward }
+  return geometry.transform(axes, geometry.scale(KEY, grid.radius))
 end
 
 --- Whether the longest ray can be sampled at a step.
@@ -115,21 +137,23 @@ end
 ---@param sampling clengine.raycast.Sampling
 ---@return table
 function frame.describe(options, grid, chosen, sampling)
-  local view = camera.place(options, grid)
+  local view = camera.place(options)
   local fields = {
     size = finish.ray_size(options),
     least_alpha = finish.is_needed(options) and 0 or 0xff000000,
-    label_opacity = options.label_opacity,
+    keeps_depths = options.overlays and 1 or 0,
+    region = frame.region(options, grid),
     step = sampling.step * grid.finest_spacing,
+    voxel = grid.finest_spacing,
     seek_steps = sampling.seek_steps,
-    takes_nearest = options.sampling == "nearest" and 1 or 0,
-    lighting = layout.LIGHTINGS[lighting(options)],
+    sampling = layout.SAMPLINGS[options.sampling:upper()],
+    lighting = layout.LIGHTINGS[frame.lighting(options)],
     faint = FAINT
       / (math.max(sampling.step, 1) * math.max(options.diffuse / 2 + 2 * options.specular, 1)) ^ 2,
     projects = look.projects(options) and 1 or 0,
     to_voxels = grid.to_voxels,
     last_voxel = geometry.advance(grid.dims, { 1, 1, 1 }, -1),
-    light = geometry.advance(options.light or view.eye, grid.centre, -1),
+    light = place_light(options, grid, view),
     attenuation = options.attenuation,
     ambient = options.ambient,
     diffuse = options.diffuse,
@@ -145,7 +169,6 @@ function frame.describe(options, grid, chosen, sampling)
     )
   end
   add_rays(fields, options, grid, view)
-  add_box(fields, options, grid)
   add_normals(fields, grid)
   add_look(fields, options, grid, chosen)
   return fields

@@ -1,6 +1,5 @@
 --- A volume on the device, with its map of empty space.
 local Store = require "clengine.raycast.store"
-local Survey = require "clengine.raycast.survey"
 local cl = require "clengine"
 local errors = require "clengine.errors"
 local geometry = require "clengine.geometry"
@@ -17,6 +16,8 @@ local volumes = require "clengine.volume"
 ---@field slope number
 ---@field intercept number
 ---@field modality string?
+---@field label_names table<integer, string>?
+---@field label_colours number[][]?
 ---@field min number as stored; find_range sets these three
 ---@field max number
 ---@field is_finite boolean whether every voxel is
@@ -24,6 +25,8 @@ local volumes = require "clengine.volume"
 ---@field half_axes clengine.Vector[] from there to the middles of three faces of its box
 ---@field radius number
 ---@field finest_spacing number
+---@field coarsest_spacing number
+---@field axes clengine.Vector[] from a voxel to the next
 ---@field to_voxels number[][]
 ---@field map_dims integer[]
 ---@field description clengine.Buffer one Grid struct
@@ -37,17 +40,20 @@ local MAX_BLOCKS = 1 << 21
 --- A volume up to this size stays in a CPU's last cache.
 local CACHED_BYTES = 1 << 24
 local HISTOGRAM_BINS = 1024
+local FLOAT_MAX = 3.4e38
 
 ---@param self clengine.raycast.Grid
 ---@param volume clengine.Volume
 local function measure(self, volume)
   local affine, middle = volume.affine, {}
   self.slope, self.intercept, self.modality = volume.slope, volume.intercept, volume.modality
-  self.half_axes, self.finest_spacing = {}, math.huge
-  for axis, column in ipairs(geometry.transpose(affine)) do
+  self.label_names, self.label_colours = volume.label_names, volume.label_colours
+  self.axes, self.half_axes, self.finest_spacing = geometry.transpose(affine), {}, math.huge
+  for axis, column in ipairs(self.axes) do
     middle[axis] = (volume.dims[axis] - 1) / 2
     self.half_axes[axis] = geometry.scale(column, (self.dims[axis] - 1) / 2)
     self.finest_spacing = math.min(self.finest_spacing, geometry.length(column))
+    self.coarsest_spacing = math.max(self.coarsest_spacing or 0, geometry.length(column))
   end
   self.centre =
     geometry.advance({ affine[1][4], affine[2][4], affine[3][4] }, geometry.transform(affine, middle), 1)
@@ -199,6 +205,71 @@ function Grid:corners(place)
   return corners
 end
 
+--- The least and the greatest coordinates in the volume's box.
+---@return clengine.Vector low
+---@return clengine.Vector high
+function Grid:bounds()
+  return geometry.bounds(self:corners { 0, 0, 0 })
+end
+
+--- A place's position among the voxels, counted from 0.
+---@param place clengine.Vector
+---@return clengine.Vector
+function Grid:position(place)
+  local offset = geometry.transform(self.to_voxels, geometry.advance(place, self.centre, -1))
+  return geometry.advance(offset, geometry.advance(self.dims, { 1, 1, 1 }, -1), 0.5)
+end
+
+--- The voxel that is nearest to a place, counted from 0.
+---@param place clengine.Vector
+---@return integer[]? nil outside the volume
+function Grid:nearest(place)
+  local voxel = self:position(place)
+  for axis, size in ipairs(self.dims) do
+    if not (voxel[axis] >= -0.5 and voxel[axis] < size - 0.5) then return nil end -- luacheck: ignore 581
+    voxel[axis] = math.floor(voxel[axis] + 0.5)
+  end
+  return voxel
+end
+
+--- That voxel's rescaled value.
+---@param place clengine.Vector
+---@return number?
+function Grid:value_at(place)
+  local voxel = self:nearest(place)
+  return voxel and self.voxels:read(voxel) * self.slope + self.intercept
+end
+
+--- A rescaled value as it would be stored, within a float's range.
+---@param value number
+---@return number
+function Grid:stored(value)
+  return math.max(-FLOAT_MAX, math.min((value - self.intercept) / self.slope, FLOAT_MAX))
+end
+
+--- A copy on the host.
+---@return clengine.Volume
+function Grid:download()
+  local voxels, first, affine = cl.array(self.voxel, self.count), 1, geometry.transpose(self.axes)
+  self.voxels:each(function(part)
+    local room <close> = voxels:slice(first, #part)
+    part:read { into = room }
+    first = first + #part
+  end)
+  for axis, coordinate in ipairs(self:corners({ 0, 0, 0 })[8]) do
+    affine[axis][4] = coordinate
+  end
+  local volume = volumes.new {
+    voxels = voxels,
+    dims = self.dims,
+    affine = affine,
+    slope = self.slope,
+    intercept = self.intercept,
+  }
+  volume.label_names, volume.label_colours = self.label_names, self.label_colours
+  return volume
+end
+
 ---@param program clengine.Program
 function Grid:find_range(program)
   local min, max, finite = math.huge, -math.huge, 0
@@ -227,21 +298,26 @@ local function count_values(self, program, low, high)
   return totals
 end
 
---- Surveys the rescaled values, once their range is found.
+--- Counts of the rescaled values in even bins.
 ---@param program clengine.Program
----@return clengine.raycast.Survey
-function Grid:survey(program)
-  local slope, intercept = self.slope, self.intercept
-  local function histogram(low, high)
-    local one, other = (low - intercept) / slope, (high - intercept) / slope
-    local counts = count_values(self, program, math.min(one, other), math.max(one, other))
-    for bin = 1, slope < 0 and #counts // 2 or 0 do
-      counts[bin], counts[#counts + 1 - bin] = counts[#counts + 1 - bin], counts[bin]
-    end
-    return counts
+---@param low number
+---@param high number
+---@return integer[]
+function Grid:histogram(program, low, high)
+  local one, other = (low - self.intercept) / self.slope, (high - self.intercept) / self.slope
+  local counts = count_values(self, program, math.min(one, other), math.max(one, other))
+  for bin = 1, self.slope < 0 and #counts // 2 or 0 do
+    counts[bin], counts[#counts + 1 - bin] = counts[#counts + 1 - bin], counts[bin]
   end
-  local one, other = self.min * slope + intercept, self.max * slope + intercept
-  return Survey.take(math.min(one, other), math.max(one, other), histogram, self.modality)
+  return counts
+end
+
+--- The least and the greatest rescaled value, once the range is found.
+---@return number
+---@return number
+function Grid:range()
+  local one, other = self.min * self.slope + self.intercept, self.max * self.slope + self.intercept
+  return math.min(one, other), math.max(one, other)
 end
 
 --- Maps the space that is empty under a palette's bands.

@@ -3,8 +3,11 @@ local Renderer = require "clengine.raycast.renderer"
 local cl = require "clengine"
 local errors = require "clengine.errors"
 local layout = require "clengine.raycast.layout"
+local panels = require "clengine.raycast.panels"
 local phantom = require "clengine.raycast.phantom"
+local series = require "clengine.raycast.series"
 local settings = require "clengine.raycast.settings"
+local sheet = require "clengine.raycast.sheet"
 
 local raycast = {}
 
@@ -12,6 +15,8 @@ raycast.MAX_VOXELS, raycast.MAX_AXIS = layout.MAX_VOXELS, layout.MAX_AXIS
 
 raycast.new = Renderer.new
 raycast.phantom = phantom.generate
+raycast.series = series.open
+raycast.sheet = sheet.draw
 
 --- Checks options without a device, and fills in the defaults.
 ---@param options clengine.raycast.Options?
@@ -20,13 +25,14 @@ function raycast.options(options)
   return settings.merge(options)
 end
 
---- Draws one frame. The pixels are a copy, so they last.
+--- Draws one frame, or with panels their figure. The pixels are a copy, so they last.
 ---@param context clengine.Context
 ---@param volume clengine.Volume
 ---@param options clengine.raycast.Options?
 ---@return clengine.raycast.Picture
 function raycast.render(context, volume, options)
   local renderer <close> = Renderer.new(context, volume, options)
+  if renderer.options.panels then return panels.picture(renderer) end
   local picture = renderer:render()
   picture.pixels = picture.pixels:copy()
   return picture

@@ -1,7 +1,7 @@
 --- A segmentation on the device, resampled to a scan's grid.
+local Segmentation = require "clengine.raycast.segmentation"
 local Store = require "clengine.raycast.store"
 local cl = require "clengine"
-local colours = require "clengine.raycast.colours"
 local errors = require "clengine.errors"
 local geometry = require "clengine.geometry"
 local layout = require "clengine.raycast.layout"
@@ -9,19 +9,24 @@ local options = require "clengine.options"
 local shapes = require "clengine.shapes"
 
 ---@class clengine.raycast.Labels
----@field voxels clengine.raycast.Store
 ---@field bytes integer of a label
----@field runs clengine.Buffer
----@field normals clengine.Buffer
----@field map clengine.Buffer
----@field colours clengine.Buffer
----@field own_colours number[][] those that the file gives
+---@field described clengine.raycast.Label[]
 ---@field warnings string[]
+---@field package grid clengine.raycast.Grid
+---@field package program clengine.Program
+---@field package voxels clengine.raycast.Store
+---@field package runs clengine.Buffer
+---@field package normals clengine.Buffer
+---@field package map clengine.Buffer
+---@field package colours clengine.Buffer red, green, blue and opacity, by label
+---@field package palette clengine.Buffer that takes a label to its place there
 local Labels = {}
 Labels.__index = Labels
 
---- The segmentation visits the device in so many slabs, to keep the peak of memory low.
-local SOURCE_SLABS = 8
+local EVERY_LABEL = { 0.5, 1e9, 2e9, 2e9 }
+--- A segmentation is coarser than the scan if one of its voxels spans this many of the scan's.
+local COARSER = 1.25
+local LONGEST_STRIDE = 4
 
 --- Where the scan's voxels lie among the segmentation's.
 ---@param volume clengine.Volume
@@ -35,53 +40,65 @@ local function placement(volume, grid)
     origin = geometry.advance(origin, axes[axis], -(grid.dims[axis] - 1) / 2)
     axes[axis] = geometry.transform(to_labels, axes[axis])
   end
+  return { axes = axes, origin = geometry.transform(to_labels, origin) }
+end
+
+--- How many of the scan's voxels one of the segmentation's spans, along each of the scan's axes.
+---@param placed table
+---@return number[]
+local function coarseness(placed)
   return {
-    axes = axes,
-    origin = geometry.transform(to_labels, origin),
-    size = volume.dims,
-    slope = volume.slope,
-    intercept = volume.intercept,
+    1 / geometry.length(placed.axes[1]),
+    1 / geometry.length(placed.axes[2]),
+    1 / geometry.length(placed.axes[3]),
   }
 end
 
 ---@param self clengine.raycast.Labels
----@param grid clengine.raycast.Grid
----@param program clengine.Program
----@param volume clengine.Volume
----@return boolean whether every label fits its type
-local function resample(self, grid, program, volume)
-  local context, placed, area = grid.context, placement(volume, grid), volume.dims[1] * volume.dims[2]
-  local findings <close> = context:buffer("int", 3)
-  local kernel <close> = program:kernel "resample"
-  local most = math.min(volume.voxels.bytes // SOURCE_SLABS, context.device.max_allocation)
-  local depth = math.max(1, most // (area * cl.sizeof(volume.voxels.type)))
-  for first = 0, volume.dims[3] - 1, depth do
-    placed.slab = { first, math.min(first + depth, volume.dims[3]) }
-    local slab <close> = volume.voxels:slice(first * area + 1, (placed.slab[2] - first) * area)
-    local source <close> = context:buffer(slab)
-    local described <close> = context:buffer(layout.Placement, { placed })
+---@param segmentation clengine.raycast.Segmentation
+---@param placed table
+local function resample(self, segmentation, placed)
+  local grid, context = self.grid, self.grid.context
+  local flags <close> = cl.array("uchar", layout.LAST_LABEL + 1)
+  for _, label in ipairs(self.described) do
+    flags[Segmentation.fold(label.number) + 1] = label.is_hidden and 0 or 1
+  end
+  local is_shown <close> = context:buffer(flags)
+  local has_label <close> = context:buffer("int", 1)
+  local kernel <close> = self.program:kernel "resample"
+  placed.is_coarser = math.max(table.unpack(coarseness(placed))) > COARSER and 1 or 0
+  segmentation:each_slab(context, placed, function(described, source)
     for _, part in ipairs(self.voxels.parts) do
       local rows = { grid.dims[1], grid.dims[2], part.held[2] - part.held[1] }
       local held, own = cl.value("int", part.held[1]), cl.value("int", part.own[1])
-      shapes.by_rows(kernel, rows, grid.description, described, source, held, own, part.buffer, findings)
+      shapes.by_rows(
+        kernel,
+        rows,
+        grid.description,
+        described,
+        source,
+        is_shown,
+        held,
+        own,
+        part.buffer,
+        has_label
+      )
     end
-    context:finish() -- so that the slab's memory is free for the next
-  end
-  local found <close> = findings:read()
-  if found[2] ~= 0 then
-    errors.raise "labels: expected a segmentation, of whole numbers from 0, but some values are negative or fractions"
-  end
+  end)
+  local found <close> = has_label:read()
   self.warnings = found[1] == 0 and { "no label lies within the scan; are both in the same space?" } or {}
-  return found[3] == 0
 end
 
 --- Finds the voxels on surfaces, and gives each a normal.
 ---@param self clengine.raycast.Labels
----@param grid clengine.raycast.Grid
----@param program clengine.Program
+---@param placed table
 ---@param marks clengine.Buffer
-local function add_normals(self, grid, program, marks)
+local function add_normals(self, placed, marks)
+  local grid, program, stride = self.grid, self.program, coarseness(placed)
   local context, dims = grid.context, grid.dims
+  for axis, voxels in ipairs(stride) do
+    stride[axis] = math.max(1, math.min(math.floor(voxels / 1.5 + 0.5), LONGEST_STRIDE))
+  end
   self.runs = context:buffer("uint2", shapes.pieces(dims[1], layout.SURFACE_RUN) * dims[2] * dims[3])
   local totals <close> = context:buffer("uint", 2)
   local finder <close> = program:kernel "find_surfaces"
@@ -99,42 +116,46 @@ local function add_normals(self, grid, program, marks)
   shapes.by_rows(
     adder,
     dims,
-    table.unpack(self.voxels:append_to { grid.description, self.runs, self.normals })
+    table.unpack(
+      self.voxels:append_to { grid.description, cl.value("int3", stride), self.runs, self.normals }
+    )
   )
 end
 
----@param self clengine.raycast.Labels
----@param grid clengine.raycast.Grid
----@param volume clengine.Volume
----@param label string the type to keep them in
----@return clengine.Program? preparer nil if that is too narrow
-local function store_as(self, grid, volume, label)
-  local needed, room =
-    grid.count * (cl.sizeof(grid.voxel) + cl.sizeof(label)), grid.context.device.global_memory
+--- Hidden labels are left out, so that they cost nothing and bend no normal.
+---@param scan clengine.raycast.Layer
+---@param segmentation clengine.raycast.Segmentation
+---@param described clengine.raycast.Label[]
+---@return clengine.raycast.Labels
+function Labels.upload(scan, segmentation, described)
+  local grid, context, bytes = scan.grid, scan.grid.context, cl.sizeof(segmentation.type)
+  local needed, room = grid.count * (cl.sizeof(grid.voxel) + bytes), context.device.global_memory
   if needed > room then
     local cause = "labels: with the scan they take %d bytes, and the device has %d; try %s for the scan"
-    errors.raise(cause, needed, room, options.mention("downsample", 2))
+    errors.raise(
+      cause,
+      needed,
+      room,
+      options.mention("downsample", math.max(2, math.ceil((needed / room) ^ (1 / 3))))
+    )
   end
-  local program = layout.build(grid, "labels.cl", { SOURCE = volume.voxels.type, LABEL = label })
-  self.voxels, self.bytes = Store.new(grid.context, label, grid.voxels.cut), cl.sizeof(label)
-  if resample(self, grid, program, volume) then return program end
-  self.voxels:close()
-  program:close()
-end
-
----@param grid clengine.raycast.Grid
----@param preparer clengine.Program the grid's
----@param volume clengine.Volume
----@return clengine.raycast.Labels
-function Labels.upload(grid, preparer, volume)
-  local context, self = grid.context, setmetatable({ own_colours = volume.label_colours or {} }, Labels)
-  local program <close> = store_as(self, grid, volume, "uchar")
-    or assert(store_as(self, grid, volume, "ushort"))
+  local self = setmetatable({
+    grid = grid,
+    bytes = bytes,
+    described = described,
+    program = segmentation:program(scan, segmentation.type),
+    voxels = Store.new(context, segmentation.type, grid.voxels.cut),
+    map = context:buffer("uchar", #grid.map),
+    colours = context:buffer("float4", layout.LAST_LABEL + 1),
+    palette = context:buffer(layout.Palette, {
+      { bands = EVERY_LABEL, first_value = 1, entries_per_value = 1, last_entry = layout.LAST_LABEL - 1 },
+    }),
+  }, Labels)
+  local placed = placement(segmentation.volume, grid)
+  resample(self, segmentation, placed)
   local marks <close> = grid:new_marks()
-  add_normals(self, grid, program, marks)
-  self.map = context:buffer("uchar", #grid.map)
-  grid:measure_distances(preparer, marks, self.map)
-  self.colours = context:buffer("float3", layout.LAST_LABEL + 1)
+  add_normals(self, placed, marks)
+  grid:measure_distances(scan:preparer(), marks, self.map)
   return self
 end
 
@@ -145,22 +166,63 @@ function Labels:append_to(arguments)
   self.voxels:append_to(arguments)
 end
 
----@param chosen number[][] each a label, red, green and blue
-function Labels:paint(chosen)
-  local all = { { 0, 0, 0 } }
-  for label = 1, layout.LAST_LABEL do
-    all[label + 1] = colours.of_label(label)
+---@param described clengine.raycast.Label[] with the same ones hidden as before
+function Labels:paint(described)
+  local all <close> = cl.array("float4", #self.colours)
+  for _, label in ipairs(described) do
+    local red, green, blue = table.unpack(label.colour)
+    all[Segmentation.fold(label.number) + 1] = { red, green, blue, label.opacity }
   end
-  for _, entries in ipairs { self.own_colours, chosen } do
-    for _, entry in ipairs(entries) do
-      all[(entry[1] - 1) % layout.LAST_LABEL + 2] = { table.unpack(entry, 2) }
-    end
-  end
+  self.described = described
   self.colours:write(all):close()
 end
 
+---@return clengine.raycast.Searched
+function Labels:searched()
+  return { program = self.program, voxels = self.voxels, bands = EVERY_LABEL, map = self.map }
+end
+
+---@return clengine.raycast.Caster
+function Labels:caster()
+  local function append_to(arguments)
+    table.move(
+      { self.grid.description, self.palette, self.map, self.colours },
+      1,
+      4,
+      #arguments + 1,
+      arguments
+    )
+    return self.voxels:append_to(arguments)
+  end
+  return { program = self.program, takes_nearest = true, append_to = append_to }
+end
+
+--- Lays them over a slice.
+---@param picture clengine.Buffer
+---@param slice clengine.Buffer
+---@param size integer[]
+---@param tint number the share of its opacity with which each is filled
+---@param line number pixels
+function Labels:outline(picture, slice, size, tint, line)
+  local kernel <close> = self.program:kernel "outline_labels"
+  local arguments =
+    { picture, slice, cl.value("float", tint), cl.value("float", line), self.grid.description, self.colours }
+  shapes.by_rows(kernel, size, table.unpack(self.voxels:append_to(arguments)))
+end
+
+--- The label that is shown at a place.
+---@param place clengine.Vector
+---@return clengine.raycast.Label?
+function Labels:at(place)
+  local voxel = self.grid:nearest(place)
+  local found = voxel and self.voxels:read(voxel)
+  for _, label in ipairs(self.described) do
+    if Segmentation.fold(label.number) == found then return label end
+  end
+end
+
 function Labels:close()
-  for _, name in ipairs { "voxels", "runs", "normals", "map", "colours" } do
+  for _, name in ipairs { "voxels", "runs", "normals", "map", "colours", "palette" } do
     self[name]:close()
   end
 end

@@ -15,7 +15,11 @@ layout.MAP_RUN = 16
 layout.FARTHEST = 24 -- the map counts no further than this many blocks
 layout.LAST_LABEL = 2047
 layout.SURFACE_RUN = 32 -- a bit each in a word
-layout.LIGHTINGS = { UNLIT = 0, AT_EYE = 1, PLACED = 2 }
+layout.LIGHTINGS = { UNLIT = 0, AT_EYE = 1, PLACED = 2, SOFT = 3 }
+layout.SAMPLINGS = { TRILINEAR = 0, NEAREST = 1, CUBIC = 2 }
+layout.BLURS = 4
+layout.CONE_TAPS = 7
+layout.LATTICE_PADDING = 64 -- the longest tap and a vector, before the planes and after them
 
 layout.Grid = cl.struct("Grid", {
   { "size", "int3" },
@@ -43,7 +47,39 @@ layout.Palette = cl.struct("Palette", {
   { "knot_count", "int" },
 })
 
--- Places are in mm from the volume's centre.
+-- In this and the next four, places are in mm from the volume's centre.
+layout.Region = cl.struct("Region", {
+  { "low", "float3" },
+  { "high", "float3" },
+  { "plane", "float4" }, -- its unit normal, and how far along that it lies
+  { "has_box", "int" },
+  { "cuts", "int" }, -- the box is removed, and not kept
+  { "has_plane", "int" },
+})
+
+layout.Lattice = cl.struct("Lattice", {
+  { "size", "int3" },
+  { "origin", "float3" }, -- the centre of the first cell
+  { "to_voxels", "float3", 3 },
+  { "cell", "float" },
+  { "reach", "float" }, -- voxels from a cell's centre to its farthest corner, along any axis
+})
+
+layout.Search = cl.struct("Search", {
+  { "region", layout.Region },
+  { "axes", "float3", 3 },
+  { "bands", "float4" },
+  { "reach", "float" }, -- how far outside the region a voxel still shows
+  { "bundle", "int" },
+  { "leaps", "int" }, -- whether the map of empty space holds for the bands
+})
+
+layout.Cone = cl.struct("Cone", {
+  { "direction", "float3" },
+  { "taps", "int4", layout.CONE_TAPS }, -- an offset in cells, and a plane
+  { "lengths", "float", layout.CONE_TAPS }, -- in cells
+})
+
 layout.Frame = cl.struct("Frame", {
   { "origin", "float3" }, -- on the camera's axis, level with the centre; depths count from here
   { "right", "float3" },
@@ -52,8 +88,8 @@ layout.Frame = cl.struct("Frame", {
   { "to_voxels", "float3", 3 },
   { "to_normal", "float3", 3 }, -- from a gradient
   { "last_voxel", "float3" },
-  { "box_low", "float3" },
-  { "box_high", "float3" },
+  { "region", layout.Region },
+  { "lattice", layout.Lattice },
   { "light", "float3" },
   { "attenuation", "float3" },
   { "size", "int2" },
@@ -62,35 +98,49 @@ layout.Frame = cl.struct("Frame", {
   { "pixel_reach", "float" }, -- the most voxels between diagonal neighbours, along any axis and at any depth
   { "nearest_depth", "float" },
   { "step", "float" },
+  { "voxel", "float" }, -- the finest spacing
   { "seek_steps", "float" }, -- taken as one until something is visible
-  { "takes_nearest", "int" },
+  { "sampling", "int" },
   { "lighting", "int" },
   { "faint", "float" }, -- neighbouring samples share their lighting if one has less weight
   { "projects", "int" },
-  { "has_box", "int" },
-  { "cuts", "int" },
+  { "keeps_depths", "int" },
   { "least_square", "float" }, -- a shorter normal is rounding noise
   { "ambient", "float" },
   { "diffuse", "float" },
   { "specular", "float" },
   { "exponent", "float" },
   { "least_alpha", "uint" }, -- in a pixel's top byte
-  { "face_gradients", "float3", 3 }, -- that give the box's normals
+  { "face_gradients", "float3", 4 }, -- that give the normals of the box and of the plane
   { "face_density", "float2" }, -- ramps from 0 to 1, each a start and a gain: over a step's opacity
   { "face_greys", "float2" }, -- and over values; with no gain, a face keeps its colours
   { "averages", "int" },
   { "sign", "float" }, -- of the volume's slope
   { "least_value", "float" }, -- times the sign
-  { "label_opacity", "float" },
   { "label_gain", "float" }, -- brings a label's normal to the scale of the scan's gradients
 })
+
+layout.Overlay = cl.struct("Overlay", {
+  { "slope", "float" },
+  { "intercept", "float" },
+  { "reach", "float" }, -- mm under a surface
+  { "face_reach", "float" }, -- a surface that is this near to a cut is the cut's
+})
+
+-- Where a picture's pixels lie, in voxels.
+layout.Slice = cl.struct(
+  "Slice",
+  { { "origin", "float3" }, { "right", "float3" }, { "down", "float3" }, { "size", "int2" } }
+)
 
 -- Where a scan's voxels lie among a segmentation's.
 layout.Placement = cl.struct("Placement", {
   { "axes", "float3", 3 },
   { "origin", "float3" },
   { "size", "int3" },
-  { "slab", "int2" }, -- the first slice that the device has, and the one after the last
+  { "slab", "int2" }, -- its first slice, and the one after its last
+  { "held", "int2" }, -- the same with the neighbours that the device has too
+  { "is_coarser", "int" },
   { "slope", "float" },
   { "intercept", "float" },
 })
@@ -116,42 +166,24 @@ function layout.part_slots(cut)
   return cut.parts > 1 and layout.MAX_PARTS or 1
 end
 
---- Builds a file of kernels/raycast/.
----@param grid clengine.raycast.Grid
----@param file string
----@param defines table<string, any> beyond those of every program
----@return clengine.Program
-function layout.build(grid, file, defines)
-  local all =
-    { VOXEL = grid.voxel, VOXEL_BYTES = cl.sizeof(grid.voxel), PARTS = layout.part_slots(grid.voxels.cut) }
-  for _, name in ipairs {
-    "FIRST_PATCH",
-    "COUNTERS",
-    "GPU_GROUP",
-    "MAP_RUN",
-    "FARTHEST",
-    "LAST_LABEL",
-    "SURFACE_RUN",
-  } do
-    all[name] = layout[name]
+layout.STRUCTS = {}
+for name in
+  ("Grid Knot Palette Region Lattice Search Cone Frame Overlay Slice Placement Stroke Finish"):gmatch "%a+"
+do
+  table.insert(layout.STRUCTS, layout[name])
+end
+
+--- Those that every program has.
+layout.DEFINES = {}
+for name in
+  ("FIRST_PATCH COUNTERS GPU_GROUP MAP_RUN FARTHEST LAST_LABEL SURFACE_RUN BLURS CONE_TAPS LATTICE_PADDING"):gmatch "%S+"
+do
+  layout.DEFINES[name] = layout[name]
+end
+for _, enumeration in ipairs { layout.LIGHTINGS, layout.SAMPLINGS } do
+  for name, value in pairs(enumeration) do
+    layout.DEFINES[name] = value
   end
-  for _, more in ipairs { layout.LIGHTINGS, defines } do
-    for name, value in pairs(more) do
-      all[name] = value
-    end
-  end
-  return grid.context:program_file("clengine/raycast/" .. file, {
-    structs = {
-      layout.Grid,
-      layout.Knot,
-      layout.Palette,
-      layout.Frame,
-      layout.Placement,
-      layout.Stroke,
-      layout.Finish,
-    },
-    defines = all,
-  })
 end
 
 return layout

@@ -1,10 +1,13 @@
 --- The ray caster's options.
-local colours = require "clengine.raycast.colours"
+local colours = require "clengine.colours"
+local errors = require "clengine.errors"
 local import = require "clengine.raycast.import"
 local knots = require "clengine.raycast.knots"
+local label_table = require "clengine.volume.label_table"
 local layout = require "clengine.raycast.layout"
 local options = require "clengine.options"
 local presets = require "clengine.raycast.presets"
+local text = require "clengine.text"
 local volumes = require "clengine.volume"
 
 --- False gives any option but a boolean its default again.
@@ -25,14 +28,28 @@ local volumes = require "clengine.volume"
 ---@field fov number?
 ---@field projection "perspective"|"parallel"|nil
 ---@field step number|false|nil
----@field sampling "trilinear"|"nearest"|nil
----@field mode "composite"|"maximum"|"average"|"isosurface"|nil
+---@field sampling "trilinear"|"nearest"|"cubic"|nil
+---@field mode "composite"|"maximum"|"average"|"isosurface"|"minimum"|nil
 ---@field iso number|false|nil
 ---@field preset string|false|nil
 ---@field colour_map number[][]|string|false|nil a name, knots, or a file of them
 ---@field labels clengine.Volume|string|false|nil a segmentation, or its file
 ---@field label_opacity number?
 ---@field label_colours number[][]|false|nil each a label, red, green and blue
+---@field label_table clengine.LabelTable|string|false|nil names and colours, or their file
+---@field show_labels (integer|string)[]|false|nil
+---@field hide_labels (integer|string)[]|false|nil
+---@field see_through_labels (integer|string)[]|false|nil
+---@field overlays clengine.raycast.OverlayOptions[]|false|nil
+---@field panels string[]|false|nil
+---@field at clengine.Vector|false|nil where the three slices meet
+---@field slice_window number[]|false|nil
+---@field radiological boolean?
+---@field title string|false|nil
+---@field columns integer|false|nil
+---@field annotation boolean?
+---@field plane number[]|false|nil a point and a normal
+---@field lighting "phong"|"soft"|false|nil
 ---@field transfer number[][]|string|false|nil knots, or a file of them
 ---@field window number[]|false|nil centre and width
 ---@field ranges number[][]|false|nil one or two of { low, high } or { low, high, red, green, blue }
@@ -49,6 +66,16 @@ local volumes = require "clengine.volume"
 ---@field pack_budget number? has no effect
 ---@field width integer|false|nil lanes
 
+---@class clengine.raycast.OverlayOptions
+---@field volume clengine.Volume|string
+---@field range number[]? the magnitudes at the ends of the colour map; lower ones are clear
+---@field map string?
+---@field opacity number?
+---@field depth number? mm under a surface, down to which it shows
+---@field index integer? of a 4-D file
+---@field name string? for its colour bar
+
+local MAX_OVERLAYS, MAX_PANELS = 4, 256
 local MAX_SIDE, MAX_PIXELS, FARTHEST = 65536, 1 << 28, 1e9
 
 local choice, list, number = options.choice, options.list, options.number
@@ -76,8 +103,9 @@ local colour_map = options.kind(maps .. " or a transfer function's file", functi
   if colours.map(value) then return value end
   if type(value) ~= "string" or value:find "[./]" then return transfer.accept(value) end
 end)
+colour_map.names = colours.MAP_NAMES
 
-local segmentation = options.kind("a volume from clengine.volume or a file's name", function(value)
+local volume = options.kind("a volume from clengine.volume or a file's name", function(value)
   if type(value) == "string" then return volumes.load(value) end
   return type(value) == "table" and value.affine and value.voxels and value or nil
 end)
@@ -119,8 +147,84 @@ local function is_not_zero(vector)
   return vector[1] ^ 2 + vector[2] ^ 2 + vector[3] ^ 2 > 0
 end
 
+local window = options.like(list(level, 2), {
+  form = "CENTRE,WIDTH",
+  expected = "a centre and a width above 0",
+  where = function(values)
+    return values[2] > 0
+  end,
+})
+
+local plane = options.like(list(coordinate, 6), {
+  form = "X,Y,Z,NX,NY,NZ",
+  expected = "a point in mm and a normal that is not zero",
+  where = function(values)
+    return is_not_zero { table.unpack(values, 4) }
+  end,
+})
+
+local table_of_labels = options.kind("a table with names or colours, or a file's name", function(value)
+  if type(value) == "string" then return (label_table.read(value)) end
+  if type(value) ~= "table" or type(value.names or value.colours) ~= "table" then return nil end
+  for label, name in pairs(value.names or {}) do
+    if math.type(label) ~= "integer" or type(name) ~= "string" then return nil end
+  end
+  return value
+end)
+
+local some_labels = options.like(list(options.either(options.integer(1), options.of_type "string")), {
+  expected = "labels' numbers or names",
+  is_numeric = false,
+})
+
+local PANELS =
+  { "3d", "ortho", "mosaic", "mosaic=x", "mosaic=y", "mosaic=z", "plane", table.unpack(sides.choices) }
+local panel = options.kind("a panel", function(word)
+  if type(word) ~= "string" then return nil end
+  word = word:lower():gsub("%s", "")
+  if coordinate.accept(tonumber(word:match "^[xyz]=(.*)" or "")) then return word end
+  return side.accept(word)
+    or choice(PANELS).accept(word)
+    or errors.refuse(
+      "raycast",
+      "panels",
+      "expected 3d, a side such as left, x=MM, y=MM, z=MM, ortho, mosaic or plane, got %s%s",
+      errors.describe(word),
+      errors.suggestion(word, PANELS)
+    )
+end)
+
+--- Its flags apply to the overlay before them.
 -- stylua: ignore
-return options.declare {
+local OVERLAY = options.declare({
+  { "volume", options.either(options.of_type "string", volume), required = true, expected = volume.expected },
+  { "range", list(number(0, 1e38), 2), form = "LOW,HIGH", expected = "two magnitudes from 0, the lower first",
+    where = function(ends) return ends[1] < ends[2] end,
+    help = "The magnitudes across its colour map. Those under LOW are clear." },
+  { "map", options.like(options.kind(maps, function(name) return colours.map(name) and name end),
+    { names = colours.MAP_NAMES }), form = "NAME", help = "By default, warm above zero and cool below." },
+  { "opacity", number(0, 1), default = 0.85, form = "A", help = "From 0 to 1." },
+  { "depth", options.positive(FARTHEST), form = "MM", help = "How far under a surface it shows through." },
+  { "index", options.integer(1), help = "Which volume of a 4-D file, from 1." },
+  { "name", options.of_type "string", form = "TEXT", help = "For its colour bar." },
+}, "overlay")
+
+local overlay = options.kind("a table with a volume", function(value)
+  if type(value) == "string" or type(value) == "table" and value.voxels then value = { volume = value } end
+  if type(value) ~= "table" then return nil end
+  local checked = OVERLAY:check("raycast", value)
+  if type(checked.volume) == "string" then
+    checked.volume = volumes.load(checked.volume, { index = checked.index })
+  end
+  return checked
+end)
+
+local function cells(word)
+  return text.cells(word, ",")
+end
+
+-- stylua: ignore
+local declared = options.declare {
   "Output",
   { "size", size, default = { 1024, 1024 }, form = "WxH", help = "In pixels." },
   { "background", background, default = "black", form = "COLOUR",
@@ -134,39 +238,56 @@ return options.declare {
   { "elevation", angle, default = 10, help = "90 is from above." },
   { "turn", angle, default = 0 },
   { "distance", number(0, FARTHEST), form = "MM", expected = "mm, from 0 to 1e9",
-    help = "From the target. By default, the whole volume is in view." },
+    help = "From the target. By default, what is visible fills the picture." },
   { "eye", place, help = "A place for the camera, instead of those three." },
-  { "look_at", place, help = "The target. By default, the volume's centre." },
+  { "look_at", place, help = "The target. By default, the centre of what is visible." },
   { "up", place, where = is_not_zero, expected = "a direction", help = "What is up in the picture. By default, +z." },
   { "fov", number(1e-6, 179), default = 30, form = "DEG", expected = "more than 0 and at most 179 degrees",
     help = "The vertical field of view." },
   { "projection", choice { "perspective", "parallel" }, default = "perspective", help = "" },
 
   "What is shown",
-  { "mode", choice { "composite", "maximum", "average", "isosurface" }, default = "composite",
+  { "mode", choice { "composite", "maximum", "average", "isosurface", "minimum" }, default = "composite",
     help = "The average looks like an X-ray." },
   { "iso", level, form = "VALUE", help = "The isosurface at this value. By default, the window's centre." },
   { "preset", choice(presets.NAMES), help = "By default, chosen for the scan." },
   { "colour_map", colour_map, form = "NAME", aliases = { "colormap" }, help = maps .. " or a file." },
   { "transfer", transfer, form = "FILE", help = "A transfer function: 3D Slicer's .vp or .vp.json, ParaView's .json, "
     .. "or lines of value red green blue opacity-per-mm." },
-  { "window", list(level, 2), form = "CENTRE,WIDTH", expected = "a centre and a width above 0",
-    where = function(window) return window[2] > 0 end,
-    help = "The values that the preset spans. By default, chosen from the histogram." },
+  { "window", window,
+    help = "The values that the preset spans, and a slice's greys. By default, chosen from the histogram." },
   { "ranges", list(range, 1, 2), each = "range", form = "LOW,HIGH[,R,G,B]",
     help = "Show only these values, in this colour (0 to 1). Up to twice." },
   { "clip", list(coordinate, 6), form = "X,Y,Z,X,Y,Z", expected = "two corners in mm",
     help = "Keep only the box between two corners." },
   { "cut", options.boolean, default = false, help = "Remove the clip box instead." },
+  { "plane", plane, help = "Cut away the side that the normal points to." },
+  { "overlays", list(overlay, 1, MAX_OVERLAYS), expected = ("a list of up to %d overlays"):format(MAX_OVERLAYS) },
+
+  "Figure",
+  { "panels", list(panel, 1, MAX_PANELS), expected = ("a list of up to %d panels"):format(MAX_PANELS), read = cells,
+    help = "Side by side: 3d, a side such as left, a slice x=MM, y=MM or z=MM, ortho, mosaic or plane." },
+  { "at", place, help = "Where ortho's slices meet. By default, the overlay's peak or the subject's centre." },
+  { "slice_window", window, help = "The slices' greys, apart from the 3-D views' window." },
+  { "radiological", options.boolean, default = false, help = "Put the patient's right on a slice's left." },
+  { "title", options.of_type "string", form = "TEXT", help = "" },
+  { "columns", options.integer(1, MAX_PANELS), help = "Panels in a row." },
+  { "annotation", options.boolean, default = true, help = "No text, bar or crosshair." },
 
   "Labels",
-  { "labels", segmentation, form = "FILE", help = "A segmentation to show over the scan, a colour for each label." },
+  { "labels", volume, form = "FILE", help = "A segmentation to show over the scan, a colour for each label." },
   { "label_opacity", number(0, 1), default = 0.8, form = "K", help = "Of a label's surface, from 0 to 1." },
   { "label_colours", list(label_colour), each = "label_colour", form = "LABEL,R,G,B",
     help = "One label's colour, from 0 to 1. Repeat it for others." },
+  { "label_table", table_of_labels, form = "FILE", help = "Labels' names and colours, such as FreeSurfer's." },
+  { "show_labels", some_labels, read = cells, help = "Only these, by number or name." },
+  { "hide_labels", some_labels, read = cells, help = "All but these." },
+  { "see_through_labels", some_labels, read = cells, help = "These like glass." },
 
   "Shading",
   { "shading", options.boolean, default = true, help = "Colours as the transfer function gives them." },
+  { "lighting", choice { "phong", "soft" },
+    help = "Soft has ambient occlusion and shadows. It is the default unless a flag sets the look or the light." },
   { "ambient", strength, default = 0.2, form = "K", help = "" },
   { "diffuse", strength, default = 0.7, form = "K", help = "" },
   { "specular", strength, default = 0.3, form = "K", help = "" },
@@ -178,10 +299,13 @@ return options.declare {
   "Sampling",
   { "step", number(1e-3, 1e4), default = 0.5, form = "VOXELS", expected = "from 0.001 to 10000 voxels",
     help = "Between samples, in units of the smallest spacing. Without it, the longest that looks converged." },
-  { "sampling", choice { "trilinear", "nearest" }, default = "trilinear", help = "" },
+  { "sampling", choice { "trilinear", "nearest", "cubic" }, default = "trilinear", help = "Cubic suits thick slices." },
   { "tile", options.integer(1), default = 512, help = "Pixels across one launch. It changes no pixel." },
   { "skipping", options.boolean, default = true, help = "Sample empty space too." },
   { "pack_budget", number(0), default = 512, form = "MIB", expected = "MiB, 0 or more",
     help = "Has no effect." },
   { "width", options.width },
 }
+declared.by_name.overlays[2].fields = OVERLAY
+
+return declared

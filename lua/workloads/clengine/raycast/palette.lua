@@ -73,7 +73,7 @@ end
 ---@param knots clengine.raycast.Knots
 ---@param edges number[]
 ---@param span number of the table's values
----@param step number mm
+---@param step number in the length that opacities are for
 ---@return integer
 local function count_entries(knots, edges, span, step)
   local is_edge, steepest = {}, 0
@@ -93,10 +93,18 @@ local function count_entries(knots, edges, span, step)
     or 1
 end
 
+--- Two open intervals of stored values that hold all that is visible.
+---@param knots clengine.raycast.Knots
+---@param grid clengine.raycast.Grid
+---@return number[]
+function palette.bands(knots, grid)
+  return (find_bands(in_stored_units(knots, grid), grid))
+end
+
 --- The fields of a Palette, and its Knots.
 ---@param knots clengine.raycast.Knots
 ---@param grid clengine.raycast.Grid
----@param step number mm
+---@param step number in the length that opacities are for
 ---@return table fields
 ---@return table[] knots
 function palette.describe(knots, grid, step)

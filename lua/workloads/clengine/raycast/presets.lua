@@ -1,26 +1,48 @@
 --- Named transfer functions. Each is drawn up for one window, and stretches with it to any other.
+local transfer = require "clengine.raycast.transfer"
+
 local presets = {}
 
 ---@class clengine.raycast.Preset
 ---@field knots clengine.raycast.Knots
 ---@field window number[] centre and width, for which the knots are written
----@field fit (fun(survey: clengine.raycast.Survey): number[])? the window for a volume whose values have no fixed scale
+---@field fit (fun(scan: clengine.raycast.Layer): number[])? the window for a volume whose values have no fixed scale
+---@field subject clengine.raycast.Subject? the only kind of scan that it suits
 ---@field greys number[]? the window in which a radiologist would read it, for projections and cut faces
 
 local SOLID = 1 -- at any spacing, since less would be per mm
 local UNIT = { 0.5, 1 }
+local SPARSE = 0.03
 
+---@param scan clengine.raycast.Layer
+---@return number[]
+local function at_surface(scan)
+  return scan:survey().surface
+end
+
+--- From one quantile of the subject to another of what lies above that.
+---@param scan clengine.raycast.Layer
 ---@param low number
 ---@param high number
 ---@return number[]
-local function from_to(low, high)
-  return { (low + high) / 2, high - low }
+local function between_quantiles(scan, low, high)
+  local survey = scan:survey()
+  return transfer.between(survey:span(low > 0 and survey:quantile(low, survey.edge) or survey.edge, high))
 end
 
----@param survey clengine.raycast.Survey
+---@param scan clengine.raycast.Layer
 ---@return number[]
-local function at_surface(survey)
-  return survey.surface
+local function at_cortex(scan)
+  return between_quantiles(scan, 0.06, 0.9)
+end
+
+--- Where all but the vessels is masked out, they are the whole subject.
+---@param scan clengine.raycast.Layer
+---@return number[]
+local function at_vessels(scan)
+  local survey = scan:survey()
+  if survey:share_above(survey.edge) > SPARSE then return between_quantiles(scan, 0.985, 0.9) end
+  return transfer.between(survey:span(survey.background + 0.3 * (survey.edge - survey.background), 0.6))
 end
 
 ---@type table<string, clengine.raycast.Preset>
@@ -37,8 +59,8 @@ presets.BY_NAME = {
   },
   translucent = {
     window = UNIT,
-    fit = function(survey)
-      return from_to(survey:span(survey.edge, 0.995))
+    fit = function(scan)
+      return between_quantiles(scan, 0, 0.995)
     end,
     knots = {
       { 0, 0.55, 0.25, 0.2, 0 },
@@ -49,9 +71,7 @@ presets.BY_NAME = {
   },
   ["mr-brain"] = {
     window = UNIT,
-    fit = function(survey)
-      return from_to(survey:span(survey:quantile(0.06, survey.edge), 0.9))
-    end,
+    fit = at_cortex,
     knots = {
       { 0, 0.62, 0.3, 0.3, 0 },
       { 0.2, 0.92, 0.66, 0.62, 0.6 },
@@ -61,9 +81,7 @@ presets.BY_NAME = {
   },
   ["mr-vessels"] = {
     window = UNIT,
-    fit = function(survey)
-      return from_to(survey:span(survey:quantile(0.985, survey.edge), 0.9))
-    end,
+    fit = at_vessels,
     knots = { { 0, 0.7, 0.08, 0.06, 0 }, { 0.4, 0.95, 0.25, 0.18, 0.6 }, { 1, 1, 0.85, 0.7, SOLID } },
   },
   ["ct-bone"] = {
@@ -80,11 +98,15 @@ presets.BY_NAME = {
     window = { 40, 400 },
     greys = { 40, 400 },
     knots = {
-      { -30, 0.6, 0.25, 0.15, 0 },
-      { 20, 0.75, 0.25, 0.2, 0.3 },
-      { 70, 0.9, 0.42, 0.33, 0.7 },
-      { 150, 1, 0.72, 0.55, 0.8 },
-      { 300, 1, 0.97, 0.9, SOLID },
+      { 10, 0.75, 0.55, 0.45, 0 },
+      { 30, 0.8, 0.5, 0.42, 0.012 },
+      { 48, 0.78, 0.2, 0.17, 0.035 },
+      { 68, 0.55, 0.24, 0.36, 0.07 },
+      { 95, 0.9, 0.55, 0.22, 0.16 },
+      { 135, 1, 0.85, 0.35, 0.3 },
+      { 190, 1, 0.3, 0.25, 0.5 },
+      { 270, 1, 0.95, 0.86, 0.9 },
+      { 400, 1, 1, 0.96, SOLID },
     },
   },
   ["ct-vessels"] = {
@@ -109,6 +131,58 @@ presets.BY_NAME = {
       { -400, 1, 0.6, 0.52, 0 },
     },
   },
+  neutral = {
+    window = UNIT,
+    fit = at_surface,
+    knots = {
+      { 0, 0.78, 0.8, 0.82, 0 },
+      { 0.5, 0.84, 0.86, 0.88, SOLID / 2 },
+      { 1, 0.88, 0.89, 0.91, SOLID },
+    },
+  },
+  ["neutral-brain"] = {
+    subject = "brain",
+    window = UNIT,
+    fit = at_cortex,
+    knots = {
+      { 0, 0.6, 0.6, 0.62, 0 },
+      { 0.2, 0.82, 0.82, 0.84, 0.6 },
+      { 0.55, 0.92, 0.92, 0.93, SOLID },
+      { 1, 1, 1, 1, SOLID },
+    },
+  },
+  glass = {
+    window = UNIT,
+    fit = at_surface,
+    knots = { { 0, 0.9, 0.94, 1, 0 }, { 0.5, 0.9, 0.94, 1, 0.09 }, { 1, 0.9, 0.94, 1, 0 } },
+  },
+  signed = {
+    subject = "statistic",
+    window = { 0, 2 },
+    fit = function(scan)
+      local magnitudes = scan:magnitudes()
+      return { 0, 2 * math.max(magnitudes:quantile(0.997), magnitudes.bin_width) }
+    end,
+    knots = {
+      { -1, 0.23, 0.3, 0.75, SOLID },
+      { -0.5, 0.55, 0.69, 1, 0.25 },
+      { -0.36, 0.64, 0.74, 0.96, 0.012 },
+      { -0.03, 0.85, 0.86, 0.88, 0.006 },
+      { -0.01, 0.87, 0.87, 0.87, 0 },
+      { 0.01, 0.87, 0.87, 0.87, 0 },
+      { 0.03, 0.87, 0.85, 0.84, 0.006 },
+      { 0.36, 0.93, 0.68, 0.59, 0.012 },
+      { 0.5, 0.96, 0.6, 0.48, 0.25 },
+      { 1, 0.71, 0.02, 0.15, SOLID },
+    },
+  },
+  -- Its values are drawn as labels.
+  atlas = {
+    subject = "atlas",
+    window = UNIT,
+    fit = at_surface,
+    knots = { { 0, 0, 0, 0, 0 }, { 1, 0, 0, 0, 0 } },
+  },
 }
 
 presets.NAMES = {
@@ -121,7 +195,15 @@ presets.NAMES = {
   "ct-lung",
   "mr-brain",
   "mr-vessels",
+  "neutral",
+  "neutral-brain",
+  "glass",
+  "signed",
+  "atlas",
 }
+
+--- For each preset in flesh colours, one in grey.
+presets.PLAIN = { surface = "neutral", ["mr-brain"] = "neutral-brain" }
 
 --- Whether a preset is written in Hounsfield units.
 ---@param name string

@@ -28,8 +28,11 @@ local TRIAL_SIDE, FEWEST_PIXELS = 96, 64
 local MOST_ERROR = 255 ^ 2 / 10 ^ 4.5 -- the mean square of 45 dB
 --- Of the picture. A closer view has less background to thin its error out.
 local SUBJECT_SHARE = 0.5
-local OWN_INPUTS =
-  { "clip", "cut", "shading", "sampling", "labels", "label_opacity", "label_colours", "width" }
+-- stylua: ignore
+local OWN_INPUTS = {
+  "clip", "cut", "plane", "shading", "sampling", "width",
+  "labels", "label_opacity", "label_colours", "label_table", "show_labels", "hide_labels", "see_through_labels",
+}
 
 --- All that `choose` takes from the options.
 ---@param options clengine.raycast.Options
@@ -59,15 +62,20 @@ local function mean_square_error(one, other)
   return shown >= FEWEST_PIXELS and sum / (3 * math.min(shown / SUBJECT_SHARE, #one / 4)) or nil
 end
 
+--- Options for a trial picture of the same look. They leave the camera to be placed.
+---@param options clengine.raycast.Options
+---@return clengine.raycast.Options
+function sampling.trial(options)
+  local trial = settings.with(settings.merge { size = { TRIAL_SIDE, TRIAL_SIDE } }, sampling.inputs(options))
+  trial.skipping = options.skipping -- so that the map is kept
+  return trial
+end
+
 ---@param options clengine.raycast.Options
 ---@param draw clengine.raycast.Trial gives the pixels
 ---@return clengine.raycast.Sampling
 function sampling.choose(options, draw)
-  local trial = settings.merge { size = { TRIAL_SIDE, TRIAL_SIDE } }
-  for name, value in pairs(sampling.inputs(options)) do
-    trial[name] = value
-  end
-  trial.skipping = options.skipping -- so that the map is kept
+  local trial = sampling.trial(options)
   local converged = draw(trial, sampling.CONVERGED)
   for position = 1, #CHOICES - 1 do
     local found = mean_square_error(converged, draw(trial, CHOICES[position]))

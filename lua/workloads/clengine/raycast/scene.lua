@@ -1,10 +1,15 @@
---- All that the rays read on the device: the program, the volume, its colours and its labels. A change of options
---- redoes only what it outdates.
+--- All that the rays read on the device: the scan, its labels, its overlays and its light. A change of options
+--- redoes only what it outdates. The options here have our defaults filled in.
 local Cache = require "clengine.raycast.cache"
-local Grid = require "clengine.raycast.grid"
 local Labels = require "clengine.raycast.labels"
+local Layer = require "clengine.raycast.layer"
+local Light = require "clengine.raycast.light"
+local Overlay = require "clengine.raycast.overlay"
+local Segmentation = require "clengine.raycast.segmentation"
+local checks = require "clengine.raycast.checks"
 local cl = require "clengine"
 local frame = require "clengine.raycast.frame"
+local hull = require "clengine.raycast.hull"
 local layout = require "clengine.raycast.layout"
 local look = require "clengine.raycast.look"
 local palette = require "clengine.raycast.palette"
@@ -12,202 +17,230 @@ local shapes = require "clengine.shapes"
 local texture = require "clengine.raycast.texture"
 
 ---@class clengine.raycast.Scene
----@field grid clengine.raycast.Grid
----@field package cache clengine.raycast.Cache
----@field package programs table<string, clengine.Program> by variant, so that going back to one costs no build
----@field package preparer clengine.Program? one of those
----@field package frame clengine.Buffer one Frame struct
----@field package staged_frame clengine.Array what is written to that, so that the write need not wait
----@field package palette clengine.Buffer one Palette struct
----@field package bands number[] the palette's
+---@field scan clengine.raycast.Layer
+---@field grid clengine.raycast.Grid the scan's
+---@field cache clengine.raycast.Cache
 local Scene = {}
 Scene.__index = Scene
 
---- A scene as one frame sees it.
+--- A scene as one frame sees it. Its passes are the scan's, and then each overlay's.
 ---@class clengine.raycast.View
----@field program clengine.Program
----@field preparer clengine.Program with every kernel but "render"
----@field width integer of its vectors
----@field arguments any[] what its kernel "render" reads
----@field look clengine.raycast.Look
----@field warnings string[]
+---@field programs clengine.Program[] for each pass
+---@field arguments any[][] what each pass's kernel reads
+---@field width integer of their vectors
 ---@field longest_ray number in steps
 ---@field is_steady boolean whether nothing had to be prepared for it
 
 ---@param context clengine.Context
+---@param programs clengine.raycast.Programs
 ---@param volume clengine.Volume|clengine.VolumeStream
 ---@return clengine.raycast.Scene
-function Scene.new(context, volume)
-  return setmetatable({
-    grid = Grid.upload(context, volume),
-    cache = Cache.new(),
-    programs = {},
-    frame = context:buffer(layout.Frame, 1),
-    staged_frame = cl.array(layout.Frame, 1),
-    palette = context:buffer(layout.Palette, 1),
-  }, Scene)
+function Scene.new(context, programs, volume)
+  local scan = Layer.new(context, programs, volume)
+  return setmetatable({ scan = scan, grid = scan.grid, cache = Cache.new() }, Scene)
 end
 
---- All that the rays' program depends on. Other options are branches in it, since each build takes seconds.
----@class clengine.raycast.Variant
----@field WIDTH integer
----@field GENERAL boolean? whether it has the branches that few pictures need
----@field LABEL_BYTES integer?
----@field FILTERED boolean? follows from the width and the volume
-
----@param self clengine.raycast.Scene
 ---@param options clengine.raycast.Options
----@param labels clengine.raycast.Labels?
----@return clengine.raycast.Variant
-local function choose_variant(self, options, labels)
+---@return clengine.raycast.Look
+function Scene:look(options)
+  return self.cache:get("look", look.inputs(options), function()
+    return look.choose(options, self.scan)
+  end)
+end
+
+---@param options clengine.raycast.Options
+---@return table
+local function shown_labels(options)
   return {
-    WIDTH = math.tointeger(shapes.width(self.grid.context.device, options.width)),
-    GENERAL = (labels or options.clip or options.sampling == "nearest" or look.projects(options)) and true
-      or nil,
-    LABEL_BYTES = labels and labels.bytes,
+    options.labels,
+    options.preset == "atlas",
+    options.label_table,
+    options.show_labels,
+    options.hide_labels,
+    options.see_through_labels,
   }
 end
 
----@param variant clengine.raycast.Variant
----@return string
-local function name_of(variant)
-  return ("%d %s %s"):format(variant.WIDTH, variant.GENERAL, variant.LABEL_BYTES)
-end
-
---- The program that prepares the volume for any options. It draws plain pictures too, unless that may be done
---- from an image, which only the volume's measures can decide.
----@param self clengine.raycast.Scene
----@return clengine.Program
-local function provide_preparer(self)
-  local grid = self.grid
-  if not self.preparer then
-    local may_filter = texture.is_offered(grid.context.device)
-    self.preparer =
-      layout.build(grid, "raycast.cl", { PREPARES = true, DRAWS = not may_filter, FILTERED = may_filter })
-    self.programs[may_filter and "none" or name_of { WIDTH = shapes.width(grid.context.device) }] =
-      self.preparer
-  end
-  if not grid.min then grid:find_range(self.preparer) end
-  return self.preparer
-end
-
----@param self clengine.raycast.Scene
----@param variant clengine.raycast.Variant
----@return clengine.Program
-local function provide_drawer(self, variant)
-  local name, defines = name_of(variant), { DRAWS = true }
-  for define, value in pairs(variant) do
-    defines[define] = value
-  end
-  self.programs[name] = self.programs[name] or layout.build(self.grid, "raycast.cl", defines)
-  return self.programs[name]
-end
-
----@param options clengine.raycast.Options
----@return boolean
-function Scene:has_program(options)
-  local labels = self.cache:peek("labels", { options.labels })
-  return (labels or not options.labels)
-    and self.programs[name_of(choose_variant(self, options, labels))] ~= nil
-end
-
----@return clengine.raycast.Survey
-function Scene:survey()
-  return self.cache:get("survey", {}, function()
-    return self.grid:survey(provide_preparer(self))
-  end)
-end
-
---- Writes the palette, and makes its table of colours.
----@param self clengine.raycast.Scene
----@param program clengine.Program
----@param knots clengine.raycast.Knots
----@param step number voxels
----@return clengine.Buffer
-local function tabulate(self, program, knots, step)
-  local context = self.grid.context
-  local fields, structs = palette.describe(knots, self.grid, step * self.grid.finest_spacing)
-  self.palette:write { fields }:close()
-  self.bands = fields.bands
-  local colours = context:buffer("float4", fields.last_entry + 2)
-  local listed <close> = context:buffer(layout.Knot, structs)
-  local kernel <close> = program:kernel "tabulate"
-  kernel:launch(shapes.exact(context.device, { #colours - 1 }), self.palette, listed, colours)
-  return colours
-end
-
----@param self clengine.raycast.Scene
----@param program clengine.Program
+--- The segmentation's labels; or with the preset for an atlas, the scan's own.
 ---@param options clengine.raycast.Options
 ---@return clengine.raycast.Labels?
-local function provide_labels(self, program, options)
-  local volume = options.labels --[[@as clengine.Volume?]]
-  local labels = self.cache:get("labels", { volume }, function()
-    return volume and Labels.upload(self.grid, program, volume)
+function Scene:labels(options)
+  local cache, is_atlas = self.cache, options.preset == "atlas"
+  local segmentation = cache:get("segmentation", { options.labels or is_atlas }, function()
+    local volume = options.labels or is_atlas and self.grid:download()
+    return volume and Segmentation.list(self.scan, volume --[[@as clengine.Volume]]) or nil
   end)
-  self.cache:get("label colours", { labels, options.label_colours }, function()
-    if labels then labels:paint(options.label_colours or {}) end
+  local labels = cache:get("labels", shown_labels(options), function()
+    return segmentation and Labels.upload(self.scan, segmentation, segmentation:describe(options))
+  end)
+  cache:get("label colours", { labels, options.label_colours, options.label_opacity }, function()
+    if labels then labels:paint(segmentation:describe(options)) end
   end)
   return labels
 end
 
---- Brings the device up to date with the options.
+---@param options clengine.raycast.Options
+---@return clengine.raycast.Overlay[]
+function Scene:overlays(options)
+  local overlays = {}
+  for position, given in ipairs(options.overlays or {}) do
+    overlays[position] = self.cache:get("overlay " .. position, { given.volume }, function()
+      return Overlay.new(self.grid.context, self.scan.programs, given.volume --[[@as clengine.Volume]])
+    end)
+    overlays[position]:set(given, position)
+  end
+  return overlays
+end
+
+---@param options clengine.raycast.Options
+---@return string[]
+function Scene:warnings(options)
+  local labels, warnings = self:labels(options), checks.warnings(options, self.grid, self:overlays(options))
+  return table.move(labels and labels.warnings or {}, 1, 1, #warnings + 1, warnings)
+end
+
+--- The scan's colours at a step, with the map to match.
+---@param self clengine.raycast.Scene
+---@param options clengine.raycast.Options
+---@param purpose string
+---@param step number mm
+---@return clengine.raycast.Painting
+local function paint(self, options, purpose, step)
+  local chosen = self:look(options)
+  local painting = self.scan:paint(purpose, chosen.knots, step / chosen.unit)
+  self.scan:map_for(options.skipping and options.mode ~= "average" and painting or nil)
+  return painting
+end
+
+--- Points around what shows of the scan and its labels.
+---@param self clengine.raycast.Scene
+---@param options clengine.raycast.Options
+---@return clengine.Vector[]
+local function own_hull(self, options)
+  local grid, chosen, labels = self.grid, self:look(options), self:labels(options)
+  return self.cache:get("hull", { chosen, labels, options.clip, options.cut, options.plane }, function()
+    paint(self, options, "light", grid.finest_spacing)
+    local bands = palette.bands(look.noticeable(chosen, options, grid), grid)
+    local points = hull.around(
+      grid,
+      { program = self.scan:preparer(), voxels = grid.voxels, bands = bands, map = grid.map },
+      options
+    )
+    local around_labels = labels and hull.around(grid, labels:searched(), options) or {}
+    return table.move(around_labels, 1, #around_labels, #points + 1, points)
+  end)
+end
+
+--- Points around all that shows. There are none if nothing does.
+---@param options clengine.raycast.Options
+---@return clengine.Vector[]
+function Scene:hull(options)
+  local points = { table.unpack(own_hull(self, options)) }
+  for _, overlay in ipairs(self:overlays(options)) do
+    local around = not checks.misses(self.grid, overlay.layer.grid:bounds()) and overlay:hull(options) or {}
+    table.move(around, 1, #around, #points + 1, points)
+  end
+  return points
+end
+
+---@param self clengine.raycast.Scene
+---@param options clengine.raycast.Options
+---@return clengine.raycast.Light
+local function provide_light(self, options)
+  local points, labels = own_hull(self, options), self:labels(options)
+  return self.cache:get("light", { points, options.label_opacity, options.sampling == "nearest" }, function()
+    local scan = {
+      program = self.scan:preparer(),
+      takes_nearest = options.sampling == "nearest",
+      is_clear = look.projects(options),
+      append_to = function(arguments, cell)
+        return self.scan:append_to(arguments, paint(self, options, "light", cell))
+      end,
+    }
+    local around = points[1] and points or self.grid:corners { 0, 0, 0 }
+    return Light.new(self.grid, options, around, { scan, labels and labels:caster() })
+  end)
+end
+
+--- All that the rays' program depends on. Other options are branches in it, since each build takes seconds.
+---@param self clengine.raycast.Scene
+---@param options clengine.raycast.Options
+---@param label_bytes integer?
+---@return table defines
+---@return clengine.Image? that the rays read in place of the voxels
+local function choose_variant(self, options, label_bytes)
+  local grid = self.grid
+  local device = grid.context.device
+  local width, preparing = shapes.width(device, options.width), Layer.preparing_defines(device)
+  local is_general = (label_bytes or options.clip or options.plane or options.overlays) ~= nil
+    or options.sampling ~= "trilinear"
+    or look.projects(options)
+  if preparing.DRAWS and not is_general and width == shapes.width(device) then return preparing end
+  local image = width == 1
+    and self.cache:get("image", {}, function()
+      local preparer = self.scan:preparer()
+      return texture.suits(grid) and texture.make(grid, preparer) or nil
+    end)
+  return {
+    DRAWS = true,
+    WIDTH = width,
+    GENERAL = is_general,
+    LABEL_BYTES = label_bytes,
+    FILTERED = image and true,
+  },
+    image or nil
+end
+
+--- Whether a view would build nothing.
+---@param options clengine.raycast.Options
+---@return boolean
+function Scene:has_programs(options)
+  local labels, are_kept = self.cache:peek("labels", shown_labels(options))
+  if not are_kept and (options.labels or options.preset == "atlas") then return false end
+  for position, given in ipairs(options.overlays or {}) do
+    if not self.cache:peek("overlay " .. position, { given.volume }) then return false end
+  end
+  return self.scan.programs:peek(
+    self.grid,
+    "raycast.cl",
+    (choose_variant(self, options, labels and labels.bytes))
+  ) ~= nil
+end
+
+--- Brings the device up to date with the options, whose camera is framed.
 ---@param options clengine.raycast.Options
 ---@param sampling clengine.raycast.Sampling
 ---@return clengine.raycast.View
 function Scene:view(options, sampling)
-  local grid, cache, made = self.grid, self.cache, self.cache.made
-  local preparer = provide_preparer(self)
-  local labels = provide_labels(self, preparer, options)
-  local variant = choose_variant(self, options, labels)
-  local image = variant.WIDTH == 1
-    and cache:get("image", {}, function()
-      return texture.suits(grid) and texture.make(grid, preparer) or nil
-    end)
-  variant.FILTERED = image and true
-  local chosen = cache:get("look", look.inputs(options), function()
-    return look.choose(options, function()
-      return self:survey()
-    end)
-  end)
-  local fields = frame.describe(options, grid, chosen, sampling)
-  self.staged_frame[1] = fields
-  self.frame:write(self.staged_frame, { wait = false }):close()
-  local colours = cache:get("colours", { chosen, sampling.step }, function()
-    return tabulate(self, preparer, chosen.knots, sampling.step)
-  end)
-  local skips = options.skipping and options.mode ~= "average"
-  cache:get("map", skips and self.bands or {}, function()
-    if skips then
-      grid:map_empty_space(preparer, self.palette)
-    else
-      grid.map:fill(0):close()
-    end
-  end)
-  local arguments = grid.voxels:append_to { self.frame, grid.description, self.palette, grid.map, colours }
-  arguments[#arguments + 1] = image or nil
+  local scan, grid = self.scan, self.grid
+  local made = self.cache.made + scan.cache.made
+  scan:preparer()
+  local labels = self:labels(options)
+  local defines, image = choose_variant(self, options, labels and labels.bytes)
+  local fields = frame.describe(options, grid, self:look(options), sampling)
+  local light = frame.lighting(options) == "SOFT" and provide_light(self, options) or nil
+  fields.lattice = light and light.lattice
+  local arguments =
+    scan:append_to({ scan:stage(layout.Frame, fields) }, paint(self, options, "rays", fields.step))
+  arguments[#arguments + 1] = light and light.planes or cl.null
+  arguments[#arguments + 1] = image
   if labels then labels:append_to(arguments) end
-  return {
-    program = provide_drawer(self, variant),
-    preparer = preparer,
-    width = variant.WIDTH,
-    arguments = arguments,
-    look = chosen,
+  local view = {
+    programs = { scan.programs:get(grid, "raycast.cl", defines) },
+    arguments = { arguments },
+    width = shapes.width(grid.context.device, options.width),
     longest_ray = 2 * grid.radius / fields.step,
-    is_steady = cache.made == made,
-    warnings = labels and labels.warnings or {},
   }
+  for position, overlay in ipairs(self:overlays(options)) do
+    view.programs[position + 1], view.arguments[position + 1] = overlay:pass(options, scan)
+  end
+  view.is_steady = self.cache.made + scan.cache.made == made
+  return view
 end
 
 function Scene:close()
   self.cache:close()
-  for _, program in pairs(self.programs) do
-    program:close()
-  end
-  self.frame:close()
-  self.staged_frame:close()
-  self.palette:close()
-  self.grid:close()
+  self.scan:close()
 end
 
 return Scene

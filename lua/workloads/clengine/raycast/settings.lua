@@ -1,6 +1,7 @@
 --- Merges a change of options into those before it, so that all go together.
 local declared = require "clengine.raycast.options"
 local errors = require "clengine.errors"
+local mention = require("clengine.options").mention
 
 local settings = {
   NAMES = declared.names,
@@ -26,22 +27,50 @@ local REPLACED_BY = {
   preset = { "transfer" },
 }
 
---- Checked options whose step is only the default, and so is ours to choose.
----@type table<clengine.raycast.Options, number>
-local default_steps = setmetatable({}, { __mode = "k" })
+--- For each table of checked options, the values in it that are only defaults, and so are ours to choose.
+---@type table<clengine.raycast.Options, table<string, any>>
+local defaults_in = setmetatable({}, { __mode = "k" })
 
---- The step that the user gave, or false.
+--- An option's value if the user gave it, or else false.
 ---@param options clengine.raycast.Options
----@return number|false
-function settings.given_step(options)
-  return options.step ~= default_steps[options] and options.step or false
+---@param name string
+---@return any
+function settings.given(options, name)
+  local value, defaults = options[name], defaults_in[options]
+  return not (defaults and value == defaults[name]) and value or false
+end
+
+--- The changes that bring any options back to these.
+---@param options clengine.raycast.Options
+---@return clengine.raycast.Options
+function settings.restoring(options)
+  local changes = {}
+  for _, option in ipairs(declared) do
+    local name = option[1]
+    changes[name] = option[2].is_switch and options[name] or settings.given(options, name)
+  end
+  return changes
 end
 
 --- Shows the step that was chosen in the options, and leaves the next choice free.
 ---@param options clengine.raycast.Options
 ---@param step number
 function settings.note_chosen_step(options, step)
-  options.step, default_steps[options] = step, step
+  options.step, defaults_in[options].step = step, step
+end
+
+--- A copy with changes that are not checked.
+---@param options table
+---@param changes table
+---@return clengine.raycast.Options
+function settings.with(options, changes)
+  local copy = {}
+  for _, source in ipairs { options, changes } do
+    for name, value in pairs(source) do
+      copy[name] = value
+    end
+  end
+  return copy
 end
 
 --- Raises if options that are each right do not go together.
@@ -57,6 +86,11 @@ local function check_together(options)
   if options.cut and not options.clip then
     errors.refuse("raycast", "cut", "there is no clip box to remove; give one with clip")
   end
+  for _, panel in ipairs(options.panels or {}) do
+    if panel == "plane" and not options.plane then
+      errors.refuse("raycast", "panels", "there is no plane to show; give one with %s", mention "plane")
+    end
+  end
   local kind, width, height = declared.by_name.size[2], size[1] * factor, size[2] * factor
   if not kind.accept { width, height } then
     errors.refuse("raycast", "supersample", "%dx%d rays pass the limits: %s", width, height, kind.expected)
@@ -70,12 +104,19 @@ end
 function settings.merge(changes, base)
   local merged = declared:check("raycast", changes, base)
   changes = changes or {}
+  local defaults = {}
+  for _, name in ipairs(declared.names) do
+    local source = changes[name] == nil and base or changes
+    defaults[name] = not settings.given(source, name) and merged[name] or nil
+  end
+  defaults_in[merged] = defaults
   if changes.iso and changes.mode == nil then merged.mode = "isosurface" end
   if merged.from then
     if changes.azimuth or changes.elevation or changes.eye then
       errors.refuse("raycast", "from", "a side places the camera, so leave out azimuth, elevation and eye")
     end
     merged.from, merged.azimuth, merged.elevation = nil, table.unpack(VIEWS[merged.from])
+    defaults.azimuth, defaults.elevation = nil, nil
   end
   for name, rivals in pairs(REPLACED_BY) do
     for _, rival in ipairs(rivals) do
@@ -83,8 +124,6 @@ function settings.merge(changes, base)
     end
   end
   check_together(merged)
-  local stays_given = changes.step == nil and base and settings.given_step(base)
-  if not (stays_given or settings.given_step(changes)) then default_steps[merged] = merged.step end
   return merged
 end
 

@@ -83,6 +83,16 @@ function Store:write(voxels, first_slice)
   end
 end
 
+--- One voxel, as stored.
+---@param voxel integer[] counted from 0
+---@return number
+function Store:read(voxel)
+  local dims, part = self.cut.dims, self.parts[(voxel[3] >> self.cut.shift) + 1]
+  local index = ((voxel[3] - part.own[1]) * dims[2] + voxel[2]) * dims[1] + voxel[1]
+  local one <close> = part.buffer:read { first = self.cut.lead + index + 1, count = 1 }
+  return one[1]
+end
+
 --- Visits each voxel once, in a buffer for each part.
 ---@param visit fun(voxels: clengine.Buffer)
 function Store:each(visit)

@@ -166,19 +166,34 @@ function Survey.take(min, max, histogram, modality)
   return self
 end
 
+---@param self clengine.raycast.Survey
+---@param floor number
+---@return integer
+local function first_bin(self, floor)
+  return math.floor(math.max(0, math.min((floor - self.low) / self.bin_width, #self.counts))) + 1
+end
+
 --- The value that a share of the voxels above `floor` do not pass.
 ---@param share number
 ---@param floor number
 ---@return number
 function Survey:quantile(share, floor)
   local counts = self.counts
-  local first = math.floor(math.max(0, math.min((floor - self.low) / self.bin_width, #counts))) + 1
+  local first = first_bin(self, floor)
   local left = sum_of(counts, first, #counts) * share
   for bin = first, #counts do
     left = left - counts[bin]
     if left <= 0 then return math.max(floor, self.low + (bin - 0.5) * self.bin_width) end
   end
   return floor
+end
+
+--- The share of the voxels that pass a value.
+---@param floor number
+---@return number
+function Survey:share_above(floor)
+  return sum_of(self.counts, first_bin(self, floor), #self.counts)
+    / math.max(sum_of(self.counts, 1, #self.counts), 1)
 end
 
 --- From `low` to that quantile of what lies above it, and never empty.

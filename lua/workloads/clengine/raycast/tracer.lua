@@ -1,4 +1,4 @@
---- Launches the rays of one program, tile by tile, and counts their samples.
+--- Launches the rays of a frame, tile by tile, and counts their samples.
 local cl = require "clengine"
 local layout = require "clengine.raycast.layout"
 local shapes = require "clengine.shapes"
@@ -8,7 +8,7 @@ local tiles = require "clengine.tiles"
 ---@field rays clengine.Buffer their colours
 ---@field size integer[] of the rays
 ---@field unit integer a work-group's side in rays, a power of two
----@field private kernel clengine.Kernel
+---@field private kernels clengine.Kernel[] the scan's, and each overlay's
 ---@field private counters clengine.Buffer
 ---@field private counts clengine.Array their copy
 ---@field private steps number of a work-item, at most
@@ -23,11 +23,15 @@ local SAMPLE_STEPS = 32
 ---@param view clengine.raycast.View
 ---@return clengine.raycast.Tracer
 function Tracer.new(context, view)
-  local kernel = view.program:kernel "render"
-  local group = 1 << math.floor(math.log(shapes.group(kernel, { gpu = layout.GPU_GROUP }), 2) / 2)
+  local kernels, items = {}, layout.GPU_GROUP
+  for pass, program in ipairs(view.programs) do
+    kernels[pass] = program:kernel(pass == 1 and "render" or "blend_overlay")
+    items = shapes.group(kernels[pass], { gpu = items })
+  end
+  local group = 1 << math.floor(math.log(items, 2) / 2)
   local counters = context:buffer("uint", 2 * layout.COUNTERS)
   return setmetatable({
-    kernel = kernel,
+    kernels = kernels,
     counters = counters,
     counts = cl.array("uint", #counters),
     group = group,
@@ -39,12 +43,16 @@ end
 ---@param view clengine.raycast.View
 ---@param rays clengine.Buffer
 ---@param size integer[]
-function Tracer:aim(view, rays, size)
+---@param depths clengine.Buffer? for overlays, a word for each ray
+function Tracer:aim(view, rays, size, depths)
   self.rays, self.size = rays, size
   self.steps = view.longest_ray * view.width * SAMPLE_STEPS / rays.context.device.compute_units
   self.counters:fill(0):close()
-  self.kernel:set { rays, self.counters, table.unpack(view.arguments) }
-  shapes.warm_up(self.kernel, function()
+  self.kernels[1]:set { rays, depths or cl.null, self.counters, table.unpack(view.arguments[1]) }
+  for pass = 2, #self.kernels do
+    self.kernels[pass]:set { rays, depths, table.unpack(view.arguments[pass]) }
+  end
+  shapes.warm_up(self.kernels[1], function()
     self:launch { offset = { size[1] + self.unit, 0 }, global = { 1, 1 } } -- outside the picture
   end)
   if not view.is_steady then rays.context:finish() end
@@ -59,7 +67,9 @@ function Tracer:launch(tile)
     range.offset[axis] = tile.offset[axis] // self.unit * self.group + layout.FIRST_PATCH
   end
   for part in shapes.parts(self.rays.context, range, self.steps) do
-    self.kernel:launch(part)
+    for _, kernel in ipairs(self.kernels) do
+      kernel:launch(part)
+    end
   end
 end
 
@@ -88,7 +98,9 @@ function Tracer:count_samples()
 end
 
 function Tracer:close()
-  self.kernel:close()
+  for _, kernel in ipairs(self.kernels) do
+    kernel:close()
+  end
   self.counters:close()
   self.counts:close()
 end

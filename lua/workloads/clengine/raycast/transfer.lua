@@ -30,6 +30,14 @@ local function knot_at(knots, value, side)
   return knot
 end
 
+--- The window between two values.
+---@param low number
+---@param high number
+---@return number[] centre and width
+function transfer.between(low, high)
+  return { (low + high) / 2, high - low }
+end
+
 --- The window from the last clear knot before anything shows to the last knot.
 ---@param knots clengine.raycast.Knots
 ---@return number[] centre and width
@@ -53,6 +61,45 @@ function transfer.stretch(knots, from, to)
     stretched[position] = { to[1] + (knot[1] - from[1]) * (to[2] / from[2]), table.unpack(knot, 2, 5) }
   end
   return stretched
+end
+
+--- The part of a function between two values, as one from 0 to 1. It runs backward if they do.
+---@param knots clengine.raycast.Knots
+---@param from number
+---@param to number
+---@return clengine.raycast.Knots
+function transfer.part(knots, from, to)
+  local part = { knot_at(knots, from, 1), knot_at(knots, to, 1) }
+  for _, knot in ipairs(knots) do
+    part[#part + 1] = (knot[1] - from) * (to - knot[1]) > 0 and { table.unpack(knot) } or nil
+  end
+  for _, knot in ipairs(part) do
+    knot[1] = (knot[1] - from) / (to - from)
+  end
+  table.sort(part, function(one, other)
+    return one[1] < other[1]
+  end)
+  return part
+end
+
+--- Solid where a measure of the function's knots reaches a level, and clear elsewhere.
+---@param knots clengine.raycast.Knots
+---@param measure fun(knot: number[]): number
+---@param level number
+---@return clengine.raycast.Knots
+function transfer.where(knots, measure, level)
+  local solid = {}
+  for position, knot in ipairs(knots) do
+    local before, own = knots[position - 1], measure(knot) - level
+    local earlier = before and measure(before) - level
+    if earlier and (earlier < 0) ~= (own < 0) then
+      local value = before[1] + (knot[1] - before[1]) * earlier / (earlier - own)
+      table.insert(solid, { value, 0, 0, 0, own < 0 and SOLID or 0 })
+      table.insert(solid, { value, 0, 0, 0, own < 0 and 0 or SOLID })
+    end
+    table.insert(solid, { knot[1], 0, 0, 0, own < 0 and 0 or SOLID })
+  end
+  return solid
 end
 
 --- One function's colours with another's opacity.

@@ -1,9 +1,10 @@
 --- What the mouse and the keys do. Each control looks at a renderer, and gives the options to change.
 --- Numbers are rounded as they change, so that a command line repeats them exactly and stays short.
-local colours = require "clengine.raycast.colours"
+local colours = require "clengine.colours"
 local geometry = require "clengine.geometry"
 local presets = require "clengine.raycast.presets"
 local settings = require "clengine.raycast.settings"
+local slices = require "clengine.raycast.slices"
 local transfer = require "clengine.raycast.transfer"
 
 local controls = {}
@@ -17,6 +18,8 @@ C: cut a box out, keep it, or neither
 Ctrl + drag, X, Y, Z: move the box
 P: preset    M: mode    K: colour map
 (Shift goes the other way)
+V: three slices; click one to move the crosshair
+T: the next volume in time
 1 to 6: front, back, left, right, top, bottom
 Arrows: orbit    O: marker    R: reset
 S: save the picture and its command line
@@ -59,17 +62,32 @@ function controls.as_orbit(renderer)
   }
 end
 
---- The default distance follows the elevation, so a tilt pins it, or the volume would swell and shrink.
+--- Fixes those of our choices that would otherwise jump at the user's first change.
+---@param renderer clengine.raycast.Renderer
+---@return clengine.raycast.Options
+function controls.as_chosen(renderer)
+  local chosen, changes = renderer:choices(), {}
+  for name in ("background azimuth elevation projection mode colour_map lighting label_opacity"):gmatch "%S+" do
+    changes[name] = chosen[name]
+  end
+  local _, radius = renderer:sphere()
+  changes.preset = renderer:resolve().preset
+  changes.look_at = renderer.options.look_at or round_place(chosen.look_at --[[@as table]], radius)
+  changes.distance = renderer.options.distance
+    or round(chosen.distance --[[@as number]], chosen.distance --[[@as number]])
+  return changes
+end
+
 ---@param renderer clengine.raycast.Renderer
 ---@param right number degrees
 ---@param down number
 ---@return clengine.raycast.Options
 local function turn(renderer, right, down)
   local options = renderer.options
-  local changes = down ~= 0 and not options.distance and controls.zoom(renderer, 0) or {}
-  changes.azimuth = round((options.azimuth + right) % 360, 100)
-  changes.elevation = round(math.max(-90, math.min(options.elevation + down, 90)), 100)
-  return changes
+  return {
+    azimuth = round((options.azimuth + right) % 360, 100),
+    elevation = round(math.max(-90, math.min(options.elevation + down, 90)), 100),
+  }
 end
 
 ---@param renderer clengine.raycast.Renderer
@@ -113,6 +131,16 @@ function controls.pan(renderer, right, down)
   return changes
 end
 
+---@param old number[] centre and width
+---@param right number
+---@param down number
+---@return number[]
+local function dragged_window(old, right, down)
+  local width = old[2] * 2 ^ (right * DOUBLINGS_PER_HEIGHT)
+  if width < 1e-6 * math.abs(old[1]) or width < 1e-30 or width > 1e30 then width = old[2] end
+  return { round(old[1] - down * WIDTHS_PER_HEIGHT * old[2], width), round(width, width) }
+end
+
 --- Moves and scales whatever decides which values show: an isosurface's value, a transfer function or the window.
 ---@param renderer clengine.raycast.Renderer
 ---@param right number
@@ -123,13 +151,36 @@ function controls.window(renderer, right, down)
   local knots = options.transfer --[[@as clengine.raycast.Knots?]]
   local old = knots and transfer.extent(knots) or options.window or renderer.window
   if not old then return {} end
-  local shift = -down * WIDTHS_PER_HEIGHT * old[2]
-  if options.iso and options.mode == "isosurface" then return { iso = round(options.iso + shift, old[2]) } end
-  local width = old[2] * 2 ^ (right * DOUBLINGS_PER_HEIGHT)
-  if width < 1e-6 * math.abs(old[1]) or width < 1e-30 or width > 1e30 then width = old[2] end
-  local new = { round(old[1] + shift, width), round(width, width) }
-  return knots and { transfer = transfer.stretch(knots, old, new) }
-    or { window = new, preset = renderer.preset }
+  if options.iso and options.mode == "isosurface" then
+    return { iso = dragged_window({ options.iso, old[2] }, 0, down)[1] }
+  end
+  local new = dragged_window(old, right, down)
+  if knots then return { transfer = transfer.stretch(knots, old, new) } end
+  local greys = options.slice_window or slices.window(renderer.scene.scan, renderer:resolve())
+  return { window = new, preset = renderer.preset, slice_window = greys }
+end
+
+--- The same for the slices' greys.
+---@param renderer clengine.raycast.Renderer
+---@param right number
+---@param down number
+---@return clengine.raycast.Options
+function controls.slice_window(renderer, right, down)
+  return {
+    slice_window = dragged_window(renderer:choices().slice_window --[[@as table]], right, down),
+  }
+end
+
+--- The slices meet at a place, or as near to it as the scan's bounds allow.
+---@param renderer clengine.raycast.Renderer
+---@param place clengine.Vector
+---@return clengine.raycast.Options
+function controls.cross_at(renderer, place)
+  local at, low, high = round_place(place, select(2, renderer:sphere())), renderer.scene.grid:bounds()
+  for axis, coordinate in ipairs(at) do
+    at[axis] = math.max(low[axis], math.min(coordinate, high[axis]))
+  end
+  return { at = at }
 end
 
 --- The eighth of space that faces the camera, from the volume's centre to well beyond its edge.
@@ -196,6 +247,9 @@ controls.KEYS = {
   c = function(renderer)
     if not renderer.options.clip then return { clip = facing_box(renderer), cut = true } end
     return renderer.options.cut and { cut = false } or { clip = false }
+  end,
+  v = function(renderer)
+    return { panels = not renderer.options.panels and { "3d", "ortho" } }
   end,
   o = function(renderer)
     return { marker = not renderer.options.marker }

@@ -4,6 +4,8 @@ local cl = require "clengine"
 local controls = require "clengine.raycast.viewer.controls"
 local errors = require "clengine.errors"
 local pace = require "clengine.raycast.viewer.pace"
+local panels = require "clengine.raycast.panels"
+local pointing = require "clengine.raycast.viewer.pointing"
 local settings = require "clengine.raycast.settings"
 
 local viewer = {}
@@ -11,6 +13,7 @@ local viewer = {}
 ---@class clengine.viewer.Options
 ---@field title string?
 ---@field save (fun(picture: clengine.raycast.Picture): string)? called for S; returns a line to show
+---@field series { count: integer, index: integer, read: fun(index: integer): clengine.Volume }? volumes to step through
 
 ---@class clengine.viewer.Frame
 ---@field is_coarse boolean
@@ -24,9 +27,13 @@ local viewer = {}
 ---@field initial clengine.raycast.Options
 ---@field frames clengine.viewer.Frame[]
 ---@field picture clengine.raycast.Picture? the last one
+---@field caption string? the lines over it
+---@field index integer? in the series
+---@field is_reshaping boolean? whether the last change outdated soft lighting's preparation
 ---@field events clengine.WindowEvent[] that came during a frame
 ---@field held table<string, boolean> keys
 ---@field pointer { x: integer, y: integer }?
+---@field is_on_slice boolean? whether the drag began on one
 ---@field share number for the next coarse frame
 ---@field wants "coarse"|"fine"|nil the frame that is due
 ---@field refines_at number? when a coarse picture gives way to a fine one
@@ -38,6 +45,8 @@ local REST_SECONDS = 0.15
 local COARSE_STEP = 1
 local MAX_FRAMES_KEPT = 100000
 local DRAGS = { left = controls.orbit, middle = controls.pan, right = controls.window }
+local OF_THE_CAMERA =
+  { azimuth = true, elevation = true, distance = true, look_at = true, from = true, at = true }
 
 ---@param state clengine.viewer.State
 ---@param is_coarse boolean
@@ -47,7 +56,8 @@ local function quality(state, is_coarse)
   local width, height = state.window:size()
   return {
     size = { math.ceil(width * share), math.ceil(height * share) },
-    step = is_coarse and math.max(initial.step, COARSE_STEP) or settings.given_step(initial),
+    step = is_coarse and math.max(initial.step, COARSE_STEP) or settings.given(initial, "step"),
+    lighting = is_coarse and state.is_reshaping and "phong" or initial.lighting,
     supersample = is_coarse and 1 or initial.supersample,
     background = initial.background == "transparent" and "black" or initial.background,
   }
@@ -59,11 +69,13 @@ end
 local function status(state, picture)
   local renderer = state.renderer
   local look = renderer.preset and (", %s %.4g,%.4g"):format(renderer.preset, table.unpack(renderer.window))
-  return ("%.0f ms, %.1f M samples, %s%s"):format(
+  local series = state.options.series
+  return ("%.0f ms, %.1f M samples, %s%s%s"):format(
     picture.seconds * 1000,
     picture.samples / 1e6,
     renderer.options.mode,
-    look or ""
+    look or "",
+    series and (", volume %d of %d"):format(state.index, series.count) or ""
   )
 end
 
@@ -93,7 +105,10 @@ local function render(state, changes, may_give_way)
     local last = state.picture or { pixels = cl.array("uchar", 1), width = 1, height = 1 }
     state.window:show(last.pixels, last.width, last.height, "Building a program...")
   end
-  if may_give_way then
+  if state.picture and state.picture.panels then state.picture.pixels:close() end
+  if state.renderer.options.panels then
+    state.picture = panels.picture(state.renderer)
+  elseif may_give_way then
     state.picture = state.renderer:render_while(function()
       return is_undisturbed(state)
     end)
@@ -110,6 +125,7 @@ local function draw(state)
   if not picture then return end
   local line = status(state, picture)
   local below = state.shows_help and controls.HELP or state.message or state.renderer.warnings[1] or ""
+  state.caption = line
   state.window:show(picture.pixels, picture.width, picture.height, line .. "\n" .. below)
   if not is_coarse then state.window:set_title(("%s: %s"):format(state.options.title or "clengine", line)) end
 
@@ -129,28 +145,70 @@ end
 local function change(state, changes)
   local accepted, reason = pcall(state.renderer.set, state.renderer, changes)
   if not accepted and cl.is_interruption(reason) then error(reason, 0) end
-  state.wants, state.message = "coarse", not accepted and reason or nil
+  state.wants, state.message, state.is_reshaping = "coarse", not accepted and reason or nil, false
+  for name in pairs(changes) do
+    state.is_reshaping = state.is_reshaping or not OF_THE_CAMERA[name]
+  end
 end
 
---- A file that cannot be written must not cost the user the view.
+--- The picture is drawn with our choices spelt out, as a command that gives it again will be. A file that cannot be
+--- written must not cost the user the view.
 ---@param state clengine.viewer.State
 local function save(state)
   if not state.options.save then return end
-  local changes = quality(state, false)
-  changes.background = state.initial.background
-  local saved, message = pcall(state.options.save, render(state, changes))
+  local renderer = state.renderer
+  renderer:set(settings.with(quality(state, false), { background = state.initial.background }))
+  local free = renderer.options
+  local saved, message = pcall(state.options.save, render(state, renderer:choices()))
+  renderer.options = free
   if not saved and cl.is_interruption(message) then error(message, 0) end
   state.wants, state.message = "fine", tostring(message)
 end
 
 ---@param state clengine.viewer.State
 local function reset(state)
-  local changes = {}
-  for _, name in ipairs(settings.NAMES) do
-    changes[name] = state.initial[name] or false
-  end
-  changes.step = settings.given_step(state.initial)
-  change(state, changes)
+  state.renderer.options = state.initial
+  change(state, {})
+end
+
+--- All volumes keep the window of the one that the user started from.
+---@param state clengine.viewer.State
+---@param direction 1|-1
+local function step_in_time(state, direction)
+  local series, renderer = state.options.series, state.renderer
+  if not series then return end
+  local choices, index = renderer:choices(), (state.index - 1 + direction) % series.count + 1
+  local is_read, reason = pcall(function()
+    local volume = series.read(index)
+    local _ <close> = volume.voxels
+    renderer:replace(volume)
+  end)
+  if not is_read and cl.is_interruption(reason) then error(reason, 0) end
+  change(state, { preset = choices.preset, window = choices.window, slice_window = choices.slice_window })
+  state.index, state.message = is_read and index or state.index, not is_read and reason or nil
+end
+
+--- A press or a drag on a slice moves the crosshair there.
+---@param state clengine.viewer.State
+---@param event clengine.WindowEvent
+---@return boolean whether it was on one
+local function move_crosshair(state, event)
+  local place = pointing.place(state.picture, state.window, event)
+  if not place then return false end
+  change(state, controls.cross_at(state.renderer, place))
+  state.message = pointing.describe(state.renderer, place)
+  return true
+end
+
+--- Shows what lies under the pointer, over the last picture.
+---@param state clengine.viewer.State
+---@param event clengine.WindowEvent
+local function hover(state, event)
+  local place, picture = pointing.place(state.picture, state.window, event), state.picture
+  if not (place and picture) or state.shows_help then return end
+  state.message = pointing.describe(state.renderer, place)
+  state.window:set_title(("%s: %s"):format(state.options.title or "clengine", state.message))
+  state.window:show(picture.pixels, picture.width, picture.height, state.caption .. "\n" .. state.message)
 end
 
 ---@param state clengine.viewer.State
@@ -170,6 +228,7 @@ local ACTIONS = {
   f1 = toggle_help,
   ["?"] = toggle_help,
   ["/"] = toggle_help,
+  t = step_in_time,
   q = quit,
   escape = quit,
 }
@@ -180,7 +239,7 @@ local HANDLERS = { close = quit }
 function HANDLERS.key(state, event)
   state.held[event.key] = true
   local action, control = ACTIONS[event.key], controls.KEYS[event.key]
-  if action then action(state) end
+  if action then action(state, event.shift and -1 or 1) end
   if control then change(state, control(state.renderer, event.shift and -1 or 1)) end
 end
 
@@ -189,6 +248,7 @@ function HANDLERS.key_up(state, event)
 end
 
 function HANDLERS.press(state, event)
+  state.is_on_slice = event.button == "left" and move_crosshair(state, event)
   state.pointer = event --[[@as table]]
 end
 
@@ -198,7 +258,11 @@ end
 
 function HANDLERS.motion(state, event)
   local last, held, control = state.pointer, state.held, DRAGS[event.button]
-  if not (last and control) then return end
+  if not (last and control) then return hover(state, event) end
+  if state.is_on_slice then return move_crosshair(state, event) end
+  if control == controls.window and pointing.place(state.picture, state.window, last) then
+    control = controls.slice_window
+  end
   if held["left shift"] or held["right shift"] then control = controls.pan end
   if held["left ctrl"] or held["right ctrl"] then control = controls.move_box end
   local _, height = state.window:size()
@@ -241,8 +305,9 @@ end
 ---@return clengine.viewer.Frame[] frames
 function viewer.run(renderer, options)
   errors.expect(type(renderer) == "table" and renderer.sphere, "viewer.run", "a renderer", renderer)
-  options = errors.check_options("viewer.run", options, { "title", "save" })
+  options = errors.check_options("viewer.run", options, { "title", "save", "series" })
   renderer:set(controls.as_orbit(renderer))
+  renderer:set(controls.as_chosen(renderer))
   local initial = renderer.options
   local window <close> = window_module().open(options.title or "clengine", table.unpack(initial.size))
   ---@type clengine.viewer.State
@@ -255,6 +320,7 @@ function viewer.run(renderer, options)
     held = {},
     events = {},
     share = 1,
+    index = options.series and options.series.index,
     wants = "fine",
     message = "H lists the keys",
   }
@@ -264,7 +330,8 @@ function viewer.run(renderer, options)
   until state.is_over
   renderer:set {
     size = initial.size,
-    step = settings.given_step(initial),
+    step = settings.given(initial, "step"),
+    lighting = initial.lighting,
     supersample = initial.supersample,
     background = initial.background,
   }

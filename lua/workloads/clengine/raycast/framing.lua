@@ -1,0 +1,116 @@
+--- Chooses the camera's target and distance where the user has not.
+local camera = require "clengine.raycast.camera"
+local geometry = require "clengine.geometry"
+
+local framing = {}
+
+--- Shares of the picture's width or height: the most that the volume's box may fill, the most that what is visible
+--- may, and the least that it should.
+local BOX_SHARE, MOST_SHARE, LEAST_SHARE = 0.99, 0.95, 0.88
+local REFINEMENTS = 4
+
+--- The least distance from which some points stay in the picture over a full turn.
+---@param options clengine.raycast.Options
+---@param view clengine.raycast.Camera its directions
+---@param points clengine.Vector[]
+---@param target clengine.Vector
+---@param share number
+---@return number
+local function turning_distance(options, view, points, target, share)
+  local axis, heights, radii = camera.axis(options), {}, {}
+  for index, point in ipairs(points) do
+    local offset = geometry.advance(point, target, -1)
+    heights[index], radii[index] = geometry.dot(offset, axis), geometry.length(geometry.cross(offset, axis))
+  end
+  local function reach(direction)
+    local along, across, farthest =
+      geometry.dot(direction, axis), geometry.length(geometry.cross(direction, axis)), 0
+    for index, height in ipairs(heights) do
+      farthest = math.max(farthest, along * height + across * radii[index])
+    end
+    return farthest
+  end
+
+  local tangent, backward = share * math.tan(math.rad(options.fov) / 2), geometry.scale(view.forward, -1)
+  local distance = reach(backward)
+  -- In perspective, a point that lies nearer than the target needs that much more distance.
+  local nearness = options.projection == "parallel" and { 0, 0, 0 } or backward
+  for side, slope in pairs { down = tangent, right = tangent * options.size[1] / options.size[2] } do
+    for _, sign in ipairs { 1, -1 } do
+      distance = math.max(distance, reach(geometry.advance(nearness, view[side], sign / slope)))
+    end
+  end
+  return distance
+end
+
+--- How some points appear from a target and a distance.
+---@param options clengine.raycast.Options
+---@param seen clengine.Vector[] right, down and forward
+---@param target clengine.Vector the same
+---@param distance number
+---@return number share of the picture that they span
+---@return clengine.Vector middle the target that would centre them
+---@return number nearest the least distance that keeps them in front of the camera
+local function appearance(options, seen, target, distance)
+  local flat, nearest = {}, 0
+  for index, point in ipairs(seen) do
+    local depth = point[3] - target[3]
+    local gain = options.projection == "parallel" and 1 or distance / (distance + depth)
+    flat[index], nearest =
+      { (point[1] - target[1]) * gain, (point[2] - target[2]) * gain, 0 }, math.max(nearest, -depth)
+  end
+  local low, high = geometry.bounds(flat)
+  local span = math.max((high[1] - low[1]) * options.size[2] / options.size[1], high[2] - low[2])
+  return span / (2 * distance * math.tan(math.rad(options.fov) / 2)),
+    geometry.advance(target, geometry.advance(low, high, 1), 0.5),
+    nearest
+end
+
+--- The volume's box, in view over a full turn.
+---@param options clengine.raycast.Options
+---@param grid clengine.raycast.Grid
+---@return clengine.raycast.Options changes
+function framing.of_box(options, grid)
+  local target = options.look_at or grid.centre
+  if options.eye or options.distance then return { look_at = target } end
+  local corners = grid:corners { 0, 0, 0 }
+  return {
+    look_at = target,
+    distance = turning_distance(options, camera.place(options), corners, target, BOX_SHARE),
+  }
+end
+
+--- Whether the user's options leave the framing to us.
+---@param options clengine.raycast.Options
+---@return boolean
+function framing.is_free(options)
+  return not (options.eye or options.distance or options.look_at)
+end
+
+--- One framing serves a whole turn, unless this view would then be small and is no part of a turn.
+---@param options clengine.raycast.Options
+---@param points clengine.Vector[] around what is visible
+---@param turns boolean
+---@return clengine.raycast.Options? changes nil if the points span nothing
+function framing.of_points(options, points, turns)
+  local centre, view = geometry.middle(points), camera.place(options)
+  local distance = turning_distance(options, view, points, centre, MOST_SHARE)
+  if distance == 0 then return nil end
+  local axes, seen, target = { view.right, view.down, view.forward }, {}, { 0, 0, 0 }
+  for index, point in ipairs(turns and {} or points) do
+    seen[index] = geometry.transform(axes, geometry.advance(point, centre, -1))
+  end
+  for round = 1, turns and 0 or REFINEMENTS do
+    local share, middle, nearest = appearance(options, seen, target, distance)
+    if round == 1 and (share >= LEAST_SHARE or share == 0) then break end
+    -- In perspective, sizes go with the distance to the near side.
+    local fixed = options.projection == "parallel" and 0 or nearest / 2
+    target, distance = middle, math.max(fixed + (distance - fixed) * share / LEAST_SHARE, 1.05 * nearest)
+  end
+  return {
+    look_at = geometry.advance(centre, geometry.transform(geometry.transpose(axes), target), 1),
+    distance = distance,
+  }
+end
+
+return framing

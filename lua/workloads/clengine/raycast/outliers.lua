@@ -1,0 +1,49 @@
+--- Floats that stand for missing data, such as -3.4e38 or 1e20. They become NaN, since beside them all true
+--- differences would be lost in rounding.
+local cl = require "clengine"
+local shapes = require "clengine.shapes"
+
+local outliers = {}
+
+--- Such a value is at least this large, and so many doublings beyond all true ones.
+local LEAST, LEAST_GAP = 1e12, 24
+local BIAS, LAST_EXPONENT, ROW = 127, 254, 1 << 16
+
+---@param grid clengine.raycast.Grid
+---@param program clengine.Program
+---@param name string
+---@param argument any
+local function launch(grid, program, name, argument)
+  local kernel <close> = program:kernel(name)
+  for _, part in ipairs(grid.voxels.parts) do
+    local voxels <close> = part.buffer:view(name == "note_exponents" and "uint" or "float")
+    local count, length = cl.value("ulong", #voxels), cl.value("int", ROW)
+    shapes.by_rows(kernel, { ROW, shapes.pieces(#voxels, ROW) }, voxels, count, length, argument)
+  end
+end
+
+--- The grid's range must have been found.
+---@param grid clengine.raycast.Grid
+---@param programs clengine.raycast.Programs
+---@return boolean whether there were any
+function outliers.blank(grid, programs)
+  if math.max(-grid.min, grid.max) < LEAST then return false end
+  local program = programs:get(grid, "outliers.cl", {})
+  local noted <close> = grid.context:buffer("uchar", 256)
+  launch(grid, program, "note_exponents", noted)
+  local occurs <close> = noted:read()
+  local below
+  for exponent = 1, LAST_EXPONENT do
+    local size = 2.0 ^ (exponent - BIAS)
+    if occurs[exponent + 1] ~= 0 then
+      if below and exponent - below > LEAST_GAP and size >= LEAST / 2 and 2.0 ^ (below - BIAS) < LEAST then
+        launch(grid, program, "blank_beyond", cl.value("float", size))
+        return true
+      end
+      below = exponent
+    end
+  end
+  return false
+end
+
+return outliers

@@ -1,0 +1,79 @@
+--- Takes a renderer through the volumes of a 4-D file. All get the choices of one, so that brightness and size
+--- mean the same in every frame.
+local class = require "clengine.class"
+local errors = require "clengine.errors"
+local framing = require "clengine.raycast.framing"
+local settings = require "clengine.raycast.settings"
+local volumes = require "clengine.volume"
+
+local series = {}
+
+---@class clengine.raycast.Series: clengine.Closable
+---@field package renderer clengine.raycast.Renderer
+---@field package reader thread
+---@field package index integer of the volume that the renderer has
+local Series = class.new "series"
+
+--- Leaves the renderer with the volume whose values are greatest on average, since the first may come before any signal.
+---@param renderer clengine.raycast.Renderer
+---@param path string
+---@param reading clengine.LoadOptions?
+local function take_strongest(renderer, path, reading)
+  local strongest = -math.huge
+  volumes.each(path, reading, function(volume)
+    local mean = volumes.describe(renderer.context, volume).mean or -math.huge
+    if mean <= strongest then return end
+    renderer:replace(volume)
+    strongest = mean
+  end)
+end
+
+--- Fixes the renderer's options. The subject may move, so the camera frames the volume's box.
+---@param renderer clengine.raycast.Renderer
+---@param path string
+---@param reading clengine.LoadOptions?
+---@return clengine.raycast.Series
+function series.open(renderer, path, reading)
+  errors.expect(type(renderer) == "table" and renderer.replace, "raycast.series", "a renderer", renderer)
+  take_strongest(renderer, path, reading)
+  local choices = renderer:choices()
+  if framing.is_free(renderer.options) then
+    choices.look_at, choices.distance = nil, nil
+    choices = settings.with(
+      choices,
+      framing.of_box(settings.with({ size = renderer.options.size }, choices), renderer.scene.grid)
+    )
+  end
+  renderer:set(choices)
+  local reader = coroutine.create(function()
+    volumes.each(path, reading, coroutine.yield)
+  end)
+  return setmetatable({ renderer = renderer, reader = reader, index = 0 }, Series)
+end
+
+--- Gives the renderer a later volume. The file is read once, so there is no going back.
+---@param index integer from 1
+function Series:go_to(index)
+  class.check(Series, self, "go_to")
+  errors.expect(
+    math.type(index) == "integer" and index >= math.max(self.index, 1),
+    "series:go_to",
+    "a later volume's number",
+    index
+  )
+  while self.index < index do
+    local is_read, volume = coroutine.resume(self.reader)
+    if not is_read then error(volume, 0) end
+    if not volume then
+      errors.raise("series:go_to: there is no volume %d; the file has %d", index, self.index)
+    end
+    self.index = self.index + 1
+    if self.index == index then self.renderer:replace(volume) end
+  end
+end
+
+class.closable(Series, function(self)
+  coroutine.close(self.reader)
+end)
+
+return series

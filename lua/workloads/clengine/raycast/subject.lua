@@ -1,0 +1,109 @@
+--- Tells what kind of scan a volume is, from its values and its spacing.
+local cl = require "clengine"
+local shapes = require "clengine.shapes"
+
+local subject = {}
+
+---@alias clengine.raycast.Subject "ct"|"atlas"|"statistic"|"emission"|"angiogram"|"brain"|"body"|"material"
+
+--- Shares of the voxels that are not zero, but for the first.
+---@class clengine.raycast.Grain
+---@field filled number their share of all voxels
+---@field flat number that equal a neighbour along every axis
+---@field rim number that lie beside a zero
+---@field odd number that are negative or fractions
+
+local ROWS_A_SIDE = 48
+local BODY_MODALITIES = { CT = true, MR = true, US = true }
+local EMISSION_MODALITIES = { PT = true, NM = true }
+
+---@param layer clengine.raycast.Layer
+---@return clengine.raycast.Grain
+local function measure_grain(layer)
+  local grid = layer.grid
+  local rows = { math.min(grid.dims[2], ROWS_A_SIDE), math.min(grid.dims[3], ROWS_A_SIDE) }
+  local kernel <close> = layer:preparer():kernel "measure_grain"
+  local counts <close> = grid.context:buffer("int4", rows[1] * rows[2])
+  local slope, intercept = cl.value("float", grid.slope), cl.value("float", grid.intercept)
+  local arguments = grid.voxels:append_to { grid.description, slope, intercept, counts }
+  kernel:launch(shapes.exact(grid.context.device, rows), table.unpack(arguments))
+  local found <close> = counts:read()
+  local sums = { 0, 0, 0, 0 }
+  for row = 1, #found do
+    for field, count in ipairs(found[row]) do
+      sums[field] = sums[field] + count
+    end
+  end
+  local filled = math.max(sums[1], 1)
+  return {
+    filled = sums[1] / (#found * grid.dims[1]),
+    flat = sums[2] / filled,
+    rim = sums[3] / filled,
+    odd = sums[4] / filled,
+  }
+end
+
+--- Patches of whole numbers. A few large ones are more likely a phantom's levels.
+---@param layer clengine.raycast.Layer
+---@param grain clengine.raycast.Grain
+---@return boolean
+local function is_atlas(layer, grain)
+  if grain.odd > 0 or layer.grid:range() ~= 0 then return false end
+  if layer.grid.label_names or layer.grid.label_colours then return true end
+  if grain.flat < 0.7 then return false end
+  local magnitudes, levels = layer:magnitudes(), 0
+  for _, count in ipairs(magnitudes.counts) do
+    levels = levels + (count > 0 and 1 or 0)
+  end
+  return levels >= 8 or levels >= 2 and magnitudes:quantile(0) <= 20
+end
+
+--- Two tails. An object in noise has both signs too, but much of it lies beyond the noise.
+---@param layer clengine.raycast.Layer
+---@return boolean
+local function is_statistic(layer)
+  local min, max = layer.grid:range()
+  if min >= 0 or max <= 0 then return false end
+  local magnitudes, shorter = layer:magnitudes(), math.min(-min, max)
+  local negative = magnitudes.negative_share
+  return math.min(negative, 1 - negative) > 0.02
+    and magnitudes:quantile(0.5) < magnitudes.peak / 3
+    and magnitudes:quantile(shorter > magnitudes.peak / 3 and 0.6 or 0.97) < shorter
+end
+
+---@param layer clengine.raycast.Layer
+---@return clengine.raycast.Subject
+function subject.recognise(layer)
+  local grid, survey = layer.grid, layer:survey()
+  if survey.is_ct then return "ct" end
+  if EMISSION_MODALITIES[grid.modality] then return "emission" end
+  local grain = measure_grain(layer)
+  if is_atlas(layer, grain) then return "atlas" end
+  if is_statistic(layer) then return "statistic" end
+
+  -- A body is measured, and so is noisy, and has a body's size.
+  local may_be_body = grain.flat < 0.4 and grid.radius > 25 and grid.radius < 1500
+  if not may_be_body then return BODY_MODALITIES[grid.modality] and "body" or "material" end
+  if grain.filled < 0.05 and grain.rim > 0.35 then return "angiogram" end
+  local magnitudes = layer:magnitudes()
+  local median = magnitudes:quantile(0.5)
+  local function relative(share)
+    return magnitudes:quantile(share) / median
+  end
+  local is_from_zero = survey.background < median and grid:range() > -median
+  if is_from_zero and not grid.modality and grid.finest_spacing >= 2 and relative(0.9999) > 7 then
+    return "emission"
+  end
+  if is_from_zero and grid.finest_spacing < 0.9 and relative(0.9995) > 3.5 and relative(0.97) < 2 then
+    return "angiogram"
+  end
+  -- Tissues differ, where a made thing is mostly one material.
+  local is_varied = true
+  for tenths = 1, 6 do
+    is_varied = is_varied and relative(tenths / 10 + 0.3) > 1.11 * relative(tenths / 10)
+  end
+  if is_varied and grain.filled < 0.6 and relative(0.1) > 0.5 and relative(0.99) < 1.5 then return "brain" end
+  return (is_varied or BODY_MODALITIES[grid.modality]) and "body" or "material"
+end
+
+return subject
