@@ -17,7 +17,7 @@
 /* What is left of the sky and the fill in the deepest hollow. */
 #define BOUNCED 0.16f
 /* Makes up for the cones that graze a plane. */
-#define SKY_GAIN 1.15f
+#define SKY_GAIN 1.22f
 #define SHADOW_TAPS 11
 #define SHADOW_GROWTH 1.42f
 

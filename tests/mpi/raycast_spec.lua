@@ -32,6 +32,11 @@ describe("the ray caster under mpirun", function()
     assert.are.same({ 7, 7, 6 }, compare(3, { "--tile", "32" }).shares)
   end)
 
+  it("shares the views of a figure, and the frames of a turn of figures", function()
+    assert.are.equal(4, #compare(2, { "--panels", "left,ortho", "--title", "A head" }).panels)
+    compare(2, { "--panels", "3d,z=100", "--frames", "2" })
+  end)
+
   it("chooses tiles for every rank, and finishes the picture at rank 0", function()
     local report = compare(2, { "--supersample", "2", "--background", "transparent" })
     assert.is_true(report.shares[2] >= 8)

@@ -244,7 +244,6 @@ describe("scripts/raycast.lua", function()
     support.assert_refused(command { scan, "--view", "--size", "16385x1" }, 2, "16384 pixels a side")
     support.assert_refused(command { scan, "--pack-budget", "-1" }, 2, "raycast: --pack-budget: ")
     support.assert_refused(command { scan, "--range", "2,1" }, 2, "raycast: --range: ")
-    support.assert_refused(command { scan, "-o", "-" }, 2, "/dev/stdout")
     support.assert_refused(command { scan, "-o", "out.tiff" }, 2, "out.tiff", "PNG or JPEG")
   end)
 end)
@@ -267,7 +266,10 @@ describe("scripts/raycast.lua, given", function()
         return support.read(path .. ".png")
       end
       assert.is_true(drawn(path) == expected { from = side, mode = "maximum" }, side)
-      assert.is_true(drawn(path, "--azimuth 30 --mode composite") == expected {}, side)
+      assert.is_true(
+        drawn(path, "--azimuth 30 --mode composite") == expected { azimuth = 30, mode = "composite" },
+        side
+      )
     end
     assert.are.equal(
       "clengine raycast --azimuth 30 --mode composite",

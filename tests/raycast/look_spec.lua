@@ -31,7 +31,7 @@ describe("presets", function()
   it("are chosen from the modality, or else from the histogram", function()
     assert.are.equal("ct-bone", (chosen(body(-1000, 40, 900))))
     assert.are.equal("ct-bone", (chosen(body(-100, 40, 900, "CT"))))
-    assert.are.equal("surface", (chosen(body(-100, 40, 900))))
+    assert.are.equal("neutral", (chosen(body(-100, 40, 900))))
     assert.are.equal("surface", (chosen(body(-1000, 40, 900, "MR"))))
     assert.are.equal("surface", (chosen(body(5, 400, 900, "CT"))))
     assert.are.equal("translucent", (chosen(body(5, 400, 900), { colour_map = "hot" })))
@@ -87,7 +87,7 @@ describe("presets", function()
     local scaled =
       raycast.new(ctx, scenes.sample("float", { 24, 24, 24 }, EVEN, field, 1e-3, 7), { size = { 24, 24 } })
     for _, preset in ipairs(presets.NAMES) do
-      if not presets.is_for_ct(preset) then
+      if plain:suits(preset) then
         scenes.assert_near(
           scenes.pixels(plain:render { preset = preset }),
           scaled:render { preset = preset },
@@ -121,7 +121,7 @@ describe("presets", function()
     end)
     cl.methods.context.program_file = error
     for _, preset in ipairs(presets.NAMES) do
-      renderer:render { preset = preset }
+      if preset ~= "atlas" then renderer:render { preset = preset } end
     end
     assert.is_true(renderer:render({ window = { 0, 100 }, colour_map = "magma", iso = 500 }).samples > 0)
   end)
@@ -218,7 +218,7 @@ end)
 describe("the options for showing", function()
   for _, case in ipairs {
     { { preset = "bone" }, "ct-bone" },
-    { { mode = "mip" }, "composite, maximum, average or isosurface" },
+    { { mode = "mip" }, "composite, maximum, average, isosurface or minimum" },
     { { colour_map = "jet" }, "viridis" },
     { { from = "side" }, "front, back" },
     { { from = "left", azimuth = 3 }, "leave out azimuth" },

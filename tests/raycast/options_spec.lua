@@ -105,7 +105,7 @@ describe("the camera", function()
     local drawn = raycast.render(
       ctx,
       volumes.load(path),
-      { size = { 64, 64 }, azimuth = 0, elevation = 0, ranges = { { 2500, 4000 } } }
+      { size = { 64, 64 }, azimuth = 0, elevation = 0, distance = 1000, ranges = { { 2500, 4000 } } }
     )
     local pixel, lit = scenes.pixels(drawn), { 0, 0 }
     for index = 0, 64 * 64 - 1 do

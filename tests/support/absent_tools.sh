@@ -24,7 +24,7 @@ if is_bundle; then
     for tool in djpeg file git gnuplot mpirun nm pgrep ps readelf script xdotool Xvfb xwd; do
         command -v $tool >/dev/null || stand_in $tool $tool
     done
-    /usr/bin/python3 -c 'import numpy, PIL' 2>/dev/null || stand_in python3 "python3 with NumPy and Pillow"
+    /usr/bin/python3 -c 'import numpy, PIL, scipy' 2>/dev/null || stand_in python3 "python3 with NumPy, SciPy and Pillow"
     perl -MDigest::SHA -e 1 2>/dev/null || stand_in perl "perl with Digest::SHA"
 fi
 PATH=$CLENGINE_TEST_TOOLS:$PATH

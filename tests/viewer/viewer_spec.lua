@@ -78,12 +78,13 @@ describe("raycast --view", function()
   end)
 
   it("draws coarsely in a drag, and then shows the whole picture, its cost and the keys", function()
-    local desktop <close> = open(support.folder(), "--step", "0.02", "--preset", "translucent")
+    local desktop <close> =
+      open(support.folder(), "--step", "0.02", "--distance", "70", "--preset", "translucent")
     local context <close> = cl.context()
     local expected = raycast.render(
       context,
       source,
-      { size = { 270, 270 }, step = 0.02, preset = "translucent", azimuth = 120 }
+      { size = { 270, 270 }, step = 0.02, distance = 70, preset = "translucent", azimuth = 120 }
     )
     local function shows_expected()
       local shown = desktop:screenshot()
@@ -117,6 +118,72 @@ describe("raycast --view", function()
       "\n92 1 0.5 0 0\n172 0.5 1 1 0.4\n"
     )
     assert_drawn_again(folder, "my view_001.jpg")
+  end)
+
+  it("shows three slices, names what is under the pointer, steps in time, and saves all of that", function()
+    local folder = support.folder()
+    local function write(name, count, values)
+      return nifti.write(
+        folder .. "/" .. name,
+        { dims = { 20, 20, 20, count }, type = "float", values = values }
+      )
+    end
+    write("series.nii", 2, function(x, y, z, t)
+      return (t + 1) * math.min(scenes.ball(1)(x - 9.5, y - 9.5, z - 9.5), 70)
+    end)
+    write("map.nii", 1, function(x, y, z)
+      return (x - 10) ^ 2 + (y - 10) ^ 2 + (z - 10) ^ 2 < 16 and 3 or 0
+    end)
+    support.write(folder .. "/names.txt", "3 nucleus\n")
+    local flags = {
+      "--overlay",
+      "map.nii",
+      "--labels",
+      "map.nii",
+      "--label-table",
+      "names.txt",
+      "--no-annotation",
+      "--index",
+      "1",
+    }
+    local desktop <close> = Desktop.start(folder)
+    desktop:open({
+      support.executable,
+      "raycast",
+      "series.nii",
+      "--view",
+      "--size",
+      "200x200",
+      "--json",
+      table.unpack(flags),
+    }, "samples")
+    local function await_title(...)
+      local parts = { ... }
+      Desktop.await(parts[1], function()
+        return pcall(
+          support.assert_contains,
+          desktop:input "mousemove 151 149 mousemove 150 150 getwindowname WINDOW",
+          table.unpack(parts)
+        )
+      end)
+    end
+    desktop:input "key s key v"
+    await_title("value 70,", "map 3,", "label 3 nucleus")
+    desktop:input "key t"
+    await_title "value 140,"
+    desktop:input "mousemove 175 150 click 1 key s"
+    local report = quit(desktop)
+    support.assert_contains(
+      report.commands[1],
+      "--step ",
+      "--look-at",
+      "--distance ",
+      "--lighting soft",
+      "--overlay-range"
+    )
+    support.assert_contains(report.commands[2], "--index 2", "--panels 3d,ortho", "--at 14.")
+    assert_drawn_again(folder, report.files[1])
+    assert_drawn_again(folder, report.files[2])
   end)
 
   it("says that it is building a program, the first time only", function()

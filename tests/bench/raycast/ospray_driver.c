@@ -1,6 +1,7 @@
 // Renders an RAS NIfTI volume of uint8, int16 or float32 with OSPRay's SciVis renderer, from the flags of
 // scripts/raycast.lua. The first view is written to the output file, and pays for OSPRay's set-up. With
-// --frames, a timed turn follows. Objects live until the process ends.
+// --frames, a timed turn follows. --occlusion N adds shadows and N samples of ambient occlusion. Objects live
+// until the process ends.
 #include <getopt.h>
 #include <math.h>
 #include <stdbool.h>
@@ -18,7 +19,7 @@ enum { LEVELS = 4096, MAX_KNOTS = 256 };
 
 typedef struct {
     const char *volume, *output, *transfer;
-    int width, height, frames;
+    int width, height, frames, occlusion;
     double azimuth, elevation, distance, step;
     bool shading;
 } settings;
@@ -52,15 +53,11 @@ static void fail_in_ospray(void *unused, OSPError code, const char *message)
 static settings parse_settings(int argc, char **argv)
 {
     static const struct option flags[] = {
-        {"transfer", required_argument, NULL, 't'},
-        {"size", required_argument, NULL, 'z'},
-        {"azimuth", required_argument, NULL, 'a'},
-        {"elevation", required_argument, NULL, 'e'},
-        {"distance", required_argument, NULL, 'd'},
-        {"step", required_argument, NULL, 's'},
-        {"frames", required_argument, NULL, 'f'},
-        {"no-shading", no_argument, NULL, 'n'},
-        {0},
+        {"transfer", required_argument, NULL, 't'}, {"size", required_argument, NULL, 'z'},
+        {"azimuth", required_argument, NULL, 'a'},  {"elevation", required_argument, NULL, 'e'},
+        {"distance", required_argument, NULL, 'd'}, {"step", required_argument, NULL, 's'},
+        {"frames", required_argument, NULL, 'f'},   {"occlusion", required_argument, NULL, 'c'},
+        {"no-shading", no_argument, NULL, 'n'},     {0},
     };
     settings given = {.step = 1, .shading = true};
     for (int flag; (flag = getopt_long(argc, argv, "o:", flags, NULL)) != -1;) {
@@ -73,6 +70,7 @@ static settings parse_settings(int argc, char **argv)
         case 'd': given.distance = atof(optarg); break;
         case 's': given.step = atof(optarg); break;
         case 'f': given.frames = atoi(optarg); break;
+        case 'c': given.occlusion = atoi(optarg); break;
         case 'n': given.shading = false; break;
         default: exit(2);
         }
@@ -187,7 +185,12 @@ static scene make_scene(const settings *given)
 
     OSPInstance instance = make_instance(load_volume(given->volume, &view), given);
     ospSetObjectAsData(view.world, "instance", OSP_INSTANCE, instance);
-    ospSetObjectAsData(view.world, "light", OSP_LIGHT, view.light);
+    static OSPLight lights[2];
+    lights[0] = view.light, lights[1] = ospNewLight("ambient");
+    ospSetFloat(lights[1], "intensity", 0.4f);
+    ospSetBool(lights[1], "visible", false);
+    ospCommit(lights[1]);
+    ospSetObject(view.world, "light", ospNewSharedData1D(lights, OSP_LIGHT, given->occlusion ? 2 : 1));
     ospCommit(view.world);
 
     ospSetVec3f(view.camera, "up", 0, 0, 1);
@@ -196,8 +199,9 @@ static scene make_scene(const settings *given)
 
     ospSetInt(view.renderer, "pixelSamples", 1);
     ospSetUInt(view.renderer, "pixelFilter", OSP_PIXELFILTER_POINT);
-    ospSetInt(view.renderer, "aoSamples", 0);
-    ospSetBool(view.renderer, "shadows", false);
+    ospSetInt(view.renderer, "aoSamples", given->occlusion);
+    ospSetFloat(view.renderer, "aoDistance", 20);
+    ospSetBool(view.renderer, "shadows", given->occlusion > 0);
     ospSetVec4f(view.renderer, "backgroundColor", 0, 0, 0, 1);
     return view;
 }

@@ -27,6 +27,7 @@ end
 local FINE = { 0.75, 0.75, 0.75 }
 local scans = {
   CH2 = head("ch2", { 181, 217, 181 }, 1),
+  CH2BET = head("ch2bet", { 181, 217, 181 }, 1),
   CH2BETTER = head("ch2better", { 301, 370, 316 }, 0.5),
   CLINICAL = abdomen("clinical CT", "short", { 488, 404, 448 }, FINE),
   FLOAT = abdomen("float CT", "float", { 366, 303, 336 }, { 1, 1, 1 }),

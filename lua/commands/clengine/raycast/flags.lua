@@ -18,7 +18,7 @@ local flags = {}
 local MAX_WINDOW_SIDE = 16384
 --- Options that we may choose otherwise than their defaults, so a saved command spells them out.
 local ALWAYS = {}
-for name in ("size background azimuth elevation projection mode opacity"):gmatch "%a+" do
+for name in ("size background azimuth elevation projection mode step opacity"):gmatch "%a+" do
   ALWAYS[name] = true
 end
 --- From where radiologists see a slice across x, y or z.
@@ -57,10 +57,8 @@ local function add_overlay_flags(parser)
     ordered[#ordered + 1] = element
       and element:count("*"):action(function(parsed, _, value)
         local last = parsed.overlays[#parsed.overlays]
-        if not last then
-          cli.usage_error("--overlay-%s applies to the --overlay before it, and there is none", name)
-        end
-        last[name] = value
+        parsed.stray_overlay_flag = parsed.stray_overlay_flag or not last and name
+        if last then last[name] = value end
       end)
   end
   parser:group("Overlays", table.unpack(ordered))
@@ -84,8 +82,10 @@ end
 --- A line for a shell that gives some flags and options again. Those at their defaults are left out.
 ---@param values table by name, with files as their names
 ---@param reading clengine.LoadOptions
+---@param is_slice boolean? a slice has other defaults, so its camera and mode are always spelt out
+---@param spells_all boolean? so is all that we may choose otherwise than its default
 ---@return string
-function flags.command_line(values, reading)
+function flags.command_line(values, reading, is_slice, spells_all)
   local line, overlays = "clengine raycast", {}
   for _, overlay in ipairs(values.overlays or {}) do
     table.insert(
@@ -93,10 +93,8 @@ function flags.command_line(values, reading)
       shell.word("--overlay=" .. overlay.volume) .. " " .. cli.command_line(OVERLAY, overlay, ALWAYS)
     )
   end
-  local always = settings.with(
-    ALWAYS,
-    { label_opacity = values.preset == "atlas", step = settings.given(values, "step") ~= false }
-  )
+  local always = spells_all and settings.with(ALWAYS, { label_opacity = values.preset == "atlas" })
+    or { azimuth = is_slice, mode = is_slice, step = settings.given(values, "step") ~= false }
   for _, words in ipairs {
     values.volume and shell.word((values.volume:gsub("^%-", "./-"))) or "",
     values.device and shell.word("--device=" .. values.device) or "",
@@ -174,7 +172,7 @@ function flags.options(parsed)
   end
   if
     not given.labels
-    and (parsed.label_index or not parsed.volume and (given.label_opacity or given.label_colours))
+    and (parsed.label_index or given.preset ~= "atlas" and (given.label_opacity or given.label_colours))
   then
     cli.usage_error "there are no labels to colour; give a segmentation with --labels"
   end
@@ -222,6 +220,12 @@ flags.numbered = output.numbered
 function flags.check_together(parsed)
   if parsed.others[1] and not parsed.sheet then
     cli.usage_error("too many arguments: to draw %s beside %s, give --sheet", parsed.others[1], parsed.volume)
+  end
+  if parsed.stray_overlay_flag then
+    cli.usage_error(
+      "--overlay-%s applies to the --overlay before it, and there is none",
+      parsed.stray_overlay_flag
+    )
   end
   for _, name in ipairs { "sheet", "time" } do
     if parsed[name] and not parsed.volume then cli.usage_error("--%s needs a scan", name) end

@@ -1,5 +1,6 @@
 --- Warnings about options that are right in themselves, but miss the scan.
 local geometry = require "clengine.geometry"
+local mention = require("clengine.options").mention
 
 local checks = {}
 
@@ -71,6 +72,13 @@ function checks.warnings(options, grid, overlays)
   end
   if plane and checks.passes_by(grid, plane, { table.unpack(plane, 4) }) then
     warn("the plane misses the scan, which spans %s", checks.bounds(grid))
+  end
+  local picks_labels = options.label_table
+    or options.show_labels
+    or options.hide_labels
+    or options.see_through_labels
+  if picks_labels and not options.labels and options.preset ~= "atlas" then
+    warn("there are no labels to name or pick; give a segmentation with %s", mention "labels")
   end
   if options.transfer and is_too_faint(options, grid) then
     warn(

@@ -9,7 +9,7 @@ local CLEARLY_DIFFERENT = 0.75
 ---@param saturation number
 ---@param value number
 ---@return number[]
-local function from_hsv(hue, saturation, value)
+function colours.from_hsv(hue, saturation, value)
   local colour = {}
   for channel, offset in ipairs { 5, 3, 1 } do
     local sixths = (offset + 6 * hue) % 6
@@ -22,7 +22,7 @@ end
 local SPARES = {}
 for _, shade in ipairs { { 0.8, 1 }, { 0.35, 1 }, { 0.8, 0.62 } } do
   for hue = 0, 17 do
-    table.insert(SPARES, from_hsv(hue / 18, shade[1], shade[2]))
+    table.insert(SPARES, colours.from_hsv(hue / 18, shade[1], shade[2]))
   end
 end
 
@@ -38,7 +38,7 @@ end
 ---@param label integer
 ---@return number[]
 function colours.of_label(label)
-  return from_hsv((label - 1) * GOLDEN_TURN, 0.75 - 0.15 * ((label - 1) % 3), 1)
+  return colours.from_hsv((label - 1) * GOLDEN_TURN, 0.75 - 0.15 * ((label - 1) % 3), 1)
 end
 
 --- How far a colour is from the nearest of some others, up to what is clearly different.

@@ -52,6 +52,14 @@ local function usual_look(options, scan)
   return settings.with(usual, { preset = presets.PLAIN[usual.preset] })
 end
 
+--- How much of the picture the subject must span, for the framing of a whole turn to serve. A user who sets the look
+--- may be drawing a turn by its azimuth, so then that framing serves more often.
+---@param options clengine.raycast.Options
+---@return number
+function defaults.least_share(options)
+  return settings.given(options, "turn") and 0 or given_among(options, LOOK)[1] and 0.7 or 0.83
+end
+
 --- The options, with our choices for those that the user did not give. The camera is yet to be framed.
 ---@param options clengine.raycast.Options
 ---@param scan clengine.raycast.Layer

@@ -33,7 +33,7 @@ function exposure.measure(options, scene, draw)
   local points, counts, shown = scene:hull(trial), {}, 0
   for _, view in ipairs(points[1] and VIEWS or {}) do
     local turned = settings.with(trial, view)
-    local pixels = draw(settings.with(turned, framing.of_points(turned, points, true) or {}), sampling.USUAL)
+    local pixels = draw(settings.with(turned, framing.of_points(turned, points, 0) or {}), sampling.USUAL)
     for grey in pixels:gmatch "(.)..." do
       counts[grey:byte()], shown = (counts[grey:byte()] or 0) + 1, shown + (grey ~= "\0" and 1 or 0)
     end

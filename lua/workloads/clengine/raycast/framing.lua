@@ -5,8 +5,8 @@ local geometry = require "clengine.geometry"
 local framing = {}
 
 --- Shares of the picture's width or height: the most that the volume's box may fill, the most that what is visible
---- may, and the least that it should.
-local BOX_SHARE, MOST_SHARE, LEAST_SHARE = 0.99, 0.95, 0.88
+--- may, and what it gets where it would be too small.
+local BOX_SHARE, MOST_SHARE, CLOSER_SHARE = 0.99, 0.98, 0.92
 local REFINEMENTS = 4
 
 --- The least distance from which some points stay in the picture over a full turn.
@@ -87,25 +87,25 @@ function framing.is_free(options)
   return not (options.eye or options.distance or options.look_at)
 end
 
---- One framing serves a whole turn, unless this view would then be small and is no part of a turn.
+--- One framing serves a whole turn, unless this view would then be too small.
 ---@param options clengine.raycast.Options
 ---@param points clengine.Vector[] around what is visible
----@param turns boolean
+---@param least_share number that this view may have; 0 for a part of a turn
 ---@return clengine.raycast.Options? changes nil if the points span nothing
-function framing.of_points(options, points, turns)
+function framing.of_points(options, points, least_share)
   local centre, view = geometry.middle(points), camera.place(options)
   local distance = turning_distance(options, view, points, centre, MOST_SHARE)
   if distance == 0 then return nil end
   local axes, seen, target = { view.right, view.down, view.forward }, {}, { 0, 0, 0 }
-  for index, point in ipairs(turns and {} or points) do
+  for index, point in ipairs(points) do
     seen[index] = geometry.transform(axes, geometry.advance(point, centre, -1))
   end
-  for round = 1, turns and 0 or REFINEMENTS do
+  for round = 1, REFINEMENTS do
     local share, middle, nearest = appearance(options, seen, target, distance)
-    if round == 1 and (share >= LEAST_SHARE or share == 0) then break end
+    if round == 1 and (share >= least_share or share == 0) then break end
     -- In perspective, sizes go with the distance to the near side.
     local fixed = options.projection == "parallel" and 0 or nearest / 2
-    target, distance = middle, math.max(fixed + (distance - fixed) * share / LEAST_SHARE, 1.05 * nearest)
+    target, distance = middle, math.max(fixed + (distance - fixed) * share / CLOSER_SHARE, 1.05 * nearest)
   end
   return {
     look_at = geometry.advance(centre, geometry.transform(geometry.transpose(axes), target), 1),

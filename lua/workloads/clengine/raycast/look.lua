@@ -19,7 +19,7 @@ local GREY_RAMP = { { 0, 0, 0, 0, 0 }, { 0, 0, 0, 0, 1 }, { 1, 1, 1, 1, 1 } }
 --- For a minimum, in which values below the window count too.
 local WHOLE_RAMP = { GREY_RAMP[2], GREY_RAMP[3] }
 --- The spacings in mm that our presets are written for. Beyond them, their opacities are per voxel.
-local FINEST_CLINICAL, COARSEST_CLINICAL = 0.2, 8
+local FINEST_CLINICAL, COARSEST_CLINICAL = 0.2, 50
 --- A PET scan is read up to this many times the uptake of ordinary tissue.
 local UPTAKES = 6
 --- What can be noticed: an optical depth over a tenth of the scan, and a projection's difference from its lowest colour.
@@ -184,11 +184,7 @@ function look.noticeable(chosen, options, grid)
   end
   if most == 0 then return knots end
   local level = look.projects(options) and LEAST_CONTRAST or LEAST_DEPTH * chosen.unit / (grid.radius / 5)
-  return transfer.where(
-    knots,
-    measure,
-    math.max(math.min(level, most / 4), most / 16 * (most > 0.4 and 1 or 0))
-  )
+  return transfer.where(knots, measure, math.min(level, most / 4))
 end
 
 return look

@@ -148,8 +148,9 @@ end
 local function resolve_camera(self)
   local options = self:resolve()
   local points = framing.is_free(options) and self.scene:hull(options)
-  local turns = settings.given(self.options, "turn") ~= false
-  local framed = points and points[1] and framing.of_points(options, points, turns)
+  local framed = points
+    and points[1]
+    and framing.of_points(options, points, defaults.least_share(self.options))
   return settings.with(options, framed or framing.of_box(options, self.scene.grid))
 end
 
@@ -160,8 +161,9 @@ local function provide_sampling(self, options)
   local given = settings.given(self.options, "step")
   if given then return { step = given, seek_steps = 1 } end
   if not frame.allows(self.scene.grid, sampling.CONVERGED.step) then return sampling.USUAL end
-  return self.scene.cache:get("sampling", sampling.inputs(options), function()
-    return sampling.choose(options, trial_of(self))
+  local is_close = framing.is_free(self.options)
+  return self.scene.cache:get("sampling", settings.with(sampling.inputs(options), { is_close }), function()
+    return sampling.choose(options, trial_of(self), is_close)
   end)
 end
 

@@ -27,7 +27,7 @@ sampling.USUAL = { step = 0.5, seek_steps = 1 }
 local TRIAL_SIDE, FEWEST_PIXELS = 96, 64
 local MOST_ERROR = 255 ^ 2 / 10 ^ 4.5 -- the mean square of 45 dB
 --- Of the picture. A closer view has less background to thin its error out.
-local SUBJECT_SHARE = 0.5
+local SUBJECT_SHARE, CLOSE_SHARE = 0.5, 0.75
 -- stylua: ignore
 local OWN_INPUTS = {
   "clip", "cut", "plane", "shading", "sampling", "width",
@@ -48,8 +48,9 @@ end
 --- As if the subject covered at least its share of the picture.
 ---@param one string RGBA
 ---@param other string
+---@param share number
 ---@return number? nil if too few pixels show anything
-local function mean_square_error(one, other)
+local function mean_square_error(one, other, share)
   local sum, shown = 0, 0
   for first = 1, #one, 4 do
     local red, green, blue = one:byte(first, first + 2)
@@ -59,7 +60,7 @@ local function mean_square_error(one, other)
         sum + (red - other_red) ^ 2 + (green - other_green) ^ 2 + (blue - other_blue) ^ 2, shown + 1
     end
   end
-  return shown >= FEWEST_PIXELS and sum / (3 * math.min(shown / SUBJECT_SHARE, #one / 4)) or nil
+  return shown >= FEWEST_PIXELS and sum / (3 * math.min(shown / share, #one / 4)) or nil
 end
 
 --- Options for a trial picture of the same look. They leave the camera to be placed.
@@ -73,12 +74,14 @@ end
 
 ---@param options clengine.raycast.Options
 ---@param draw clengine.raycast.Trial gives the pixels
+---@param is_close boolean whether the subject will fill the picture
 ---@return clengine.raycast.Sampling
-function sampling.choose(options, draw)
+function sampling.choose(options, draw, is_close)
   local trial = sampling.trial(options)
   local converged = draw(trial, sampling.CONVERGED)
   for position = 1, #CHOICES - 1 do
-    local found = mean_square_error(converged, draw(trial, CHOICES[position]))
+    local found =
+      mean_square_error(converged, draw(trial, CHOICES[position]), is_close and CLOSE_SHARE or SUBJECT_SHARE)
     if not found then return sampling.USUAL end
     if found <= MOST_ERROR then return CHOICES[position] end
   end

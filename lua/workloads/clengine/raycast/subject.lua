@@ -58,17 +58,21 @@ local function is_atlas(layer, grain)
   return levels >= 8 or levels >= 2 and magnitudes:quantile(0) <= 20
 end
 
---- Two tails. An object in noise has both signs too, but much of it lies beyond the noise.
+--- Two tails, from a peak at zero or from a threshold. An object in noise has both signs too, but much of it lies
+--- beyond the noise.
 ---@param layer clengine.raycast.Layer
+---@param grain clengine.raycast.Grain
 ---@return boolean
-local function is_statistic(layer)
+local function is_statistic(layer, grain)
   local min, max = layer.grid:range()
   if min >= 0 or max <= 0 then return false end
   local magnitudes, shorter = layer:magnitudes(), math.min(-min, max)
-  local negative = magnitudes.negative_share
-  return math.min(negative, 1 - negative) > 0.02
-    and magnitudes:quantile(0.5) < magnitudes.peak / 3
-    and magnitudes:quantile(shorter > magnitudes.peak / 3 and 0.6 or 0.97) < shorter
+  local median, are_alike = magnitudes:quantile(0.5), shorter > magnitudes.peak / 3
+  if math.min(magnitudes.negative_share, 1 - magnitudes.negative_share) < 0.02 then return false end
+  if are_alike and grain.filled < 0.25 then return true end
+  return median > 1.3 * magnitudes:quantile(0.1)
+    and median < magnitudes.peak / 3
+    and magnitudes:quantile(are_alike and 0.6 or 0.97) < shorter
 end
 
 ---@param layer clengine.raycast.Layer
@@ -79,7 +83,7 @@ function subject.recognise(layer)
   if EMISSION_MODALITIES[grid.modality] then return "emission" end
   local grain = measure_grain(layer)
   if is_atlas(layer, grain) then return "atlas" end
-  if is_statistic(layer) then return "statistic" end
+  if is_statistic(layer, grain) then return "statistic" end
 
   -- A body is measured, and so is noisy, and has a body's size.
   local may_be_body = grain.flat < 0.4 and grid.radius > 25 and grid.radius < 1500

@@ -5,6 +5,7 @@ local transfer = {}
 ---@alias clengine.raycast.Knots number[][]
 
 local SOLID = 1 -- at any spacing, since less would be per mm
+local FOOT = 0.15
 local RANGE_COLOURS = { { 0.95, 0.74, 0.62 }, { 0.95, 0.95, 0.9 } }
 
 --- The function's knot at a value. At a step, `side` picks the one from below (-1) or from above (1).
@@ -82,7 +83,8 @@ function transfer.part(knots, from, to)
   return part
 end
 
---- Solid where a measure of the function's knots reaches a level, and clear elsewhere.
+--- Solid where a measure of the function's knots reaches a level, and clear elsewhere. The foot of a ramp is left
+--- out, since specks that only just pass it do not show.
 ---@param knots clengine.raycast.Knots
 ---@param measure fun(knot: number[]): number
 ---@param level number
@@ -93,7 +95,9 @@ function transfer.where(knots, measure, level)
     local before, own = knots[position - 1], measure(knot) - level
     local earlier = before and measure(before) - level
     if earlier and (earlier < 0) ~= (own < 0) then
-      local value = before[1] + (knot[1] - before[1]) * earlier / (earlier - own)
+      local share = earlier / (earlier - own)
+      share = own < 0 and math.min(share, 1 - FOOT) or math.max(share, FOOT)
+      local value = before[1] + (knot[1] - before[1]) * share
       table.insert(solid, { value, 0, 0, 0, own < 0 and SOLID or 0 })
       table.insert(solid, { value, 0, 0, 0, own < 0 and 0 or SOLID })
     end

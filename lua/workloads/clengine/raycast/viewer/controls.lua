@@ -78,16 +78,17 @@ function controls.as_chosen(renderer)
   return changes
 end
 
+--- The default distance follows the view, so a turn pins it, or the volume would swell and shrink.
 ---@param renderer clengine.raycast.Renderer
 ---@param right number degrees
 ---@param down number
 ---@return clengine.raycast.Options
 local function turn(renderer, right, down)
   local options = renderer.options
-  return {
-    azimuth = round((options.azimuth + right) % 360, 100),
-    elevation = round(math.max(-90, math.min(options.elevation + down, 90)), 100),
-  }
+  local changes = options.distance and {} or controls.zoom(renderer, 0)
+  changes.azimuth = round((options.azimuth + right) % 360, 100)
+  changes.elevation = round(math.max(-90, math.min(options.elevation + down, 90)), 100)
+  return changes
 end
 
 ---@param renderer clengine.raycast.Renderer

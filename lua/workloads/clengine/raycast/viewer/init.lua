@@ -95,16 +95,23 @@ local function is_undisturbed(state)
 end
 
 --- The window answers nothing during a build, so it says why beforehand, over the last picture.
+---@param renderer clengine.raycast.Renderer
+---@param window clengine.Window
+---@param last clengine.raycast.Picture?
+local function warn_of_build(renderer, window, last)
+  if not renderer:needs_build() then return end
+  local shown = last and not last.pixels.closed and last
+    or { pixels = cl.array("uchar", 1), width = 1, height = 1 }
+  window:show(shown.pixels, shown.width, shown.height, "Building a program...")
+end
+
 ---@param state clengine.viewer.State
 ---@param changes clengine.raycast.Options
 ---@param may_give_way boolean? to the user's input
 ---@return clengine.raycast.Picture? picture nil if it did
 local function render(state, changes, may_give_way)
   state.renderer:set(changes)
-  if state.renderer:needs_build() then
-    local last = state.picture or { pixels = cl.array("uchar", 1), width = 1, height = 1 }
-    state.window:show(last.pixels, last.width, last.height, "Building a program...")
-  end
+  warn_of_build(state.renderer, state.window, state.picture)
   if state.picture and state.picture.panels then state.picture.pixels:close() end
   if state.renderer.options.panels then
     state.picture = panels.picture(state.renderer)
@@ -307,9 +314,11 @@ function viewer.run(renderer, options)
   errors.expect(type(renderer) == "table" and renderer.sphere, "viewer.run", "a renderer", renderer)
   options = errors.check_options("viewer.run", options, { "title", "save", "series" })
   renderer:set(controls.as_orbit(renderer))
+  local window <close> =
+    window_module().open(options.title or "clengine", table.unpack(renderer.options.size))
+  warn_of_build(renderer, window)
   renderer:set(controls.as_chosen(renderer))
   local initial = renderer.options
-  local window <close> = window_module().open(options.title or "clengine", table.unpack(initial.size))
   ---@type clengine.viewer.State
   local state = {
     renderer = renderer,
