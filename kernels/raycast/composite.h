@@ -1,6 +1,5 @@
 /* Composites a packet of rays front to back. */
-#ifndef RAYCAST_COMPOSITE_H
-#define RAYCAST_COMPOSITE_H
+#pragma once
 
 #include "seek.h"
 #include "table.h"
@@ -164,5 +163,3 @@ SIMD_INLINE void composite(SCENE_PARAMETER, const Rays *rays, Edge edge, floatv 
         is_shell = false;
     }
 }
-
-#endif

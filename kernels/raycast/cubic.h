@@ -1,7 +1,6 @@
 /* Catmull-Rom interpolation, held between the two middle voxels along each axis. So it passes through the
  * voxels, rings at no edge, and stays within a cell's corners, as the map of empty space needs. */
-#ifndef RAYCAST_CUBIC_H
-#define RAYCAST_CUBIC_H
+#pragma once
 
 #include "voxels.h"
 
@@ -34,5 +33,3 @@ SIMD_INLINE floatv cubic_value(constant Grid *grid, const Store *voxels, Cell ce
     }
     return spline(slices, cell.z, grid->size.z, cell.share.z);
 }
-
-#endif

@@ -12,6 +12,8 @@ kernel void add_density(constant Lattice *lattice, global uchar *restrict planes
                         global const uchar *map, global const float4 *colours STORE_PARAMETERS(voxels))
 {
     const Store voxels = STORE_OF(voxels);
+    if (ROW_Y == 0 && ROW_Z == 0)
+        return; /* light.cl needs an empty row */
     const float3 last_voxel = convert_float3(grid->size - 1);
     ALONG_ROW (x, WIDTH, lattice->size.x) {
         const Vector cells = {convert_floatv(x + simd_lane()), (float)ROW_Y, (float)ROW_Z};

@@ -1,8 +1,7 @@
 /* The faces of the clip box and the cutting plane. The gradient at a cut belongs to the tissue's texture and
  * not to the cut, so dense matter there is lit by the face's own normal. Thin matter has no face to show, and
  * keeps its lighting. */
-#ifndef RAYCAST_FACE_H
-#define RAYCAST_FACE_H
+#pragma once
 
 #include "composite.h"
 #include "region.h"
@@ -73,5 +72,3 @@ SIMD_INLINE floatv composite_face(SCENE_PARAMETER, const Rays *rays, maskv is_on
     }
     return start + taken;
 }
-
-#endif

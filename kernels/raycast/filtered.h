@@ -1,6 +1,5 @@
 /* Values and gradients from a 3-D image, which a GPU's texture units blend. The image has no NaN. */
-#ifndef RAYCAST_FILTERED_H
-#define RAYCAST_FILTERED_H
+#pragma once
 
 #include "runs.h"
 
@@ -46,5 +45,3 @@ kernel void probe_filter(read_only image3d_t image, global float *values)
 {
     values[get_global_id(0)] = filtered_value(image, (float)get_global_id(0) / (get_global_size(0) - 1));
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* A segmentation, drawn as the surfaces of its labels among the scan's samples. labels.cl prepares it.
  * LABEL_BYTES is the size of a label, and undefined without any. */
-#ifndef RAYCAST_LABELS_H
-#define RAYCAST_LABELS_H
+#pragma once
 
 #include "face.h"
 #include "surfaces.h"
@@ -153,5 +152,4 @@ SIMD_INLINE void show_label(const Scene *scene, const Labels *labels, const Rays
     add_scaled(&tally->colour, colour, weight);
 }
 
-#endif
 #endif

@@ -1,7 +1,6 @@
 /* A packet's pixels. A work-item has a square patch of WIDTH by WIDTH of them, as WIDTH packets. Patches lie
  * on one grid over the whole picture, so how it is tiled changes nothing. */
-#ifndef RAYCAST_PIXELS_H
-#define RAYCAST_PIXELS_H
+#pragma once
 
 #include "vector.h"
 
@@ -84,5 +83,3 @@ SIMD_INLINE uintv to_depths(floatv depth, floatv brightness)
 {
     return (as_uintv(depth) & ~0xffu) | to_byte(brightness);
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* Projections: each ray gives one value, its greatest visible one or its mean, and takes that value's colour.
  * Values are multiplied by the frame's sign meanwhile, so that they rise as the rescaled ones do, or for a
  * minimum fall. */
-#ifndef RAYCAST_PROJECT_H
-#define RAYCAST_PROJECT_H
+#pragma once
 
 #include "composite.h"
 
@@ -50,5 +49,3 @@ SIMD_INLINE void show_projection(const Scene *scene, Projection projection, Tall
     add_scaled(&tally->colour, colour, weight);
     tally->transmittance -= weight;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* From pixels to rays, and to the stretches of them that are shown. */
-#ifndef RAYCAST_RAYS_H
-#define RAYCAST_RAYS_H
+#pragma once
 
 #include "region.h"
 #include "sample.h"
@@ -81,5 +80,3 @@ SIMD_INLINE Stretch stretch_of(constant Frame *frame, const Course *course, int 
     stretch.face = ((stretch.from > course->entry) & (stretch.from < stretch.to)) ? stretch.from : NAN;
     return stretch;
 }
-
-#endif

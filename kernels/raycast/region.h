@@ -1,7 +1,6 @@
 /* What the clip box and the cutting plane leave. Places are in mm from the volume's centre. Without a box or
  * a plane, a Region has ones that are far away. */
-#ifndef RAYCAST_REGION_H
-#define RAYCAST_REGION_H
+#pragma once
 
 #include "vector.h"
 
@@ -22,5 +21,3 @@ SIMD_INLINE maskv is_kept(constant Region *region, Vector point)
     const maskv is_in_box = is_within(point, region->low, region->high);
     return (beyond_plane(region, point) <= 0) & (region->cuts ? !is_in_box : is_in_box);
 }
-
-#endif

@@ -2,8 +2,7 @@
  *
  * VOXEL is char, uchar, short, ushort or float, and VOXEL_BYTES its size. A CPU weighs integer voxels two at
  * a time in 16-bit fixed point, which is one instruction where unpacking them to floats would be six. */
-#ifndef RAYCAST_RUNS_H
-#define RAYCAST_RUNS_H
+#pragma once
 
 #include "store.h"
 
@@ -182,5 +181,4 @@ SIMD_INLINE RowSample weigh_quad(const Place *place, ptrdiff_t offset, QuadWeigh
         convert_floatv(dot_pairs(pairs[0], weights.change[0]) + dot_pairs(pairs[1], weights.change[1]))};
 }
 
-#endif
 #endif

@@ -3,8 +3,7 @@
  * One sample is a long chain of dependent instructions, and a CPU overlaps chains only if they lie close
  * together. So it takes a batch of steps stage by stage, each stage a short loop. A GPU overlaps work-items
  * instead, and takes one step at a time. */
-#ifndef RAYCAST_SAMPLE_H
-#define RAYCAST_SAMPLE_H
+#pragma once
 
 #include "cubic.h"
 #include "shade.h"
@@ -196,5 +195,3 @@ STAGE floatv leap(const Scene *scene, global const uchar *map, const Rays *rays,
             return taken;
     }
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* A ray first seeks its first visible value. Compositing then starts exactly where that value begins.
  * Starting at a fixed sample instead would draw depth contours, like wood grain. */
-#ifndef RAYCAST_SEEK_H
-#define RAYCAST_SEEK_H
+#pragma once
 
 #include "sample.h"
 
@@ -124,5 +123,3 @@ SIMD_INLINE Edge seek(SCENE_PARAMETER, const Rays *rays, floatv start, floatv en
     edge.position *= steps, edge.shell_steps *= steps;
     return edge;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Phong shading with one white light. Surfaces are lit from whichever side the ray meets them.
  * A frame's lighting is UNLIT, AT_EYE (with no attenuation), PLACED, or SOFT, which is left to soft.h. */
-#ifndef RAYCAST_SHADE_H
-#define RAYCAST_SHADE_H
+#pragma once
 
 #include "vector.h"
 
@@ -39,5 +38,3 @@ SIMD_INLINE Lighting light_sample(constant Frame *frame, Vector gradient, Vector
     return (Lighting){frame->ambient + frame->diffuse * strength * (has_surface ? to_light : 1.0f),
                       (has_surface & (mirrored > 0)) ? frame->specular * strength * highlight : 0.0f};
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Soft light: a sky that nearby matter occludes, a fill light at the eye, and a key light that casts soft
  * shadows. A ray's samples are lit together, at their mean position and by their mean normal. */
-#ifndef RAYCAST_SOFT_H
-#define RAYCAST_SOFT_H
+#pragma once
 
 #include "light.h"
 #include "sample.h"
@@ -148,5 +147,3 @@ SIMD_INLINE void soften(const Scene *scene, const Rays *rays, Softened *softened
     if (scene->frame->lighting == SOFT && simd_any(tally->transmittance < softened->transmittance))
         light_softly(scene, rays, softened, tally);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Empty space. The volume is cut into cubic blocks of cells, and a map holds each block's distance,
  * in blocks along the farthest axis, to the nearest one in which a value may be visible. */
-#ifndef RAYCAST_SPACE_H
-#define RAYCAST_SPACE_H
+#pragma once
 
 #include "voxels.h"
 
@@ -35,5 +34,3 @@ SIMD_INLINE floatv clearance(constant Grid *grid, global const uchar *map, Cell 
 #endif
     return convert_floatv(blocks - 1) * (float)(1 << shift);
 }
-
-#endif

@@ -2,8 +2,7 @@
  * with 2^part_shift slices of its own. Every part also has the slice before those and the two after, and
  * slack for a vector, so all of a cell's neighbours may be read from the cell's own part, even where the
  * volume ends. PARTS is 1 or 32. */
-#ifndef RAYCAST_STORE_H
-#define RAYCAST_STORE_H
+#pragma once
 
 #include "vector.h"
 
@@ -115,6 +114,4 @@ SIMD_INLINE void read_two_words(const Place *place, ptrdiff_t offset, uintv *wor
     words[0] = SIMD_INTERLEAVE(low, high, EVERY_OTHER, 0);
     words[1] = SIMD_INTERLEAVE(low, high, EVERY_OTHER, 1);
 }
-#endif
-
 #endif

@@ -1,7 +1,6 @@
 /* Normals for the few voxels that lie on a label's surface. Each run of SURFACE_RUN voxels along x has a bit
  * for every such voxel, and the place of their normals in one list. */
-#ifndef RAYCAST_SURFACES_H
-#define RAYCAST_SURFACES_H
+#pragma once
 
 typedef uint2 SurfaceRun;
 
@@ -18,5 +17,3 @@ static uint normal_index(constant Grid *grid, global const SurfaceRun *runs, int
     const uint bit = 1u << (uint)voxel.x % SURFACE_RUN;
     return run.x & bit ? 1 + run.y + popcount(run.x & (bit - 1)) : 0;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The table that gives each value its colour and opacity. */
-#ifndef RAYCAST_TABLE_H
-#define RAYCAST_TABLE_H
+#pragma once
 
 #include "space.h"
 
@@ -34,5 +33,3 @@ SIMD_INLINE floatv classify(constant Palette *palette, global const float4 *tabl
     const simd_words entry = {entry_of(palette, value, is_visible(palette, value))};
     return look_up(table, &entry, colour);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Three-dimensional vectors with one in each lane, and quicker forms of what the inner loop needs. */
-#ifndef RAYCAST_VECTOR_H
-#define RAYCAST_VECTOR_H
+#pragma once
 
 #include "simd.h"
 
@@ -186,5 +185,3 @@ SIMD_INLINE uintv stored_lanes(const simd_words *words)
 {
     return (uintv)(SIMD_LANES(STORED_LANE));
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Labels at any point, with smooth borders. */
-#ifndef RAYCAST_VOTE_H
-#define RAYCAST_VOTE_H
+#pragma once
 
 #include "store.h"
 
@@ -40,5 +39,3 @@ SIMD_INLINE int vote(const int *corners, float3 share)
     }
     return winner;
 }
-
-#endif

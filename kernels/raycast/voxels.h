@@ -1,6 +1,5 @@
 /* Values and gradients at any point of a volume, straight from its voxels. Every dimension is at least 2. */
-#ifndef RAYCAST_VOXELS_H
-#define RAYCAST_VOXELS_H
+#pragma once
 
 #include "runs.h"
 
@@ -150,5 +149,3 @@ SIMD_INLINE Vector gradient_in(constant Grid *grid, const Store *voxels, const C
                            blend(rows[2], rows[3], share.y), above, cell->z < grid->size.z - 2, share.z)};
     return scale(sums, SUM_SCALE);
 }
-
-#endif

@@ -90,9 +90,9 @@ describe("with no options", function()
 
   it("what is visible spans four fifths of the picture, and stays within it over a turn", function()
     local rod = noisy(1, function(x, y, z)
-      return scenes.ball(1)(math.max(math.abs(x + 4) - 10, 0), y - 9, z + 8) - 70
+      return math.max(0, scenes.ball(1)(math.max(math.abs(x + 4) - 10, 0), y - 9, z + 8) - 40)
     end)
-    local renderer <close> = raycast.new(ctx, rod, scenes.with(SIZE, { iso = 20 }))
+    local renderer <close> = raycast.new(ctx, rod, SIZE)
     for _, view in ipairs { {}, { from = "left" }, { from = "top" }, { projection = "parallel", azimuth = 70 } } do
       local share, is_cut = span(renderer:render(view))
       assert.is_true(share >= (view.from == "left" and 0.6 or 0.8) and not is_cut, share)

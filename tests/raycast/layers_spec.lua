@@ -128,14 +128,12 @@ describe("labels", function()
     colours = { { 1, 1, 0, 0 }, { 2, 0, 1, 0 }, { 3, 0, 0, 1 } },
   }
   local CLEAR = { { 0, 0, 0, 0, 0 }, { 1, 0, 0, 0, 0 } }
-  local renderer
   local function open()
     local options =
       { transfer = CLEAR, shading = false, labels = labels, label_table = named, label_opacity = 1 }
-    renderer = raycast.new(ctx, ball, scenes.with(FRONT, options))
-    return renderer
+    return raycast.new(ctx, ball, scenes.with(FRONT, options))
   end
-  local function seen(options)
+  local function seen(renderer, options)
     local at = scenes.pixels(
       renderer:render(
         scenes.with({ show_labels = false, hide_labels = false, see_through_labels = false }, options)
@@ -145,27 +143,27 @@ describe("labels", function()
   end
 
   it("are shown, hidden or see-through, by number or name", function()
-    local _ <close> = open()
-    assert.are.same({ { 255, 0, 0 }, { 0, 0, 255 } }, seen {})
-    assert.are.same({ { 0, 255, 0 }, { 0, 0, 255 } }, seen { hide_labels = { "outer shell" } })
-    assert.are.same({ { 0, 255, 0 }, { 0, 0, 0 } }, seen { show_labels = { "2", "absent" } })
+    local renderer <close> = open()
+    assert.are.same({ { 255, 0, 0 }, { 0, 0, 255 } }, seen(renderer, {}))
+    assert.are.same({ { 0, 255, 0 }, { 0, 0, 255 } }, seen(renderer, { hide_labels = { "outer shell" } }))
+    assert.are.same({ { 0, 255, 0 }, { 0, 0, 0 } }, seen(renderer, { show_labels = { "2", "absent" } }))
     assert.are.same(
       { { 46, 209, 0 }, { 0, 0, 0 } },
-      seen { show_labels = { "CORE" }, see_through_labels = { 1 } }
+      seen(renderer, { show_labels = { "CORE" }, see_through_labels = { 1 } })
     )
   end)
 
   it("that do not exist are refused with the nearest", function()
-    local _ <close> = open()
+    local renderer <close> = open()
     for word, advice in pairs { cor = "did you mean 'core'", [40] = "the nearest is 3" } do
       support.assert_raises(function()
-        seen { hide_labels = { word } }
+        seen(renderer, { hide_labels = { word } })
       end, "hide_labels", advice)
     end
   end)
 
   it("are outlined and tinted on a slice, and named under a point", function()
-    local _ <close> = open()
+    local renderer <close> = open()
     local picture = renderer:slice({ 0, 0, 0 }, { 0, 1, 0 }, { size = { 94, 94 }, slice_window = { 1e6, 1 } })
     local function at(x)
       return { scenes.pixels(picture)(math.floor((x - picture.origin[1]) / picture.right[1] + 0.5), 47) }
@@ -177,7 +175,7 @@ describe("labels", function()
   end)
 
   it("from a coarse grid get smooth borders", function()
-    local _ <close> = open()
+    local renderer <close> = open()
     local coarse = scenes.sample("float", { 12, 12, 12 }, { 4, 4, 4 }, function(x, _, z)
       return x + z > 1 and 1 or 0
     end)
@@ -194,7 +192,7 @@ describe("labels", function()
   end)
 
   it("that touch get clearly different colours, whatever their numbers", function()
-    local _ <close> = open()
+    local renderer <close> = open()
     local numbers = { 1, 14, 35, 56, 90, 145, 234 } -- Fibonacci numbers apart, so their own hues are alike
     local stripes = scenes.sample("float", { 49, 4, 49 }, { 1, 1, 1 }, function(x)
       return numbers[math.floor((24 - x) / 7) + 1]

@@ -15,32 +15,40 @@ local REFINEMENTS = 4
 ---@param points clengine.Vector[]
 ---@param target clengine.Vector
 ---@param share number
----@return number
+---@return number distance
+---@return number rise of the target along the turn's axis that would give the top and the bottom equal room
 local function turning_distance(options, view, points, target, share)
   local axis, heights, radii = camera.axis(options), {}, {}
   for index, point in ipairs(points) do
-    local offset = geometry.advance(point, target, -1)
-    heights[index], radii[index] = geometry.dot(offset, axis), geometry.length(geometry.cross(offset, axis))
+    local x, y, z = point[1] - target[1], point[2] - target[2], point[3] - target[3]
+    local height = x * axis[1] + y * axis[2] + z * axis[3]
+    heights[index], radii[index] = height, math.sqrt(math.max(x * x + y * y + z * z - height * height, 0))
   end
   local function reach(direction)
     local along, across, farthest =
       geometry.dot(direction, axis), geometry.length(geometry.cross(direction, axis)), 0
     for index, height in ipairs(heights) do
-      farthest = math.max(farthest, along * height + across * radii[index])
+      local reached = along * height + across * radii[index]
+      if reached > farthest then farthest = reached end
     end
     return farthest
   end
 
   local tangent, backward = share * math.tan(math.rad(options.fov) / 2), geometry.scale(view.forward, -1)
-  local distance = reach(backward)
+  local distance, excess, gain = reach(backward), 0, 0
   -- In perspective, a point that lies nearer than the target needs that much more distance.
   local nearness = options.projection == "parallel" and { 0, 0, 0 } or backward
   for side, slope in pairs { down = tangent, right = tangent * options.size[1] / options.size[2] } do
     for _, sign in ipairs { 1, -1 } do
-      distance = math.max(distance, reach(geometry.advance(nearness, view[side], sign / slope)))
+      local direction = geometry.advance(nearness, view[side], sign / slope)
+      local needed = reach(direction)
+      distance = math.max(distance, needed)
+      if side == "down" then
+        excess, gain = excess + sign * needed, gain + sign * geometry.dot(direction, axis)
+      end
     end
   end
-  return distance
+  return distance, math.abs(gain) > 1 / tangent and excess / gain or 0
 end
 
 --- How some points appear from a target and a distance.
@@ -76,7 +84,7 @@ function framing.of_box(options, grid)
   local corners = grid:corners { 0, 0, 0 }
   return {
     look_at = target,
-    distance = turning_distance(options, camera.place(options), corners, target, BOX_SHARE),
+    distance = (turning_distance(options, camera.place(options), corners, target, BOX_SHARE)),
   }
 end
 
@@ -94,8 +102,14 @@ end
 ---@return clengine.raycast.Options? changes nil if the points span nothing
 function framing.of_points(options, points, least_share)
   local centre, view = geometry.middle(points), camera.place(options)
+  centre = geometry.advance(
+    centre,
+    camera.axis(options),
+    select(2, turning_distance(options, view, points, centre, MOST_SHARE))
+  )
   local distance = turning_distance(options, view, points, centre, MOST_SHARE)
   if distance == 0 then return nil end
+  if least_share == 0 then return { look_at = centre, distance = distance } end
   local axes, seen, target = { view.right, view.down, view.forward }, {}, { 0, 0, 0 }
   for index, point in ipairs(points) do
     seen[index] = geometry.transform(axes, geometry.advance(point, centre, -1))

@@ -61,7 +61,7 @@ end
 ---@return clengine.Program
 function Layer:blender(width)
   local lanes = shapes.width(self.grid.context.device, width)
-  return self.programs:get(self.grid, "raycast.cl", { LAYERS = true, GENERAL = true, WIDTH = lanes })
+  return self.programs:get(self.grid, "layers.cl", { GENERAL = true, WIDTH = lanes })
 end
 
 ---@param self clengine.raycast.Layer

@@ -18,7 +18,7 @@ layout.SURFACE_RUN = 32 -- a bit each in a word
 layout.LIGHTINGS = { UNLIT = 0, AT_EYE = 1, PLACED = 2, SOFT = 3 }
 layout.SAMPLINGS = { TRILINEAR = 0, NEAREST = 1, CUBIC = 2 }
 layout.BLURS = 4
-layout.CONE_TAPS = 7
+layout.CONES, layout.CONE_TAPS = 40, 7
 layout.LATTICE_PADDING = 64 -- the longest tap and a vector, before the planes and after them
 
 layout.Grid = cl.struct("Grid", {
@@ -176,7 +176,7 @@ end
 --- Those that every program has.
 layout.DEFINES = {}
 for name in
-  ("FIRST_PATCH COUNTERS GPU_GROUP MAP_RUN FARTHEST LAST_LABEL SURFACE_RUN BLURS CONE_TAPS LATTICE_PADDING"):gmatch "%S+"
+  ("FIRST_PATCH COUNTERS GPU_GROUP MAP_RUN FARTHEST LAST_LABEL SURFACE_RUN BLURS CONES CONE_TAPS LATTICE_PADDING"):gmatch "%S+"
 do
   layout.DEFINES[name] = layout[name]
 end

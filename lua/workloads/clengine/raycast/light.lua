@@ -27,7 +27,7 @@ local TAPS =
   { { 1.6, 1, 1 }, { 3, 1, 1.4 }, { 5, 1, 1.8 }, { 8, 2, 2.2 }, { 12, 2, 2.2 }, { 18, 3, 1.8 }, { 26, 3, 1 } }
 
 local CONES = {}
-for index, direction in ipairs(geometry.directions(20)) do
+for index, direction in ipairs(geometry.directions(layout.CONES // 2)) do
   CONES[index] = { direction = direction, taps = {}, lengths = {} }
   for position, tap in ipairs(TAPS) do
     local offset = geometry.scale(direction, tap[1])
@@ -85,7 +85,7 @@ function Light.new(grid, options, points, casters)
   end
   local cones <close> = context:buffer(layout.Cone, CONES)
   local measurer <close> = casters[1].program:kernel "measure_sky"
-  shapes.by_rows(measurer, size, described, planes, cones, cl.value("int", #cones))
+  shapes.by_rows(measurer, size, described, planes, cones)
   return setmetatable({ lattice = lattice, planes = planes }, Light)
 end
 

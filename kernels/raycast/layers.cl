@@ -1,0 +1,3 @@
+/* The kernels that lay one volume over a picture. */
+#include "overlay.cl"
+#include "slice.cl"
