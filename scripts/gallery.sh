@@ -13,5 +13,5 @@ cd /usr/share/mricron/templates
 # shellcheck disable=SC2016
 sed -n 's/^| !\[[^]]*\](\([^)]*\)) | `\([^`]*\)`.*/\1 \2/p' "$root/docs/gallery.md" | while read -r picture flags; do
     # shellcheck disable=SC2086
-    "$build/bin/clengine" raycast $flags --size 360x360 --supersample 2 --quality 85 -o "$root/docs/$picture"
+    "$build/bin/clengine" raycast --size 360x360 $flags --supersample 2 --quality 85 -o "$root/docs/$picture"
 done

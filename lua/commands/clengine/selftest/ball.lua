@@ -18,6 +18,8 @@ local function value_at(point)
   return math.max(0, PEAK - FALL * length(advance(point, CENTRE, -1)))
 end
 
+ball.value_at = value_at
+
 --- The volume, with `gain` stored units in each unit of value.
 ---@param type string
 ---@param gain number

@@ -41,12 +41,12 @@ function panels.are_wanted(options)
   return (options.panels or options.annotation and (options.title or options.overlays)) and true or false
 end
 
---- Within a tenth of a voxel, and so with few digits.
+--- To a power of ten that is no more than a length.
 ---@param coordinate number
----@param grid clengine.raycast.Grid
+---@param length number
 ---@return number
-local function rounded(coordinate, grid)
-  local exponent = math.floor(math.log(grid.finest_spacing, 10) - 0.5)
+local function rounded(coordinate, length)
+  local exponent = math.floor(math.log(length, 10))
   return assert(tonumber(("%.0fe%d"):format(coordinate / 10 ^ exponent, exponent))) + 0.0
 end
 
@@ -56,7 +56,7 @@ end
 ---@return clengine.raycast.Content
 local function slice_across(grid, axis, point)
   local letter, is_small = ("xyz"):sub(axis, axis), grid.radius < 1
-  local shown = rounded(point[axis], grid) * (is_small and 1000 or 1) + 0.0
+  local shown = rounded(point[axis], grid.finest_spacing / 3) * (is_small and 1000 or 1) + 0.0
   return {
     name = ("%s=%g"):format(letter, point[axis] + 0.0),
     caption = ("%s = %g %s"):format(letter, shown, is_small and "µm" or "mm"):gsub("%-", "−"),
@@ -87,9 +87,10 @@ local function expand(scene, options)
       end
     elseif name == "mosaic" then
       local axis, low, high = AXES[value] or 3, geometry.bounds(slices.subject(scene))
+      local fineness = math.max((high[axis] - low[axis]) / (3 * MOSAIC_SLICES), grid.finest_spacing / 3)
       for step = 1, MOSAIC_SLICES do
         local coordinate = low[axis] + (high[axis] - low[axis]) * step / (MOSAIC_SLICES + 1)
-        add_slice(axis, math.max(low[axis], math.min(rounded(coordinate, grid), high[axis])))
+        add_slice(axis, math.max(low[axis], math.min(rounded(coordinate, fineness), high[axis])))
       end
     elseif name == "plane" then
       local plane = options.plane --[[@as table]]

@@ -11,7 +11,8 @@ local advance, CENTRE = geometry.advance, ball.CENTRE
 
 local BLACK, ORANGE, BLUE = { 0, 0, 0 }, { 1, 0.6, 0.2 }, { 0.2, 0.5, 1 }
 local FOG = { { 40, 0.2, 0.5, 1, 0 }, { 200, 1, 0.6, 0.2, 0.12 } }
-local LAMP, SURFACE = { 150, 40, 120 }, 70
+local LAMP, SURFACE, SKY_SHARE = { 150, 40, 120 }, 70, 1.6
+local CLEAR = { { 0, 0, 0, 0, 0 }, { 1, 0, 0, 0, 0 } }
 local SOLID = { { SURFACE, 1, 0.6, 0.2, 0 }, { SURFACE, 1, 0.6, 0.2, 1 } }
 local VIEW = {
   size = { 67, 53 },
@@ -81,13 +82,54 @@ local function projection(options, heading)
   return { level, level, level }
 end
 
+--- Under the sky alone, which nothing hides from a ball.
+---@type clengine.selftest.Formula
+local function under_sky(options, heading)
+  local distance = entry(options, heading, CENTRE, ball.radius_at(SURFACE))
+  if not distance then return distance == false and BLACK or nil end
+  return geometry.scale(ORANGE, SKY_SHARE * options.ambient)
+end
+
+--- The ball as an overlay in grey, over nothing.
+---@type clengine.selftest.Formula
+local function overlaid(options, heading)
+  local low, high = table.unpack(options.overlays[1].range)
+  local level = math.max(ball.project(options, heading) - low, 0) / (high - low)
+  return { level, level, level }
+end
+
+---@param pixels clengine.Array
+---@param width integer
+---@param expected fun(x: integer, y: integer): number[]?
+---@param tolerance number levels
+local function compare_pixels(pixels, width, expected, tolerance)
+  for position = 1, #pixels do
+    local x, y = (position - 1) % width, (position - 1) // width
+    for channel, level in ipairs(expected(x, y) or {}) do
+      local found = pixels[position][channel]
+      if math.abs(found - 255 * level) > tolerance then
+        errors.raise("channel %d of pixel %d,%d is %d, not %.0f", channel, x, y, found, 255 * level)
+      end
+    end
+  end
+end
+
+--- An oblique slice, whose colours are known by their place.
+---@param renderer clengine.raycast.Renderer
+---@param options table
+---@param colour_at fun(place: number[]): number[]?
+local function compare_slice(renderer, options, colour_at)
+  local picture = renderer:slice(CENTRE, { 0.1, 0.2, 1 }, options)
+  compare_pixels(picture.pixels, picture.width, function(x, y)
+    return colour_at(advance(advance(picture.origin, picture.right, x), picture.down, y))
+  end, 6)
+end
+
 --- Draws a frame for each case in turn, which has changes to the options, their formula and the levels by which a pixel may differ.
----@param context clengine.Context
+---@param renderer clengine.raycast.Renderer
 ---@param measure clengine.selftest.Measure
----@param volume clengine.Volume
 ---@param ... { [1]: table, [2]: clengine.selftest.Formula, [3]: number }
-local function compare(context, measure, volume, ...)
-  local renderer <close> = raycast.new(context, volume)
+local function compare(renderer, measure, ...)
   for _, case in ipairs { ... } do
     local options, formula, tolerance = table.unpack(case)
     for name, value in pairs(VIEW) do
@@ -97,15 +139,9 @@ local function compare(context, measure, volume, ...)
     local pixels = measure(width * height, "pixels", function()
       return renderer:render(options)
     end).pixels
-    for position = 1, #pixels do
-      local x, y = (position - 1) % width, (position - 1) // width
-      for channel, level in ipairs(formula(options, ball.heading(options, x + 0.5, y + 0.5)) or {}) do
-        local found = pixels[position][channel]
-        if math.abs(found - 255 * level) > tolerance then
-          errors.raise("channel %d of pixel %d,%d is %d, not %.0f", channel, x, y, found, 255 * level)
-        end
-      end
-    end
+    compare_pixels(pixels, width, function(x, y)
+      return formula(options, ball.heading(options, x + 0.5, y + 0.5))
+    end, tolerance)
   end
 end
 
@@ -177,19 +213,31 @@ return {
     end,
   },
   {
-    name = "gradients, isosurface, clip",
+    name = "light, clip, overlay, slice",
     run = function(context, measure)
       local fog = { transfer = FOG, clip = { -99, -99, -99, 99, 99, 99 } }
       local surface = { transfer = SOLID, mode = "isosurface", iso = SURFACE }
       local clipped = { specular = 0, clip = { -99, -99, -99, 99, 99, CENTRE[3] } }
       local volume = ball.volume("short", -100)
+      local soft = { lighting = "soft", clip = false, ambient = 0.5, diffuse = 0, specular = 0 }
+      local overlays = { { volume = volume, range = { 40, 240 }, map = "grey", opacity = 1 } }
+      local renderer <close> = raycast.new(context, volume)
       compare(
-        context,
+        renderer,
         measure,
-        volume,
         { fog, ball.composite, 4 },
         { surface, solid, 6 },
-        { clipped, half, 6 }
+        { clipped, half, 6 },
+        { soft, under_sky, 8 },
+        { { transfer = CLEAR, mode = "composite", lighting = "phong", overlays = overlays }, overlaid, 12 }
+      )
+      compare_slice(
+        renderer,
+        { overlays = false, slice_window = { 127.5, 255 }, sampling = "cubic" },
+        function(place)
+          local level = ball.value_at(place) / 255
+          return level < 0.85 and { level, level, level } or nil
+        end
       )
     end,
   },
@@ -199,8 +247,11 @@ return {
       local fog = { transfer = FOG, shading = false }
       local finished = { background = { 0.1, 0.4, 0.3 }, supersample = 2, transfer = FOG, shading = false }
       local volume = ball.volume("float", 64)
-      volume.voxels[1] = 0 / 0 -- which keeps a GPU from reading through an image
-      compare(context, measure, volume, { fog, ball.composite, 3 }, { finished, over_background, 4 })
+      volume.voxels[1] = 1e30 -- which becomes NaN, and that keeps a GPU from reading through an image
+      local renderer <close> = raycast.new(context, volume)
+      compare(renderer, measure, { fog, ball.composite, 3 }, { finished, over_background, 4 })
+      local corner = renderer:probe({ 0, 0, 0 }).value
+      if corner == corner then errors.raise("a value that stands for no data is still %g", corner) end
     end,
   },
   {
@@ -210,14 +261,15 @@ return {
         { mode = "maximum", window = { 125, 250 } }, { mode = "average", window = { 60, 120 } }
       local volume = ball.volume("ushort", 200)
       layout.MOST_IN_PART = #volume.voxels // 2 -- each check has a process of its own
-      compare(context, measure, volume, { maximum, projection, 10 }, { average, projection, 3 })
+      local renderer <close> = raycast.new(context, volume)
+      compare(renderer, measure, { maximum, projection, 10 }, { average, projection, 3 })
     end,
   },
   {
     name = "nearest, labels, a lamp",
     run = function(context, measure)
       local labels = {
-        transfer = { { 0, 0, 0, 0, 0 }, { 1, 0, 0, 0, 0 } },
+        transfer = CLEAR,
         sampling = "nearest",
         light = LAMP,
         labels = ball.volume("uchar", 1, label_at),
@@ -225,13 +277,15 @@ return {
         label_colours = { { 1, table.unpack(LABELS[1].colour) }, { 2, table.unpack(LABELS[2].colour) } },
       }
       local fog = { transfer = FOG, light = LAMP, label_opacity = 0 }
-      compare(
-        context,
-        measure,
-        ball.volume("uchar", 1),
-        { labels, labelled, 30 },
-        { fog, ball.composite, 10 }
-      )
+      local renderer <close> = raycast.new(context, ball.volume("uchar", 1))
+      compare(renderer, measure, { labels, labelled, 30 }, { fog, ball.composite, 10 })
+      compare_slice(renderer, { preset = "atlas", label_opacity = 1 }, function(place)
+        for _, shape in ipairs(LABELS) do
+          local beyond = geometry.length(advance(place, shape.centre, -1)) - LABEL_RADIUS
+          if beyond < 1.5 then return beyond < -1.5 and shape.colour or nil end
+        end
+        return BLACK
+      end)
     end,
   },
 }
