@@ -20,8 +20,19 @@ local MAPS = {
 MAPS.gray, MAPS["inverted-gray"] = MAPS.grey, MAPS["inverted-grey"]
 local NAMED = { black = 0x000000, white = 0xffffff, grey = 0x808080, gray = 0x808080 }
 
-colours.MAP_NAMES =
-  { "grey", "bone", "hot", "viridis", "magma", "cool-warm", "inverted-grey", "warm", "cool", "green", "violet" }
+colours.MAP_NAMES = {
+  "grey",
+  "bone",
+  "hot",
+  "viridis",
+  "magma",
+  "cool-warm",
+  "inverted-grey",
+  "warm",
+  "cool",
+  "green",
+  "violet",
+}
 
 ---@param hex integer
 ---@return number red

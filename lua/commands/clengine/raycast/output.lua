@@ -92,7 +92,7 @@ function output.paths(path, parsed, frames)
 end
 
 --- Each rank compresses its own frames.
----@param drawn clengine.raycast.Picture|clengine.Figure
+---@param drawn clengine.raycast.Picture|clengine.Page
 ---@param path string
 ---@param quality integer?
 ---@return clengine.raycast.Encoded

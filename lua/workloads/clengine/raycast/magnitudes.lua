@@ -5,7 +5,7 @@
 ---@field negative_share number of those that count
 ---@field bin_width number
 ---@field counts integer[] from zero; what is next to nothing counts as none
----@field private total integer
+---@field package total integer
 local Magnitudes = {}
 Magnitudes.__index = Magnitudes
 

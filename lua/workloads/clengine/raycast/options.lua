@@ -214,7 +214,7 @@ local overlay = options.kind("a table with a volume", function(value)
   if type(value) ~= "table" then return nil end
   local checked = OVERLAY:check("raycast", value)
   if type(checked.volume) == "string" then
-    checked.volume = volumes.load(checked.volume, { index = checked.index })
+    checked.volume = volumes.load(tostring(checked.volume), { index = checked.index })
   end
   return checked
 end)

@@ -12,7 +12,7 @@ local panels = {}
 ---@field name string such as "3d", "left" or "z=12.5"
 ---@field box integer[] x, y, width and height in pixels, from the top left and from 0
 
----@class clengine.raycast.Figure: clengine.Figure
+---@class clengine.raycast.Figure: clengine.Page
 ---@field panels clengine.raycast.Panel[]
 ---@field samples integer of its 3-D views
 ---@field seconds number
@@ -25,6 +25,7 @@ local panels = {}
 ---@field from string? the side that a view is from, if not the camera's
 ---@field point clengine.Vector? of a slice
 ---@field normal clengine.Vector?
+---@field has_scale boolean?
 ---@field has_crosshair boolean? at the point
 
 local AXES = { x = 1, y = 2, z = 3 }
@@ -103,6 +104,11 @@ local function expand(scene, options)
       table.insert(contents, { name = name, from = from, caption = from and "from the " .. from })
     end
   end
+  local last_slice = {}
+  for _, content in ipairs(contents) do
+    last_slice = content.point and content or last_slice
+  end
+  last_slice.has_scale = true
   return contents
 end
 
@@ -177,7 +183,7 @@ local function lay_out(scene, options, contents, size)
     shapes[index] = shapes[index] or { width = side, height = side, fills = true }
   end
   local bars, legend = colour_bars(scene, options, tallest > 0), legend_of(scene:labels(options))
-  return figure.new {
+  local page = figure.new {
     panels = shapes,
     size = size,
     panel_size = #contents == 1 and 1024 or #contents > 6 and 400 or 600,
@@ -188,7 +194,8 @@ local function lay_out(scene, options, contents, size)
     captions = has_captions,
     bars = bars[1] and bars,
     legend = legend[1] and legend,
-  } --[[@as clengine.raycast.Figure]]
+  }
+  return page --[[@as clengine.raycast.Figure]]
 end
 
 ---@param renderer clengine.raycast.Renderer
@@ -203,7 +210,7 @@ local function draw_slice(renderer, page, index, content)
   page:draw(index, picture, {
     caption = content.caption,
     letters = side_letters(geometry.unit(picture.right)),
-    mm_per_pixel = index == page.last_slice and pitch or nil,
+    mm_per_pixel = content.has_scale and pitch or nil,
     crosshair = content.has_crosshair
         and { geometry.dot(offset, picture.right) / pitch ^ 2, geometry.dot(offset, picture.down) / pitch ^ 2 }
       or nil,
@@ -246,9 +253,6 @@ function panels.draw(renderer, ranks)
     (not given.panels or settings.given(given, "size")) and given.size or nil
   )
   page.panels, page.samples, page.seconds = {}, 0, 0
-  for index, content in ipairs(contents) do
-    page.last_slice = content.point and index or page.last_slice
-  end
   local is_done = false
   local _ <close> = setmetatable({}, {
     __close = function()

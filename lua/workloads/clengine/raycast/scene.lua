@@ -74,7 +74,7 @@ function Scene:labels(options)
     return segmentation and Labels.upload(self.scan, segmentation, segmentation:describe(options))
   end)
   cache:get("label colours", { labels, options.label_colours, options.label_opacity }, function()
-    if labels then labels:paint(segmentation:describe(options)) end
+    if labels and segmentation then labels:paint(segmentation:describe(options)) end
   end)
   return labels
 end

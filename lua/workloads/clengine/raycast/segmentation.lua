@@ -78,7 +78,9 @@ local function find_neighbours(numbers, touches)
     for bit = 0, 7 do
       local pair = (position - 1) * 8 + bit
       local label, other = pair // (layout.LAST_LABEL + 1), pair % (layout.LAST_LABEL + 1)
-      if other > 0 and touches:byte(position) >> bit & 1 == 1 then
+      if
+        other > 0 and touches:byte(position --[[@as integer]]) >> bit & 1 == 1
+      then
         for one, beside in pairs {
           [numbers[label + 1]] = numbers[other + 1],
           [numbers[other + 1]] = numbers[label + 1],

@@ -40,18 +40,6 @@ function settings.given(options, name)
   return not (defaults and value == defaults[name]) and value or false
 end
 
---- The changes that bring any options back to these.
----@param options clengine.raycast.Options
----@return clengine.raycast.Options
-function settings.restoring(options)
-  local changes = {}
-  for _, option in ipairs(declared) do
-    local name = option[1]
-    changes[name] = option[2].is_switch and options[name] or settings.given(options, name)
-  end
-  return changes
-end
-
 --- Shows the step that was chosen in the options, and leaves the next choice free.
 ---@param options clengine.raycast.Options
 ---@param step number
@@ -62,7 +50,7 @@ end
 --- A copy with changes that are not checked.
 ---@param options table
 ---@param changes table
----@return clengine.raycast.Options
+---@return any
 function settings.with(options, changes)
   local copy = {}
   for _, source in ipairs { options, changes } do

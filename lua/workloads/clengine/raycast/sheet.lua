@@ -20,7 +20,7 @@ local sheet = {}
 ---@field error string? why the scan could not be drawn
 ---@field warnings string[]
 
----@class clengine.raycast.Sheet: clengine.Figure
+---@class clengine.raycast.Sheet: clengine.Page
 ---@field cells clengine.raycast.Cell[]
 
 local MAX_SCANS = 1000
@@ -67,7 +67,7 @@ local function lay_out(count, given)
   end
   local side =
     math.max(LEAST_PANEL, math.min(math.sqrt(WANTED_PIXELS / (count * across * down * HEIGHT)), MOST_PANEL))
-  return figure.new {
+  local page = figure.new {
     panels = cells,
     size = settings.given(given, "size") or nil,
     panel_size = math.floor(side * math.max(across, down)),
@@ -75,7 +75,8 @@ local function lay_out(count, given)
     title = given.title,
     background = given.background,
     annotation = given.annotation,
-  } --[[@as clengine.raycast.Sheet]]
+  }
+  return page --[[@as clengine.raycast.Sheet]]
 end
 
 ---@param count integer

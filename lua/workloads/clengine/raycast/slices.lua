@@ -1,5 +1,6 @@
 --- Slices: the scan's values in a plane of the patient's space, under its overlays and its labels' outlines.
 local checks = require "clengine.raycast.checks"
+local cl = require "clengine"
 local colours = require "clengine.colours"
 local errors = require "clengine.errors"
 local geometry = require "clengine.geometry"
@@ -23,9 +24,9 @@ local slices = {}
 
 --- Where a picture's pixels lie.
 ---@class clengine.raycast.Placing
----@field origin clengine.Vector the centre of the top left one
----@field right clengine.Vector from one to the next
----@field down clengine.Vector
+---@field origin clengine.Vector? the centre of the top left one
+---@field right clengine.Vector? from one to the next
+---@field down clengine.Vector?
 
 --- What is right and what is down, as neurologists see a slice across x, y or z.
 local UPRIGHT = {
@@ -173,7 +174,7 @@ function slices.draw(scene, options, section, picture, size)
     shapes.by_rows(kernel, size, table.unpack(arguments))
   end
 
-  picture:fill({ 0, 0, 0, 0 }):close()
+  picture:fill(cl.value("uchar4", { 0, 0, 0, 0 })):close()
   local knots, labels = slices.knots(scan, options), scene:labels(options)
   if knots then blend(scan, scan:paint("slices", knots, 1)) end
   for _, overlay in ipairs(scene:overlays(options)) do

@@ -228,6 +228,7 @@ local function quit(state)
   state.is_over = true
 end
 
+---@type table<string, fun(state: clengine.viewer.State, direction: 1|-1)>
 local ACTIONS = {
   s = save,
   r = reset,
@@ -266,7 +267,10 @@ end
 function HANDLERS.motion(state, event)
   local last, held, control = state.pointer, state.held, DRAGS[event.button]
   if not (last and control) then return hover(state, event) end
-  if state.is_on_slice then return move_crosshair(state, event) end
+  if state.is_on_slice then
+    move_crosshair(state, event)
+    return
+  end
   if control == controls.window and pointing.place(state.picture, state.window, last) then
     control = controls.slice_window
   end
