@@ -9,9 +9,10 @@ SIMD_INLINE global const VOXEL *nearest_row(constant Grid *grid, const Store *vo
 
 /* Range: rows, spread evenly along y and z. For each, it counts the voxels that are not 0 once rescaled; and
  * of those, the ones that equal a neighbour along every axis, that lie beside a 0, and that could be no
- * label. */
+ * label. Then it counts their unbroken runs, and how often their values turn from rising to falling or back.
+ */
 kernel void measure_grain(constant Grid *grid, float slope, float intercept,
-                          global int4 *restrict counts STORE_PARAMETERS(voxels))
+                          global int8 *restrict counts STORE_PARAMETERS(voxels))
 {
     const Store voxels = STORE_OF(voxels);
     const int y = (get_global_id(0) + 0.5f) * grid->size.y / get_global_size(0),
@@ -20,7 +21,8 @@ kernel void measure_grain(constant Grid *grid, float slope, float intercept,
     global const VOXEL *rows[4] = {nearest_row(grid, &voxels, y - 1, z), nearest_row(grid, &voxels, y + 1, z),
                                    nearest_row(grid, &voxels, y, z - 1),
                                    nearest_row(grid, &voxels, y, z + 1)};
-    int4 count = 0;
+    int8 count = 0;
+    float last_rise = 0.0f;
     for (int x = 0; x < grid->size.x; x++) {
         const float own = row[x], value = own * slope + intercept;
         if (!(fabs(value) > 0))
@@ -33,7 +35,11 @@ kernel void measure_grain(constant Grid *grid, float slope, float intercept,
             is_flat &= around[i] == own || around[i ^ 1] == own;
             is_on_rim |= around[i] * slope + intercept == 0;
         }
-        count += (int4)(1, is_flat, is_on_rim, value < 0 || value != floor(value));
+        const float rise = own - around[0];
+        const bool starts_run = x == 0 || !(fabs(around[0] * slope + intercept) > 0);
+        const bool turns = !starts_run && (rise > 0 ? last_rise < 0 : rise < 0 && last_rise > 0);
+        count += (int8)(1, is_flat, is_on_rim, value < 0 || value != floor(value), starts_run, turns, 0, 0);
+        last_rise = starts_run || rise != 0 ? rise : last_rise;
     }
     counts[get_global_id(1) * get_global_size(0) + get_global_id(0)] = count;
 }

@@ -13,7 +13,7 @@
 SIMD_INLINE int index_in(constant Lattice *lattice, int plane, int3 cell)
 {
     const int3 size = lattice->size;
-    return LATTICE_PADDING + ((plane * size.z + cell.z) * size.y + cell.y) * size.x + cell.x;
+    return (plane + 1) * LATTICE_PADDING + ((plane * size.z + cell.z) * size.y + cell.y) * size.x + cell.x;
 }
 
 /* PoCL's own conversions from and to bytes go lane by lane. */

@@ -13,10 +13,11 @@ kernel void note_exponents(global const uint *restrict voxels, ulong count, int 
     }
 }
 
-kernel void blank_beyond(global float *restrict voxels, ulong count, int length, float limit)
+/* `change` is the limit, and what takes the place of values that are not within it. */
+kernel void replace_beyond(global float *restrict voxels, ulong count, int length, float2 change)
 {
     const ulong first = (ulong)ROW_Y * length;
     ALONG_ROW (x, 1, (int)min((ulong)length, count - first))
-        if (fabs(voxels[first + x]) >= limit)
-            voxels[first + x] = NAN;
+        if (!(fabs(voxels[first + x]) < change.x))
+            voxels[first + x] = change.y;
 }

@@ -54,6 +54,10 @@ function Canvas:text(text, size, x, baseline, align, room, colour, halo) end
 ---@return number width
 function Canvas:measure(text, size) end
 
+--- Whether any text so far had a character that no font has.
+---@return boolean
+function Canvas:lacks_glyphs() end
+
 ---@param is_over_black boolean?
 ---@return clengine.Array pixels of uchar4, with straight alpha
 function Canvas:pixels(is_over_black) end

@@ -15,6 +15,10 @@ for index = 0, 9 * 7 * 5 - 1 do
 end
 nifti.write(scan, { dims = { 9, 7, 5 }, type = "uchar", values = values })
 nifti.write(labels, { dims = { 9, 7, 5 }, type = "uchar", values = marks })
+local holed = nifti.write(
+  folder .. "/holed.nii",
+  { dims = { 2, 2, 2 }, type = "float", values = { 1e30, 1, 2, 3, 4, 5, 6, 7 } }
+)
 local grammar = support.write(
   folder .. "/sums.pcfg",
   "E -> E '+' E [0.3] | '(' E ')' [0.1] | N [0.6]\nN -> '1' [0.5] | '2' [0.5]\n"
@@ -82,6 +86,17 @@ local SLOW = {
   raycast("--mode", "average"),
   raycast("--mode", "isosurface", "--downsample", "2"),
   raycast("--labels", labels),
+  raycast(
+    "--labels",
+    labels,
+    "--overlay",
+    holed,
+    "--sampling",
+    "cubic",
+    "--panels",
+    "3d,z=2",
+    "--no-annotation"
+  ),
   with_results("cyk", grammar, sentences),
   with_results("cyk", grammar, sentences, "--count", "--best", "--schedule", "rows"),
   with_results("knapsack", items, "--method", "sparse"),

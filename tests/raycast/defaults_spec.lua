@@ -88,6 +88,22 @@ describe("with no options", function()
     end
   end)
 
+  it("a map that is thresholded to one tail is a statistic, and a smooth shape is no body", function()
+    for _, sign in ipairs { 1, -1 } do
+      for _, filler in ipairs { 0, 0 / 0 } do
+        local map = noisy(2, function(x, y, z, random)
+          local value = 9 * blob(x, y, z, { 8, 0, 0 }, 7) + random
+          return value > 3 and sign * value or filler
+        end)
+        assert.are.equal("signed", chosen(map).preset)
+      end
+    end
+    local smooth = noisy(4, function(x, y, z)
+      return 100 * blob(x, y, z, { 0, 0, 0 }, 15)
+    end)
+    assert.are.equal("neutral", chosen(smooth).preset)
+  end)
+
   it("what is visible spans four fifths of the picture, and stays within it over a turn", function()
     local rod = noisy(1, function(x, y, z)
       return math.max(0, scenes.ball(1)(math.max(math.abs(x + 4) - 10, 0), y - 9, z + 8) - 40)

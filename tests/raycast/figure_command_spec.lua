@@ -100,6 +100,17 @@ describe("a figure", function()
     end
   end)
 
+  it("warns of a scan with no values and of characters with no font, and names no patient", function()
+    write("DOE^JANE.nii", { 20, 20, 20 }, function()
+      return 0 / 0
+    end)
+    local warnings = report("--sheet DOE^JANE.nii scan.nii --title \u{10FFFD} -o f.pdf").warnings
+    support.assert_contains(table.concat(warnings, "\n"), "no values but NaN", "fonts-noto")
+    local words = support.run({ "pdftotext", "f.pdf", "-" }, { folder = folder }).output
+    support.assert_contains(words, "scan 1", "scan.nii")
+    assert.is_nil(words:find "DOE")
+  end)
+
   it("shows labels alone when there is no scan, by the names and colours of a table", function()
     report "--labels labels.nii --label-table names.txt --hide-labels left_half --from left --size 40x40 -o f.png"
     local red, green, blue = decoded("f.png", 40, 40)[1](20, 20)

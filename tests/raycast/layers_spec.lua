@@ -63,6 +63,23 @@ describe("an overlay", function()
     assert.is_true(select(3, at(-12)(24, 24 - 9)) < 70)
   end)
 
+  it("takes NaN for zero, so that a lone voxel in it shows", function()
+    local function drawn(filler)
+      local lone = scenes.sample("float", { 9, 9, 9 }, { 3, 3, 3 }, function(x, y, z)
+        return x == 0 and y == 12 and z == 0 and 8 or filler
+      end)
+      return raycast.render(
+        ctx,
+        ball,
+        scenes.with(FLAT, { overlays = { { volume = lone, range = { 2, 8 } } } })
+      )
+    end
+    local picture = drawn(0 / 0)
+    assert.is_true(
+      picture.pixels:tostring() == drawn(0).pixels:tostring() and scenes.pixels(picture)(24, 24) > 180
+    )
+  end)
+
   it("gets a warning if it misses the scan, or if nothing reaches its range", function()
     local far = spots { { 0, 0, 0, 5 } }
     far.affine[1][4] = 500
@@ -81,7 +98,8 @@ end)
 describe("a cutting plane", function()
   it("leaves what a clip box leaves, and lights its face by its own normal", function()
     local lit = scenes.with(FRONT, { transfer = scenes.SOLID, from = false, azimuth = 40, specular = 0 })
-    local by_box = raycast.render(ctx, ball, scenes.with(lit, { clip = { -99, -99, -99, 99, 4, 99 } }))
+    local by_box =
+      raycast.render(ctx, ball, scenes.with(lit, { clip = { { -99, -99, -99 }, { 99, 4, 99 } } }))
     assert.is_true(
       scenes.psnr(by_box, raycast.render(ctx, ball, scenes.with(lit, { plane = { 7, 4, 1, 0, 3, 0 } }))) > 55
     )
@@ -172,6 +190,14 @@ describe("labels", function()
     local found = renderer:probe { 8.5, 0.5, 0.5 }
     assert.are.same({ 2, "core" }, { found.label, found.name })
     assert.near(scenes.ball(20)(8.5, 0.5, 0.5), found.value, 1e-3)
+  end)
+
+  it("that are picked are where three slices meet, though their common middle lies between them", function()
+    local renderer <close> = open()
+    renderer:set { show_labels = { "core", "ball" }, panels = { "ortho" } }
+    assert.are.equal(2, renderer:probe(renderer:choices().at).label)
+    renderer:render { show_labels = { "absent" } }
+    support.assert_contains(renderer.warnings[1], "no label is left")
   end)
 
   it("from a coarse grid get smooth borders", function()

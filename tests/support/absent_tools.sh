@@ -13,7 +13,7 @@ stand_in() {
     chmod +x "$CLENGINE_TEST_TOOLS/$1"
 }
 
-for tool in ffmpeg ffprobe oclgrind; do
+for tool in ffmpeg ffprobe oclgrind pdftotext; do
     command -v $tool >/dev/null || stand_in $tool $tool
 done
 if is_bundle; then

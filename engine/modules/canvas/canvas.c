@@ -157,18 +157,20 @@ static int document(lua_State *L)
     return 1;
 }
 
+/* canvas:lacks_glyphs() */
+static int lacks_glyphs(lua_State *L)
+{
+    lua_pushboolean(L, canvas_check(L)->lacks_glyphs);
+    return 1;
+}
+
 int luaopen_clengine_canvas(lua_State *L)
 {
-    static const luaL_Reg methods[] = {{"rectangle", canvas_rectangle},
-                                       {"line", canvas_line},
-                                       {"gradient", canvas_gradient},
-                                       {"image", canvas_image},
-                                       {"text", canvas_text},
-                                       {"measure", canvas_measure},
-                                       {"pixels", pixels},
-                                       {"document", document},
-                                       {"close", close_canvas},
-                                       {NULL, NULL}};
+    static const luaL_Reg methods[] = {
+        {"rectangle", canvas_rectangle}, {"line", canvas_line}, {"gradient", canvas_gradient},
+        {"image", canvas_image},         {"text", canvas_text}, {"measure", canvas_measure},
+        {"lacks_glyphs", lacks_glyphs},  {"pixels", pixels},    {"document", document},
+        {"close", close_canvas},         {NULL, NULL}};
     static const luaL_Reg metamethods[] = {{"__close", close_canvas}, {"__gc", close_canvas}, {NULL, NULL}};
     static const luaL_Reg functions[] = {
         {"new", new_canvas}, {"range", canvas_range}, {"map", canvas_map}, {NULL, NULL}};

@@ -27,6 +27,7 @@ typedef struct {
     cairo_t *recordings[RECORDINGS]; /* NULL once closed */
     int width, height;
     bool is_opaque;
+    bool lacks_glyphs;
     PangoLayout *layout; /* made for the first text, since it loads the fonts */
     original *originals;
     char *document; /* owned here while Lua copies it */

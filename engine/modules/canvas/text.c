@@ -104,7 +104,8 @@ int canvas_text(lua_State *L)
     const double width = lay_out(L, room);
     if (width > room + 1) /* not even the ellipsis fits */
         return 0;
-    const canvas *self = canvas_check(L);
+    canvas *self = canvas_check(L);
+    self->lacks_glyphs |= pango_layout_get_unknown_glyphs_count(self->layout) > 0;
     PangoLayoutLine *line = pango_layout_get_line_readonly(self->layout, 0);
     for (int i = 0; i < RECORDINGS; i++) {
         cairo_t *cr = self->recordings[i];

@@ -44,6 +44,7 @@ local function draw_frame(flags, renderer, path, sharing)
         encoded = output.encode(drawn, path, flags.quality),
         size = page and page.size or renderer.options.size,
         panels = page and page.panels,
+        warnings = page and page:warnings() or {},
         seconds = drawn.seconds,
         samples = drawn.samples,
         exchange_seconds = drawn.exchange_seconds,
@@ -98,7 +99,7 @@ local function conclude(flags, renderer, report)
   table.sort(times)
   local details = ("%.1f ms a frame"):format(times[(#times + 1) // 2])
   if renderer.step then details = ("%s, %d samples"):format(details, report.samples) end
-  if report.preset then
+  if report.preset and report.preset ~= "atlas" then
     details = ("%s, preset %s, window %.4g,%.4g"):format(details, report.preset, table.unpack(report.window))
   end
   show_report(flags, report, details)
@@ -132,6 +133,7 @@ local function run(flags, renderer, paths, count, go_to)
     else
       output.write(paths[index], frame.encoded)
     end
+    if index == 1 then cli.warn(nil, frame.warnings) end
     if count > 1 then show_progress(index) end
     report.size, report.panels = frame.size, report.panels or frame.panels
     report.frame_ms[index], report.samples = frame.seconds * 1000, report.samples + frame.samples
@@ -195,6 +197,7 @@ function draw.sheet(flags, reading, options, paths)
     { files = paths, warnings = cli.warnings, device = context.device.name, shares = ranks.shares() }
   if not page then return end
   output.write(paths[1], output.encode(page, paths[1], flags.quality) --[[@as string]])
+  cli.warn(nil, page:warnings())
   report.size, report.cells = page.size, page.cells
   show_report(
     flags,

@@ -148,13 +148,19 @@ local function read_overlays(parsed)
     cli.usage_error("--overlay: there may be up to 4, not %d", #parsed.overlays)
   end
   for position, given in ipairs(parsed.overlays) do
-    local name = given.name
-      or given.volume:gsub("/+$", ""):match("[^/]*$"):gsub("%.gz$", ""):gsub("%.%a+$", "")
-    local named = settings.with(given, { name = name })
-    overlays[position] = cli.check_usage(OVERLAY.check, OVERLAY, "raycast", named)
+    overlays[position] = cli.check_usage(OVERLAY.check, OVERLAY, "raycast", given)
   end
-  for position, given in ipairs(parsed.overlays) do
-    overlays[position].volume = read_other(given.volume, overlays[position].index, "--overlay-index")
+  for _, overlay in ipairs(overlays) do
+    local path = overlay.volume
+    overlay.volume = read_other(path, overlay.index, "--overlay-index")
+    -- A DICOM folder is often named after its patient.
+    local stem = path:gsub("/+$", ""):match("[^/]*$"):gsub("%.gz$", ""):gsub("%.%a+$", "")
+    local modality = overlay.volume.modality
+    overlay.name = overlay.name
+      or modality == "PT" and "PET"
+      or modality
+      or not stem:find("^", 1, true) and stem
+      or nil
   end
   return overlays[1] and overlays
 end

@@ -255,16 +255,17 @@ end
 function annotation.panel(canvas, box, notes, plan, picture, background)
   local em = plan.spacing.em
   if notes.crosshair then draw_crosshair(canvas, box, notes.crosshair, em) end
-  local side = min(box.width, box.height)
-  em = min(em, max(9, side // 12))
-  if side < 4 * em or not (notes.letters or notes.mm_per_pixel) then return end
+  em = min(em, max(9, min(box.width // 12, box.height // 3)))
+  local needs_height = notes.letters and (notes.letters.top or notes.letters.bottom)
+  if box.width < 4 * em or box.height < (needs_height and 4 or 1.2) * em then return end
+  if not (notes.letters or notes.mm_per_pixel) then return end
   local ink, halo = WHITE, DARK_HALO
   if is_light(picture, background) then
     ink, halo = NEAR_BLACK, LIGHT_HALO
   end
   if notes.letters then draw_letters(canvas, box, notes.letters, em, ink, halo) end
   local has_room = not (notes.letters and notes.letters.bottom) or box.width >= 10 * em
-  if notes.mm_per_pixel and has_room then
+  if notes.mm_per_pixel and has_room and box.height >= 3 * em then
     draw_scale_bar(canvas, box, plan.narrowest, notes.mm_per_pixel, max(8, floor(0.8 * em)), ink, halo)
   end
 end

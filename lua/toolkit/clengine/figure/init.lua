@@ -63,6 +63,15 @@ class.closable(Page, function(page)
   page.canvas:close()
 end)
 
+--- Sentences to show the user, about what has been drawn so far.
+---@return string[]
+function Page:warnings()
+  class.check(Page, self, "warnings")
+  local lack =
+    "no font has some of the figure's characters, so they are boxes; on Debian, install fonts-noto-core or fonts-noto-cjk"
+  return { self.canvas:lacks_glyphs() and lack or nil }
+end
+
 ---@param call string
 local function canvas_module(call)
   local found, result = pcall(require, "clengine.canvas")

@@ -303,7 +303,7 @@ local function for_panels(spec, shown, measure)
     local has_text = shown.title or shown.bars or shown.legend
     local width = max(across, has_text and 16 * em or 0) + (shown.margins and 2 * floor(0.8 * em) or 0)
     width = width + width % 2
-    local frame = plan_frame(spec, shown, em, width, max(down / 2, 3 * em), measure)
+    local frame = plan_frame(spec, shown, em, width, max(down, 3 * em), measure)
     local height = down + frame.above + frame.below + 2 * frame.margin
     size = { width, height + height % 2 }
     local excess = max(width, height) / MAX_CHOSEN_SIDE

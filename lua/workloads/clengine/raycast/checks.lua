@@ -67,6 +67,11 @@ function checks.warnings(options, grid, overlays)
   local function warn(format, ...)
     warnings[#warnings + 1] = format:format(...)
   end
+  if not grid.has_values then
+    warn "the scan has no values but NaN"
+  elseif options.panels and grid.min == grid.max then
+    warn("every value of the scan is %g", (grid:range()))
+  end
   if box and checks.misses(grid, geometry.bounds { box, { table.unpack(box, 4) } }) then
     warn("the clip box misses the scan, which spans %s", checks.bounds(grid))
   end
@@ -92,6 +97,8 @@ function checks.warnings(options, grid, overlays)
     if checks.misses(grid, own:bounds()) then
       local format = "overlay %s misses the scan: it spans %s, and the scan %s; are both in the same space?"
       warn(format, name, checks.bounds(own), checks.bounds(grid))
+    elseif not own.has_values then
+      warn("overlay %s has no values but NaN", name)
     elseif math.max(-min, max) < overlay.range[1] then
       warn(
         "overlay %s shows nothing: its values are %.4g to %.4g, and its range starts at %g",

@@ -53,6 +53,26 @@ local function clearance(colour, others)
   return least
 end
 
+--- Some programs cycle through a few colours, which no legend could tell apart. Only a pair, such as a left and a
+--- right, may share one.
+---@param numbers integer[]
+---@param from_file table<integer, number[]>
+---@return table<integer, number[]>
+local function without_cycles(numbers, from_file)
+  local sharing, kept = {}, {}
+  for _, number in ipairs(numbers) do
+    local key = table.concat(from_file[number] or {}, " ")
+    sharing[key] = sharing[key] or {}
+    table.insert(sharing[key], number)
+  end
+  for _, group in pairs(sharing) do
+    for position = 1, #group > 2 and 1 or #group do
+      kept[group[position]] = from_file[group[position]]
+    end
+  end
+  return kept
+end
+
 --- A label keeps its hue unless a neighbour has one too like it, and its file's colour unless a neighbour has the
 --- very same. It then takes the spare that differs most from all of theirs, with a lean toward those little used.
 ---@param numbers integer[]
@@ -62,6 +82,7 @@ end
 ---@return table<integer, number[]> painted
 function colours.of_labels(numbers, neighbours, painted, from_file)
   local uses = {}
+  from_file = without_cycles(numbers, from_file)
   for _, number in ipairs(numbers) do
     local settled, expected = {}, {}
     for _, other in ipairs(not painted[number] and neighbours[number] or {}) do

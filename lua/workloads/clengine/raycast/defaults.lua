@@ -46,6 +46,10 @@ local function usual_look(options, scan)
   local kind = scan:subject()
   if kind == "ct" and not scan:survey().has_bone then kind = "body" end
   local usual = BY_SUBJECT[kind]
+  local background = settings.given(options, "background")
+  if kind == "emission" and type(background) == "table" and math.max(table.unpack(background)) < 0.5 then
+    return settings.with(usual, { colour_map = "grey" })
+  end
   if kind == "ct" or kind == "atlas" or kind == "emission" then return usual end
   if options.labels and not (options.clip or options.plane) then return { preset = "glass" } end
   if not (options.labels or options.overlays) or kind == "statistic" then return usual end
@@ -57,7 +61,7 @@ end
 ---@param options clengine.raycast.Options
 ---@return number
 function defaults.least_share(options)
-  return settings.given(options, "turn") and 0 or given_among(options, LOOK)[1] and 0.7 or 0.83
+  return settings.given(options, "turn") and 0 or given_among(options, LOOK)[1] and 0.7 or 0.85
 end
 
 --- The options, with our choices for those that the user did not give. The camera is yet to be framed.

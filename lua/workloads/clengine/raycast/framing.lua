@@ -6,7 +6,7 @@ local framing = {}
 
 --- Shares of the picture's width or height: the most that the volume's box may fill, the most that what is visible
 --- may, and what it gets where it would be too small.
-local BOX_SHARE, MOST_SHARE, CLOSER_SHARE = 0.99, 0.97, 0.92
+local BOX_SHARE, MOST_SHARE, CLOSER_SHARE = 0.99, 0.97, 0.94
 local REFINEMENTS = 4
 
 --- The least distance from which some points stay in the picture over a full turn.

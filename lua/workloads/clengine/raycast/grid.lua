@@ -1,10 +1,9 @@
 --- A volume on the device, with its map of empty space.
 local Store = require "clengine.raycast.store"
 local cl = require "clengine"
-local errors = require "clengine.errors"
+local fit = require "clengine.raycast.fit"
 local geometry = require "clengine.geometry"
 local layout = require "clengine.raycast.layout"
-local options = require "clengine.options"
 local shapes = require "clengine.shapes"
 local volumes = require "clengine.volume"
 
@@ -18,9 +17,10 @@ local volumes = require "clengine.volume"
 ---@field modality string?
 ---@field label_names table<integer, string>?
 ---@field label_colours number[][]?
----@field min number as stored; find_range sets these three
+---@field min number as stored; find_range sets these four
 ---@field max number
 ---@field is_finite boolean whether every voxel is
+---@field has_values boolean whether any is
 ---@field centre clengine.Vector
 ---@field half_axes clengine.Vector[] from there to the middles of three faces of its box
 ---@field radius number
@@ -61,48 +61,6 @@ local function measure(self, volume)
   for _, corner in ipairs(self:corners(self.centre)) do
     self.radius = math.max(self.radius, geometry.length(corner))
   end
-end
-
---- How the device can hold a volume, if at all.
----@param dims integer[]
----@param voxel string
----@param device clengine.Device
----@return clengine.raycast.Cut?
-local function plan(dims, voxel, device)
-  local count = 1.0 * dims[1] * dims[2] * dims[3]
-  local is_within = count <= layout.MAX_VOXELS
-    and math.max(table.unpack(dims)) <= layout.MAX_AXIS
-    and count * cl.sizeof(voxel) <= device.global_memory
-  return is_within and Store.plan(dims, voxel, device) or nil
-end
-
---- A volume that is one voxel thin gets a second layer, and spans that voxel's thickness.
----@param dims integer[]
----@param side integer of the blocks that would be averaged
----@return integer[]
-local function grid_dims(dims, side)
-  local made = {}
-  for axis, size in ipairs(dims) do
-    made[axis] = math.max(shapes.pieces(size, side), 2)
-  end
-  return made
-end
-
----@param self clengine.raycast.Grid
-local function refuse(self)
-  local device, dims, side = self.context.device, self.dims, 2
-  while side < layout.MAX_AXIS and not plan(grid_dims(dims, side), self.voxel, device) do
-    side = side + 1
-  end
-  local cause = (self.count > layout.MAX_VOXELS or math.max(table.unpack(dims)) > layout.MAX_AXIS)
-      and ("passes the limits of %d voxels and %d along an axis"):format(layout.MAX_VOXELS, layout.MAX_AXIS)
-    or ("takes %d bytes, and the device has %d, of which one allocation may take %d"):format(
-      self.count * cl.sizeof(self.voxel),
-      device.global_memory,
-      device.max_allocation
-    )
-  local advice = options.mention("downsample", side)
-  errors.raise("a volume of %s %s; try %s", table.concat(dims, "x"), cause, advice)
 end
 
 --- Doubles a slab's rows or columns where it has only one.
@@ -178,11 +136,11 @@ end
 ---@param volume clengine.Volume|clengine.VolumeStream
 ---@return clengine.raycast.Grid
 function Grid.upload(context, volume)
-  local dims, voxel = grid_dims(volume.dims, 1), tostring(volume.voxels and volume.voxels.type or volume.type)
-  local self = setmetatable({ context = context, voxel = voxel, dims = dims }, Grid)
-  self.count = dims[1] * dims[2] * dims[3]
-  local cut = plan(dims, voxel, context.device)
-  if not cut then refuse(self) end ---@cast cut -nil
+  local voxel = tostring(volume.voxels and volume.voxels.type or volume.type)
+  local cut = fit.plan(volume.dims, voxel, context.device)
+  local dims = cut.dims
+  local self =
+    setmetatable({ context = context, voxel = voxel, dims = dims, count = dims[1] * dims[2] * dims[3] }, Grid)
   self.voxels = Store.new(context, voxel, cut)
   upload(self, volume)
   measure(self, volume --[[@as clengine.Volume]])
@@ -279,6 +237,7 @@ function Grid:find_range(program)
     min, max, finite = math.min(min, found.min), math.max(max, found.max), finite + found.count
   end)
   self.min, self.max, self.is_finite = finite > 0 and min or 0, finite > 0 and max or 0, finite == self.count
+  self.has_values = finite > 0
 end
 
 --- A large buffer's histogram counts a sample. Parts differ in size, so each one's is weighted.

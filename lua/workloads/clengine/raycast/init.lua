@@ -2,6 +2,7 @@
 local Renderer = require "clengine.raycast.renderer"
 local cl = require "clengine"
 local errors = require "clengine.errors"
+local figure = require "clengine.figure"
 local layout = require "clengine.raycast.layout"
 local panels = require "clengine.raycast.panels"
 local phantom = require "clengine.raycast.phantom"
@@ -45,7 +46,7 @@ function raycast.is_jpeg(path)
   return path:lower():find "%.jpe?g$" ~= nil
 end
 
---- Writes a picture as a PNG file, or as a JPEG file if the name says so.
+--- Writes a picture as a PNG file, or as JPEG, SVG or PDF if the name says so.
 ---@param picture clengine.raycast.Picture
 ---@param path string
 ---@param options { quality: integer? }? for JPEG, from 1 to 100
@@ -61,6 +62,13 @@ function raycast.save(picture, path, options)
     errors.raise "raycast.save: the picture is gone; save it before the renderer draws again or closes"
   end
   local quality = errors.check_options("raycast.save", options, { "quality" }).quality
+  if figure.format_of(path) == "svg" or figure.format_of(path) == "pdf" then
+    local shape, size = { width = picture.width, height = picture.height }, { picture.width, picture.height }
+    local page <close> =
+      figure.new { panels = { shape }, size = size, background = "transparent", annotation = false }
+    page:draw(1, picture)
+    return page:save(path)
+  end
   if not raycast.is_jpeg(path) then
     return cl.write_png(path, picture.pixels, picture.width, picture.height)
   end

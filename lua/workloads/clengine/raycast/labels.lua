@@ -4,6 +4,7 @@ local Store = require "clengine.raycast.store"
 local cl = require "clengine"
 local errors = require "clengine.errors"
 local geometry = require "clengine.geometry"
+local hull = require "clengine.raycast.hull"
 local layout = require "clengine.raycast.layout"
 local options = require "clengine.options"
 local shapes = require "clengine.shapes"
@@ -86,7 +87,11 @@ local function resample(self, segmentation, placed)
     end
   end)
   local found <close> = has_label:read()
-  self.warnings = found[1] == 0 and { "no label lies within the scan; are both in the same space?" } or {}
+  self.warnings = found[1] == 0 and { "no label lies within the scan; are both in the same space?" }
+    or not flags:tostring():find "\1" and {
+      "no label is left to show: those that were picked are hidden, or have no voxels",
+    }
+    or {}
 end
 
 --- Finds the voxels on surfaces, and gives each a normal.
@@ -177,9 +182,28 @@ function Labels:paint(described)
   self.colours:write(all):close()
 end
 
+---@param number integer? one label; by default all that are shown
 ---@return clengine.raycast.Searched
-function Labels:searched()
-  return { program = self.program, voxels = self.voxels, bands = EVERY_LABEL, map = self.map }
+function Labels:searched(number)
+  local label = number and Segmentation.fold(number)
+  local bands = label and { label - 0.5, label + 0.5, EVERY_LABEL[3], EVERY_LABEL[4] } or EVERY_LABEL
+  return { program = self.program, voxels = self.voxels, bands = bands, map = self.map }
+end
+
+--- The middle of those that are shown, or of the first whose middle lies in one.
+---@return clengine.Vector?
+function Labels:middle()
+  local function middle_of(number)
+    local points = hull.extremes(self.grid, self:searched(number))
+    return points[1] and geometry.middle(points)
+  end
+  local of_all = middle_of()
+  if not of_all or self:at(of_all) then return of_all end
+  for _, label in ipairs(self.described) do
+    local middle = not label.is_hidden and middle_of(label.number)
+    if middle and self:at(middle) then return middle end
+  end
+  return of_all
 end
 
 ---@return clengine.raycast.Caster

@@ -19,7 +19,7 @@ layout.LIGHTINGS = { UNLIT = 0, AT_EYE = 1, PLACED = 2, SOFT = 3 }
 layout.SAMPLINGS = { TRILINEAR = 0, NEAREST = 1, CUBIC = 2 }
 layout.BLURS = 4
 layout.CONES, layout.CONE_TAPS = 40, 7
-layout.LATTICE_PADDING = 64 -- the longest tap and a vector, before the planes and after them
+layout.LATTICE_PADDING = 64 -- the longest tap and a vector, around each plane
 
 layout.Grid = cl.struct("Grid", {
   { "size", "int3" },

@@ -68,10 +68,8 @@ end
 function Light.new(grid, options, points, casters)
   local context, lattice = grid.context, lattice_around(grid, points)
   local size = lattice.size
-  local planes = context:buffer(
-    "uchar",
-    (layout.BLURS + SKY_PLANES) * size[1] * size[2] * size[3] + 2 * layout.LATTICE_PADDING
-  )
+  local plane_bytes = size[1] * size[2] * size[3] + layout.LATTICE_PADDING
+  local planes = context:buffer("uchar", (layout.BLURS + SKY_PLANES) * plane_bytes + layout.LATTICE_PADDING)
   local described <close> = context:buffer(layout.Lattice, { lattice })
   local region <close> = context:buffer(layout.Region, { frame.region(options, grid) })
   for _, caster in ipairs { table.unpack(casters, casters[1].is_clear and 2 or 1) } do

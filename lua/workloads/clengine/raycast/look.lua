@@ -39,7 +39,7 @@ local function diverges(options, scan)
   if not colours.diverges(options.colour_map) then return false end
   local survey = scan:survey()
   local min, max = scan.grid:range()
-  return min < 0 and max > 0 and not survey.is_ct
+  return options.preset == "signed" or min < 0 and max > 0 and not survey.is_ct
 end
 
 --- The window for values that are read from zero: those of a diverging map, or of an emission scan.
@@ -156,13 +156,6 @@ function look.choose(options, scan)
   end
   if options.ranges then chosen.knots = transfer.restrict(chosen.knots, options.ranges) end
   return chosen
-end
-
---- A look's colours without their opacity, for a colour bar.
----@param chosen clengine.raycast.Look
----@return clengine.raycast.Knots
-function look.colours(chosen)
-  return transfer.combine(chosen.knots, { { chosen.knots[1][1], 0, 0, 0, 1 } })
 end
 
 --- Solid for the values that a viewer would notice, which are those to frame.

@@ -53,7 +53,7 @@ local volumes = require "clengine.volume"
 ---@field transfer number[][]|string|false|nil knots, or a file of them
 ---@field window number[]|false|nil centre and width
 ---@field ranges number[][]|false|nil one or two of { low, high } or { low, high, red, green, blue }
----@field clip number[]|false|nil two opposite corners
+---@field clip number[]|false|nil two opposite corners, which may also be given as two lists
 ---@field cut boolean?
 ---@field shading boolean?
 ---@field ambient number?
@@ -155,6 +155,14 @@ local window = options.like(list(level, 2), {
   end,
 })
 
+local six, two_places = list(coordinate, 6), list(place, 2)
+local box = options.like(six, {
+  accept = function(value)
+    local corners = two_places.accept(value)
+    return corners and table.move(corners[2], 1, 3, 4, corners[1]) or six.accept(value)
+  end,
+})
+
 local plane = options.like(list(coordinate, 6), {
   form = "X,Y,Z,NX,NY,NZ",
   expected = "a point in mm and a normal that is not zero",
@@ -163,9 +171,20 @@ local plane = options.like(list(coordinate, 6), {
   end,
 })
 
+local table_colour = options.like(list(level, 4), {
+  where = function(values)
+    return options.integer(1).accept(values[1]) and colour.accept { table.unpack(values, 2) }
+  end,
+})
+
 local table_of_labels = options.kind("a table with names or colours, or a file's name", function(value)
   if type(value) == "string" then return (label_table.read(value)) end
   if type(value) ~= "table" or type(value.names or value.colours) ~= "table" then return nil end
+  if
+    type(value.names or {}) ~= "table" or not list(table_colour, 0, math.huge).accept(value.colours or {})
+  then
+    return nil
+  end
   for label, name in pairs(value.names or {}) do
     if math.type(label) ~= "integer" or type(name) ~= "string" then return nil end
   end
@@ -258,14 +277,14 @@ local declared = options.declare {
     help = "The values that the preset spans, and a slice's greys. By default, chosen from the histogram." },
   { "ranges", list(range, 1, 2), each = "range", form = "LOW,HIGH[,R,G,B]",
     help = "Show only these values, in this colour (0 to 1). Up to twice." },
-  { "clip", list(coordinate, 6), form = "X,Y,Z,X,Y,Z", expected = "two corners in mm",
+  { "clip", box, form = "X,Y,Z,X,Y,Z", expected = "two corners in mm",
     help = "Keep only the box between two corners." },
   { "cut", options.boolean, default = false, help = "Remove the clip box instead." },
   { "plane", plane, help = "Cut away the side that the normal points to." },
   { "overlays", list(overlay, 1, MAX_OVERLAYS), expected = ("a list of up to %d overlays"):format(MAX_OVERLAYS) },
 
   "Figure",
-  { "panels", list(panel, 1, MAX_PANELS), expected = ("a list of up to %d panels"):format(MAX_PANELS), read = cells,
+  { "panels", list(panel, 1, MAX_PANELS), expected = ("a list of 1 to %d panels"):format(MAX_PANELS), read = cells,
     help = "Side by side: 3d, a side such as left, a slice x=MM, y=MM or z=MM, ortho, mosaic or plane." },
   { "at", place, help = "Where ortho's slices meet. By default, the overlay's peak or the subject's centre." },
   { "slice_window", window, help = "The slices' greys, apart from the 3-D views' window." },

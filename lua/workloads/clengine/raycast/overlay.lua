@@ -5,6 +5,7 @@ local frame = require "clengine.raycast.frame"
 local geometry = require "clengine.geometry"
 local hull = require "clengine.raycast.hull"
 local layout = require "clengine.raycast.layout"
+local outliers = require "clengine.raycast.outliers"
 local palette = require "clengine.raycast.palette"
 local transfer = require "clengine.raycast.transfer"
 
@@ -98,14 +99,16 @@ end
 ---@param volume clengine.Volume
 ---@return clengine.raycast.Overlay
 function Overlay.new(context, programs, volume)
-  return setmetatable({ layer = Layer.new(context, programs, volume) }, Overlay)
+  local layer = Layer.new(context, programs, volume)
+  layer:preparer()
+  outliers.make_zero(layer.grid, programs)
+  return setmetatable({ layer = layer }, Overlay)
 end
 
 ---@param options clengine.raycast.OverlayOptions
 ---@param position integer among the overlays
 function Overlay:set(options, position)
   if options == self.options then return end
-  self.layer:preparer()
   self.options, self.range = options, options.range or default_range(self.layer:magnitudes())
   local min, max = self.layer.grid:range()
   local above, below = choose_maps(self, position)
@@ -152,9 +155,7 @@ end
 function Overlay:peak(low, high)
   local grid, box = self.layer.grid, { clip = { low[1], low[2], low[3], table.unpack(high) } }
   local function beyond(level)
-    local knots =
-      { { -level, 0, 0, 0, 1 }, { -level, 0, 0, 0, 0 }, { level, 0, 0, 0, 0 }, { level, 0, 0, 0, 1 } }
-    return hull.extremes(grid, searched(self, palette.bands(knots, grid)), box)
+    return hull.extremes(grid, searched(self, palette.bands(transfer.beyond(level), grid)), box)
   end
   local min, max = grid:range()
   local level, missed = math.max(-min, max), nil

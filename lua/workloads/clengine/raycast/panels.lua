@@ -4,6 +4,7 @@ local geometry = require "clengine.geometry"
 local look = require "clengine.raycast.look"
 local settings = require "clengine.raycast.settings"
 local slices = require "clengine.raycast.slices"
+local transfer = require "clengine.raycast.transfer"
 
 local panels = {}
 
@@ -141,9 +142,9 @@ local function colour_bars(scene, options, has_slices)
   local bars, overlays = {}, scene:overlays(options)
   if has_slices and (options.colour_map or #overlays == 0) and not options.labels then
     local knots = slices.knots(scene.scan, options)
-    bars[1] = knots and { knots = knots, label = scene.scan:survey().is_ct and "HU" or nil }
+    bars[1] = knots and { knots = transfer.opaque(knots), label = scene.scan:survey().is_ct and "HU" or nil }
   elseif not has_slices and (options.colour_map or look.projects(options)) then
-    bars[1] = { knots = look.colours(scene:look(options)) }
+    bars[1] = { knots = transfer.opaque(scene:look(options).knots) }
   end
   for _, overlay in ipairs(overlays) do
     table.insert(bars, { knots = overlay.knots, label = overlay.options.name })

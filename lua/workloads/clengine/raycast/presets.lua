@@ -161,7 +161,10 @@ presets.BY_NAME = {
     window = { 0, 2 },
     fit = function(scan)
       local magnitudes = scan:magnitudes()
-      return { 0, 2 * math.max(magnitudes:quantile(0.997), magnitudes.bin_width) }
+      local high, least = magnitudes:quantile(0.997), magnitudes:quantile(0)
+      -- A map that is thresholded already must be solid from there on.
+      if least > high / 5 then high = math.min(high, 2.2 * least) end
+      return { 0, 2 * math.max(high, magnitudes.bin_width) }
     end,
     knots = {
       { -1, 0.23, 0.3, 0.75, SOLID },

@@ -4,19 +4,17 @@ local Programs = require "clengine.raycast.programs"
 local Scene = require "clengine.raycast.scene"
 local Tracer = require "clengine.raycast.tracer"
 local camera = require "clengine.raycast.camera"
+local choices = require "clengine.raycast.choices"
 local cl = require "clengine"
 local class = require "clengine.class"
 local defaults = require "clengine.raycast.defaults"
 local distributed = require "clengine.raycast.distributed"
 local errors = require "clengine.errors"
-local exposure = require "clengine.raycast.exposure"
 local finish = require "clengine.raycast.finish"
-local frame = require "clengine.raycast.frame"
 local framing = require "clengine.raycast.framing"
 local options_of = require "clengine.raycast.options"
 local panels = require "clengine.raycast.panels"
 local presets = require "clengine.raycast.presets"
-local sampling = require "clengine.raycast.sampling"
 local settings = require "clengine.raycast.settings"
 local slices = require "clengine.raycast.slices"
 
@@ -36,7 +34,7 @@ local BURST_TILE, BURST_SECONDS, MOST_IN_BURST = 64, 0.02, 8
 local Renderer = class.new "renderer"
 
 --- A slice has a Placing's fields too.
----@class clengine.raycast.Picture: clengine.raycast.Placing
+---@class clengine.raycast.Picture: clengine.raycast.Placing, clengine.FigurePicture
 ---@field pixels clengine.Array uchar4, top row first; valid until the renderer's next frame
 ---@field width integer
 ---@field height integer
@@ -132,39 +130,7 @@ end
 ---@return clengine.raycast.Options
 function Renderer:resolve()
   class.check(Renderer, self, "resolve")
-  local scene = self.scene
-  local options = defaults.fill(self.options, scene.scan)
-  if exposure.is_needed(options) then
-    options.window = scene.cache:get("exposure", sampling.inputs(options), function()
-      return exposure.measure(options, scene, trial_of(self))
-    end)
-  end
-  return options
-end
-
---- The same with the camera's target and distance.
----@param self clengine.raycast.Renderer
----@return clengine.raycast.Options
-local function resolve_camera(self)
-  local options = self:resolve()
-  local points = framing.is_free(options) and self.scene:hull(options)
-  local framed = points
-    and points[1]
-    and framing.of_points(options, points, defaults.least_share(self.options))
-  return settings.with(options, framed or framing.of_box(options, self.scene.grid))
-end
-
----@param self clengine.raycast.Renderer
----@param options clengine.raycast.Options
----@return clengine.raycast.Sampling
-local function provide_sampling(self, options)
-  local given = settings.given(self.options, "step")
-  if given then return { step = given, seek_steps = 1 } end
-  if not frame.allows(self.scene.grid, sampling.CONVERGED.step) then return sampling.USUAL end
-  local is_close = framing.is_free(self.options)
-  return self.scene.cache:get("sampling", settings.with(sampling.inputs(options), { is_close }), function()
-    return sampling.choose(options, trial_of(self), is_close)
-  end)
+  return choices.look(self.options, self.scene, trial_of(self))
 end
 
 --- Does all that comes before a frame's first launch.
@@ -175,8 +141,8 @@ end
 local function begin_frame(self, changes)
   if changes then self:set(changes) end
   if self.pixels then self.pixels:close() end
-  local options = resolve_camera(self)
-  local sampled = provide_sampling(self, options)
+  local options = choices.camera(self.options, self.scene, self:resolve())
+  local sampled = choices.sampling(self.options, self.scene, options, trial_of(self))
   local tracer, chosen = aim(self, options, sampled, "rays"), self.scene:look(options)
   if not settings.given(self.options, "step") then settings.note_chosen_step(self.options, sampled.step) end
   self.preset, self.warnings, self.step = chosen.preset, self.scene:warnings(options), sampled.step
@@ -334,19 +300,7 @@ end
 ---@return clengine.raycast.Options
 function Renderer:choices()
   class.check(Renderer, self, "choices")
-  local scene, options = self.scene, resolve_camera(self)
-  local chosen = settings.with(options, { step = provide_sampling(self, options).step })
-  chosen.preset, chosen.window = scene:look(options).preset, scene:look(options).window
-  chosen.overlays = options.overlays and {}
-  for position, overlay in ipairs(scene:overlays(options)) do
-    chosen.overlays[position] = settings.with(overlay.options, { range = overlay.range })
-  end
-  if options.panels then
-    chosen.slice_window = slices.window(scene.scan, defaults.fill(self.options, scene.scan))
-    chosen.at, chosen.size =
-      options.at or slices.focus(scene, options), settings.given(self.options, "size") or nil
-  end
-  return chosen
+  return choices.all(self.options, self.scene, trial_of(self))
 end
 
 --- Whether the next frame must first build a program, which can take seconds.
@@ -360,7 +314,7 @@ end
 ---@return clengine.raycast.Camera
 function Renderer:camera()
   class.check_receiver(Renderer, self, "camera")
-  if not self.closed then return camera.place(resolve_camera(self)) end
+  if not self.closed then return camera.place(choices.camera(self.options, self.scene, self:resolve())) end
   return camera.place(settings.with(self.options, framing.of_box(self.options, self.scene.grid)))
 end
 

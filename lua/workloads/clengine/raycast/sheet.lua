@@ -23,7 +23,7 @@ local sheet = {}
 ---@class clengine.raycast.Sheet: clengine.Page
 ---@field cells clengine.raycast.Cell[]
 
-local MAX_SCANS = 1000
+local MAX_SCANS, MAX_DEPTH = 1000, 8
 --- Pixels across a cell's panel: as many as there is room for, within these.
 local LEAST_PANEL, MOST_PANEL, WANTED_PIXELS = 128, 320, 4e6
 --- The panels that each word makes, across and down. Their captions and bars take a little more height.
@@ -35,18 +35,25 @@ local OWN = options.declare {
   { "on_cell", options.of_type "function" },
 }
 
---- The paths without the folders that they all share.
+--- The ends of the paths, as short as still tells them apart. DICOM writes a person's name with a ^, and folders
+--- are often named so: such a path gives way to its place in the list.
 ---@param paths string[]
 ---@return string[]
 local function captions_of(paths)
-  local shared, captions = paths[1]:gsub("/+$", ""):match "^(.*/)" or "", {}
-  for _, path in ipairs(paths) do
-    while path:gsub("/+$", ""):sub(1, #shared) ~= shared do
-      shared = shared:match "^(.*/)." or ""
+  local captions = {}
+  for depth = 1, MAX_DEPTH do
+    local owners, are_apart = {}, true
+    for index, path in ipairs(paths) do
+      local parts = {}
+      for part in path:gmatch "[^/]+" do
+        parts[#parts + 1] = part
+      end
+      local caption = table.concat(parts, "/", math.max(#parts - depth + 1, 1))
+      owners[caption] = owners[caption] or path
+      captions[index] = caption:find("^", 1, true) and ("scan %d"):format(index) or caption
+      are_apart = are_apart and owners[caption] == path
     end
-  end
-  for index, path in ipairs(paths) do
-    captions[index] = path:gsub("/+$", ""):sub(#shared + 1)
+    if are_apart then break end
   end
   return captions
 end
@@ -97,12 +104,7 @@ end
 function sheet.draw(context, paths, drawing, own)
   local call, listed = "raycast.sheet", options.list(options.of_type "string", 1, MAX_SCANS)
   errors.expect(cl.kind(context) == "context", call, "a context", context)
-  errors.expect(
-    listed.accept(paths),
-    call,
-    ("a list of 1 to %d files"):format(MAX_SCANS),
-    type(paths) == "table" and #paths or paths
-  )
+  errors.expect(listed.accept(paths), call, ("a list of 1 to %d files"):format(MAX_SCANS), paths)
   own, drawing = OWN:check(call, own), settings.merge(drawing)
   drawing = settings.merge({ panels = drawing.panels or { "ortho" } }, drawing)
   local page, captions, renderer = lay_out(#paths, drawing), captions_of(paths), nil
@@ -114,6 +116,7 @@ function sheet.draw(context, paths, drawing, own)
 
   local function draw_cell(index)
     local volume, box = own.read(paths[index]), page.boxes[index]
+    errors.expect(type(volume) == "table", call .. ": read", "a volume", volume)
     local _ <close> = volume.voxels
     if renderer then renderer:replace(volume) end
     renderer = renderer or Renderer.new(context, volume, drawing)

@@ -1,6 +1,5 @@
 --- Slices: the scan's values in a plane of the patient's space, under its overlays and its labels' outlines.
 local checks = require "clengine.raycast.checks"
-local cl = require "clengine"
 local colours = require "clengine.colours"
 local errors = require "clengine.errors"
 local geometry = require "clengine.geometry"
@@ -35,7 +34,6 @@ local UPRIGHT = {
   { { 1, 0, 0 }, { 0, -1, 0 } },
 }
 local SOFT_TISSUE = { 40, 400 }
-local UNIT = { 0.5, 1 }
 --- The share of its opacity with which a label tints a scan; and the pixels of a picture for each one of an outline.
 local TINT, PIXELS_PER_LINE = 0.3, 300
 
@@ -97,19 +95,20 @@ function slices.window(scan, options)
   return usual or transfer.between(survey:span(survey:quantile(0.02, -math.huge), 0.997))
 end
 
---- The scan's colours on a slice. An atlas has none but its labels'.
+--- The scan's colours on a slice. An atlas has none but its labels', and a statistic's zeros are background.
 ---@param scan clengine.raycast.Layer
 ---@param options clengine.raycast.Options
 ---@return clengine.raycast.Knots?
 function slices.knots(scan, options)
   if options.preset == "atlas" then return nil end
   local window, given = slices.window(scan, options), options.colour_map or "grey"
-  return scan.cache:get("slice knots", { window[1], window[2], given }, function()
-    local map = colours.map(given) or given --[[@as clengine.raycast.Knots]]
-    return transfer.combine(
-      transfer.stretch(map, transfer.extent(map), window),
-      transfer.stretch(assert(colours.map "grey"), UNIT, window)
-    )
+  local hides_zero = options.preset == "signed"
+  return scan.cache:get("slice knots", { window[1], window[2], given, hides_zero }, function()
+    local map, least =
+      colours.map(given) or given, --[[@as clengine.raycast.Knots]]
+      1e-6 * window[2]
+    local opacities = hides_zero and transfer.beyond(least) or { { window[1], 0, 0, 0, 1 } }
+    return transfer.combine(transfer.stretch(map, transfer.extent(map), window), opacities)
   end)
 end
 
@@ -137,9 +136,9 @@ function slices.focus(scene, options)
   local overlay, grid = scene:overlays(options)[1], scene.grid
   local labels = options.show_labels and scene:labels(options)
   return scene.scan.cache:get("focus", { overlay and overlay.knots, labels }, function()
-    local peak = overlay and overlay:peak(grid:bounds())
-    local picked = not peak and labels and hull.extremes(grid, labels:searched())
-    return peak or geometry.middle(picked and picked[1] and picked or slices.subject(scene))
+    return overlay and overlay:peak(grid:bounds())
+      or labels and labels:middle()
+      or geometry.middle(slices.subject(scene))
   end)
 end
 
@@ -174,7 +173,7 @@ function slices.draw(scene, options, section, picture, size)
     shapes.by_rows(kernel, size, table.unpack(arguments))
   end
 
-  picture:fill(cl.value("uchar4", { 0, 0, 0, 0 })):close()
+  picture:fill(0):close()
   local knots, labels = slices.knots(scan, options), scene:labels(options)
   if knots then blend(scan, scan:paint("slices", knots, 1)) end
   for _, overlay in ipairs(scene:overlays(options)) do

@@ -6,12 +6,13 @@ local subject = {}
 
 ---@alias clengine.raycast.Subject "ct"|"atlas"|"statistic"|"emission"|"angiogram"|"brain"|"body"|"material"
 
---- Shares of the voxels that are not zero, but for the first.
+--- Shares of the voxels that are not zero, but for the first and the last.
 ---@class clengine.raycast.Grain
 ---@field filled number their share of all voxels
 ---@field flat number that equal a neighbour along every axis
 ---@field rim number that lie beside a zero
 ---@field odd number that are negative or fractions
+---@field turns number no share: the peaks and pits in an unbroken run of them along x
 
 local ROWS_A_SIDE = 48
 local BODY_MODALITIES = { CT = true, MR = true, US = true }
@@ -23,12 +24,12 @@ local function measure_grain(layer)
   local grid = layer.grid
   local rows = { math.min(grid.dims[2], ROWS_A_SIDE), math.min(grid.dims[3], ROWS_A_SIDE) }
   local kernel <close> = layer:preparer():kernel "measure_grain"
-  local counts <close> = grid.context:buffer("int4", rows[1] * rows[2])
+  local counts <close> = grid.context:buffer("int8", rows[1] * rows[2])
   local slope, intercept = cl.value("float", grid.slope), cl.value("float", grid.intercept)
   local arguments = grid.voxels:append_to { grid.description, slope, intercept, counts }
   kernel:launch(shapes.exact(grid.context.device, rows), table.unpack(arguments))
   local found <close> = counts:read()
-  local sums = { 0, 0, 0, 0 }
+  local sums = { 0, 0, 0, 0, 0, 0, 0, 0 }
   for row = 1, #found do
     for field, count in ipairs(found[row]) do
       sums[field] = sums[field] + count
@@ -40,6 +41,7 @@ local function measure_grain(layer)
     flat = sums[2] / filled,
     rim = sums[3] / filled,
     odd = sums[4] / filled,
+    turns = sums[6] / math.max(sums[5], 1),
   }
 end
 
@@ -58,6 +60,19 @@ local function is_atlas(layer, grain)
   return levels >= 8 or levels >= 2 and magnitudes:quantile(0) <= 20
 end
 
+--- Patches of fractions that start well above zero, and most of which stay near there.
+---@param magnitudes clengine.raycast.Magnitudes
+---@param grain clengine.raycast.Grain
+---@return boolean
+local function is_thresholded(magnitudes, grain)
+  local least, peak = magnitudes:quantile(0), magnitudes.peak
+  return grain.filled < 0.15
+    and grain.odd > 0.9
+    and grain.flat < 0.4
+    and least > peak / 8
+    and magnitudes:quantile(0.5) < least + (peak - least) / 3
+end
+
 --- Two tails, from a peak at zero or from a threshold. An object in noise has both signs too, but much of it lies
 --- beyond the noise.
 ---@param layer clengine.raycast.Layer
@@ -65,8 +80,10 @@ end
 ---@return boolean
 local function is_statistic(layer, grain)
   local min, max = layer.grid:range()
-  if min >= 0 or max <= 0 then return false end
   local magnitudes, shorter = layer:magnitudes(), math.min(-min, max)
+  if shorter <= 0 then
+    return is_thresholded(magnitudes, grain) or min < 0 and grain.filled < 0.5 and grain.odd > 0.9
+  end
   local median, are_alike = magnitudes:quantile(0.5), shorter > magnitudes.peak / 3
   if math.min(magnitudes.negative_share, 1 - magnitudes.negative_share) < 0.02 then return false end
   if are_alike and grain.filled < 0.25 then return true end
@@ -85,9 +102,9 @@ function subject.recognise(layer)
   if is_atlas(layer, grain) then return "atlas" end
   if is_statistic(layer, grain) then return "statistic" end
 
-  -- A body is measured, and so is noisy, and has a body's size.
-  local may_be_body = grain.flat < 0.4 and grid.radius > 25 and grid.radius < 1500
-  if not may_be_body then return BODY_MODALITIES[grid.modality] and "body" or "material" end
+  if grid.radius < 25 or grid.radius > 1500 or grain.flat > 0.4 then
+    return BODY_MODALITIES[grid.modality] and "body" or "material"
+  end
   if grain.filled < 0.05 and grain.rim > 0.35 then return "angiogram" end
   local magnitudes = layer:magnitudes()
   local median = magnitudes:quantile(0.5)
@@ -101,8 +118,8 @@ function subject.recognise(layer)
   if is_from_zero and grid.finest_spacing < 0.9 and relative(0.9995) > 3.5 and relative(0.97) < 2 then
     return "angiogram"
   end
-  -- Tissues differ, where a made thing is mostly one material.
-  local is_varied = true
+  -- Tissues differ and are measured with noise, where a made thing is mostly one material, and a formula is smooth.
+  local is_varied = grain.turns > 2.5
   for tenths = 1, 6 do
     is_varied = is_varied and relative(tenths / 10 + 0.3) > 1.11 * relative(tenths / 10)
   end

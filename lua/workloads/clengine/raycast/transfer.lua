@@ -133,6 +133,13 @@ function transfer.combine(colours, opacities)
   return combined
 end
 
+--- A function's colours without its opacity, as for a colour bar.
+---@param knots clengine.raycast.Knots
+---@return clengine.raycast.Knots
+function transfer.opaque(knots)
+  return transfer.combine(knots, { { knots[1][1], 0, 0, 0, SOLID } })
+end
+
 --- Clear below a value and solid from it on, in the colour that a function has there.
 ---@param knots clengine.raycast.Knots
 ---@param value number
@@ -140,6 +147,18 @@ end
 function transfer.solid_from(knots, value)
   local red, green, blue = table.unpack(knot_at(knots, value, 1), 2)
   return { { value, red, green, blue, 0 }, { value, red, green, blue, SOLID } }
+end
+
+--- Solid from a magnitude on, to both sides of zero.
+---@param level number
+---@return clengine.raycast.Knots
+function transfer.beyond(level)
+  return {
+    { -level, 0, 0, 0, SOLID },
+    { -level, 0, 0, 0, 0 },
+    { level, 0, 0, 0, 0 },
+    { level, 0, 0, 0, SOLID },
+  }
 end
 
 --- The ranges in order of value, each with its colour. Where they overlap, the first keeps the values.
