@@ -106,7 +106,7 @@ function slices.knots(scan, options)
   return scan.cache:get("slice knots", { window[1], window[2], given, hides_zero }, function()
     local map, least =
       colours.map(given) or given, --[[@as clengine.raycast.Knots]]
-      1e-6 * window[2]
+      1e-30
     local opacities = hides_zero and transfer.beyond(least) or { { window[1], 0, 0, 0, 1 } }
     return transfer.combine(transfer.stretch(map, transfer.extent(map), window), opacities)
   end)
