@@ -71,6 +71,7 @@ local function assemble(voxels, slabs, volume, original_dims, side)
     modality = volume.modality,
   }
   smaller.label_colours, smaller.label_names = volume.label_colours, volume.label_names
+  smaller.unit = volume.unit
   return smaller
 end
 

@@ -15,6 +15,7 @@ local grid = {}
 ---@field intercept number
 ---@field warnings string[]
 ---@field modality string? such as "CT", if the file says
+---@field unit string? only for what is no patient: "mm", "µm", "Å" or "px", in which its sizes are shown
 ---@field label_colours number[][]? each a label, red, green and blue, if the file says
 ---@field label_names table<integer, string>? by label, if the file says
 

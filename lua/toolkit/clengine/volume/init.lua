@@ -58,6 +58,15 @@ local SPARE_BYTES = 1 << 12
 local function open(call, path, options)
   errors.expect(type(path) == "string" and path:find "^%Z+$", call, "a file's name", path)
   options = load_options.check(call, options)
+  function options.fits(dims, element, channels)
+    local count, given =
+      downsample.count({ grid_dims = dims } --[[@as table]], options.downsample or 1), options.max_bytes
+    local bytes = count
+      * (grid.TYPES[element] and cl.sizeof(element) or 4)
+      * (options.channel and 1 or math.min(channels, 4))
+    local most = type(given) == "function" and given(false) or given or math.huge
+    return bytes <= most and count <= (options.max_voxels or math.huge)
+  end
   local series = formats.open(path, options)
   if (options.index or 1) > series.count then
     file.refuse(path, "there is no volume %d; it has %d", options.index, series.count)

@@ -15,6 +15,8 @@ local reading = {}
 ---@class clengine.LoadOptions
 ---@field index integer? which volume of a 4-D file, from 1
 ---@field series (integer|string)? of a DICOM folder: a place in its list, or a UID
+---@field level integer? of a pyramid, from 1 for the finest
+---@field fits (fun(dims: integer[], element: string, channels: integer): boolean)? for readers: whether a volume would pass the limits
 ---@field downsample integer? the side of the blocks of voxels to average
 ---@field max_bytes (integer|fun(is_streamed: boolean?): integer)? a larger volume is refused before it is read
 ---@field max_voxels integer? the same
@@ -48,6 +50,7 @@ reading.LOAD = options.declare {
     read = function(word) return math.tointeger(word:match "^%d+$") or word end,
     help = "Of a DICOM folder: its number in the list, or its UID." },
   { "index", count, help = "Which volume of a 4-D file, from 1." },
+  { "level", count, help = "Of a Zarr's resolutions, from 1 for the finest. By default, the finest that fits." },
   { "downsample", count, help = "Average blocks of N x N x N voxels, to fit in memory." },
   { "raw", options.of_type "table" },
   { "max_bytes", options.either(count, options.of_type "function") },

@@ -3,6 +3,7 @@ local affine = require "clengine.volume.affine"
 local cl = require "clengine"
 local file = require "clengine.volume.file"
 local grid = require "clengine.volume.grid"
+local mention = require("clengine.options").mention
 
 local series = {}
 
@@ -10,12 +11,20 @@ local series = {}
 ---@class clengine.VolumeSeries
 ---@field dims integer[] as stored, and at least three
 ---@field type string as stored, such as "int16"
----@field count integer how many volumes there are
+---@field count integer how many volumes there are: each channel of the first time, then of the second, and so on
+---@field channels clengine.Channel[]? if there are several, or the file says how to show its one
+---@field is_rgb boolean? whether they are red, green and blue
 ---@field grid_dims integer[] of each volume
 ---@field grid_type string the type of each volume's array
 ---@field each fun(first: integer, last: integer, visit: fun(volume: clengine.Volume), layers: integer?) reads some, in order; where the format allows, in slabs of so many slices, each with its volume's affine
 ---@field slab_type (fun(index: integer): string)? where slabs cost no more than the whole, and share a scale: their type
 ---@field survey (fun(add: fun(voxels: clengine.Array, slope: number, intercept: number)): table)? where `each` rearranges the voxels: gives them all as stored, and returns fields for a description
+
+--- What a file says of a channel.
+---@class clengine.Channel
+---@field name string?
+---@field colour number[]? red, green and blue from 0 to 1
+---@field range number[]? the values that are darkest and brightest
 
 --- How a file's voxels are arranged.
 ---@class clengine.VoxelLayout
@@ -29,6 +38,9 @@ local series = {}
 ---@field intercept number?
 ---@field warnings string[]
 ---@field modality string?
+---@field channels clengine.Channel[]? one for each; with several, they are the fourth of `dims`
+---@field is_rgb boolean?
+---@field unit ("mm"|"µm"|"Å"|"px")? only for what is no patient: the unit that its sizes are shown in. The affine is in mm
 ---@field labels (fun(index: integer): clengine.LabelTable?)? what the file says of a volume's labels
 
 --- A slab has at most this many voxels, unless one slice or block has more.
@@ -44,6 +56,13 @@ series.HOST_IS_BIG_ENDIAN = ("=I2"):pack(1) == "\0\1"
 ---@return string
 function series.unknown_orientation(assumed)
   return "the orientation is unknown, so left and right may be swapped; taking " .. assumed
+end
+
+--- The warning for a file that does not say how large its voxels are. The option `spacing` silences it.
+---@param assumed string such as "1 mm"
+---@return string
+function series.unknown_spacing(assumed)
+  return ("the spacing is unknown; taking %s, and %s sets it"):format(assumed, mention("spacing", "X,Y,Z"))
 end
 
 ---@param path string
@@ -106,6 +125,7 @@ function series.volume(layout, stored, index)
     warnings = layout.warnings,
     modality = layout.modality,
   }
+  volume.unit = layout.unit
   local labels = index and layout.labels and layout.labels(index)
   if labels then
     volume.label_names = next(labels.names) and labels.names
@@ -139,6 +159,8 @@ function series.new(layout)
     dims = dims,
     type = grid.TYPE_NAMES[layout.element] or layout.element,
     count = math.floor(bytes) // cl.sizeof(layout.element) // voxels,
+    channels = layout.channels,
+    is_rgb = layout.is_rgb,
     grid_dims = { table.unpack(dims, 1, 3) },
     grid_type = grid.TYPES[layout.element] and layout.element or "float",
   }
