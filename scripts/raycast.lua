@@ -2,6 +2,8 @@
 local cl = require "clengine"
 local cli = require "clengine.cli"
 local draw = require "clengine.raycast.draw"
+local geometry = require "clengine.geometry"
+local lengths = require "clengine.lengths"
 local ranks = require "clengine.ranks"
 local raycast = require "clengine.raycast"
 local raycast_flags = require "clengine.raycast.flags"
@@ -25,12 +27,17 @@ local function show_info(flags, reading)
   cli.warn(flags.volume, info.warnings)
   if flags.json then return cli.print_json(info) end
   cli.print("dims         %s, %s", table.concat(info.dims, " x "), info.type)
-  cli.print("spacing      %g x %g x %g mm", table.unpack(info.spacing))
-  cli.print("orientation  %s", info.orientation)
-  cli.print(
-    "bounds       %.5g,%.5g,%.5g to %.5g,%.5g,%.5g mm",
-    table.unpack(table.move(info.bounds[2], 1, 3, 4, { table.unpack(info.bounds[1]) }))
-  )
+  local unit = info.unit or "mm"
+  local function shown(vector)
+    return table.unpack(geometry.scale(vector, 1 / lengths.MM_PER_UNIT[unit]))
+  end
+  if info.channels > 1 then cli.print("channels     %d", info.channels) end
+  if info.levels then cli.print("level        %d of %d", info.level, info.levels) end
+  cli.print("spacing      %s %s", ("%g x %g x %g"):format(shown(info.spacing)), unit)
+  if not info.unit then cli.print("orientation  %s", info.orientation) end
+  local low, high =
+    ("%.5g,%.5g,%.5g"):format(shown(info.bounds[1])), ("%.5g,%.5g,%.5g"):format(shown(info.bounds[2]))
+  cli.print("bounds       %s to %s %s", low, high, unit)
   if info.modality then cli.print("modality     %s", info.modality) end
   cli.print(
     "values       %s",
@@ -68,7 +75,7 @@ local function render(flags, reading)
   local renderer <close> = raycast.new(context, volume, options)
   if volume ~= options.labels then
     cli.warn(flags.volume, volume.warnings)
-    if volume.voxels then volume.voxels:close() end -- the device has its copy
+    volumes.close(volume) -- the device has its copy
   end
   renderer:set(raycast_flags.for_slice(flags, volume))
   if flags.view then

@@ -1,3 +1,4 @@
 /* The kernels that lay one volume over a picture. */
 #include "overlay.cl"
 #include "slice.cl"
+#include "tint.cl"

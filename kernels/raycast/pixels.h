@@ -52,6 +52,13 @@ SIMD_INLINE uintv cover(uintv pixels, Vector colour, floatv opacity)
                      blend(level_of(pixels, 3), 1.0f, opacity));
 }
 
+/* Adds light to some pixels. */
+SIMD_INLINE uintv brighten(uintv pixels, Vector colour, floatv opacity)
+{
+    const Vector under = {level_of(pixels, 0), level_of(pixels, 1), level_of(pixels, 2)};
+    return to_pixels(advance(under, colour, 1.0f), blend(level_of(pixels, 3), 1.0f, opacity));
+}
+
 SIMD_INLINE void store_packet(global uint *picture, int2 size, int2 corner, uintv pixels)
 {
     const simd_words packet = {pixels};

@@ -133,8 +133,10 @@ kernel void render(global uchar4 *restrict picture, global uint *restrict depths
             tally = trace(SCENE, &labels, first, clear_depths[packet], &depth);
         const Vector colour = advance(tally.colour, spread(1.0f), tally.shine);
         const floatv alpha = 1 - tally.transmittance;
-        store_packet((global uint *)picture, frame->size, first,
-                     to_pixels(colour, alpha) | frame->least_alpha);
+        uintv pixels = to_pixels(colour, alpha);
+        if (IN_GENERAL(frame->adds))
+            pixels = brighten(load_packet((global const uint *)picture, frame->size, first), colour, alpha);
+        store_packet((global uint *)picture, frame->size, first, pixels | frame->least_alpha);
         if (IN_GENERAL(frame->keeps_depths))
             store_packet(depths, frame->size, first, to_depths(depth, longest_component(colour) / alpha));
         samples += tally.samples;

@@ -9,7 +9,7 @@
 /* Voxels. Rounding must not lose the volume's outermost slices. */
 #define SLACK 1e-3f
 
-/* Of the frame, only its sampling counts. */
+/* Of the frame, only its sampling counts, and whether it adds. */
 kernel void blend_slice(global uchar4 *restrict picture, constant Slice *slice, constant Frame *frame,
                         constant Grid *grid, constant Palette *palette, global const uchar *map,
                         global const float4 *colours STORE_PARAMETERS(voxels))
@@ -23,11 +23,13 @@ kernel void blend_slice(global uchar4 *restrict picture, constant Slice *slice, 
         const maskv is_inside = is_within(advance(rays.origin, rays.stride, columns), -SLACK,
                                           convert_float3(grid->size - 1) + SLACK);
         Vector colour;
-        const floatv opacity = classify(palette, colours, value_at(&scene, &rays, columns), &colour);
+        const floatv shown = classify(palette, colours, value_at(&scene, &rays, columns), &colour);
         simd_words pixels = {0};
         for (int lane = 0; lane < count; lane++)
             pixels.lanes[lane] = row[x + lane];
-        pixels.vector = cover(pixels.vector, colour, is_inside ? opacity : 0.0f);
+        const floatv opacity = is_inside ? shown : 0.0f;
+        pixels.vector = frame->adds ? brighten(pixels.vector, scale(colour, opacity), opacity)
+                                    : cover(pixels.vector, colour, opacity);
         for (int lane = 0; lane < count; lane++)
             row[x + lane] = pixels.lanes[lane];
     }

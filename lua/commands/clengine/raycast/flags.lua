@@ -128,6 +128,7 @@ local function read_other(path, index, index_flag)
   local volume = volumes.load(path, { index = index })
   options.spellings = spellings
   cli.warn(path, volume.warnings)
+  if volume.channels then cli.warn(path, { "it has several channels; taking the first" }) end
   return volume
 end
 
@@ -151,7 +152,7 @@ local function read_overlays(parsed)
     overlays[position] = cli.check_usage(OVERLAY.check, OVERLAY, "raycast", given)
   end
   for _, overlay in ipairs(overlays) do
-    local path = overlay.volume
+    local path = overlay.volume --[[@as string]]
     overlay.volume = read_other(path, overlay.index, "--overlay-index")
     -- A DICOM folder is often named after its patient.
     local stem = path:gsub("/+$", ""):match("[^/]*$"):gsub("%.gz$", ""):gsub("%.%a+$", "")
@@ -213,6 +214,9 @@ function flags.for_slice(parsed, volume)
   if #spanning ~= 2 then return nil end
   local nearest = geometry.main_axis(geometry.cross(spanning[1], spanning[2]))
   local has_camera = parsed.from or parsed.azimuth or parsed.elevation or parsed.eye
+  if volume.unit and nearest == 3 and not has_camera then
+    return { azimuth = 180, elevation = -90, mode = not flags.has_look(parsed) and "maximum" or nil }
+  end
   return {
     from = not has_camera and SLICE_SIDES[nearest] or nil,
     mode = not flags.has_look(parsed) and "maximum" or nil,

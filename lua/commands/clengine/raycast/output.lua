@@ -92,7 +92,7 @@ function output.paths(path, parsed, frames)
 end
 
 --- Each rank compresses its own frames.
----@param drawn clengine.raycast.Picture|clengine.Page
+---@param drawn any a picture, or a figure
 ---@param path string
 ---@param quality integer?
 ---@return clengine.raycast.Encoded

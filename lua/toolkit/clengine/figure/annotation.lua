@@ -1,4 +1,5 @@
 --- Draws what explains the pictures: the page's title, colour bars and legend, and each panel's notes.
+local lengths = require "clengine.lengths"
 local ticks = require "clengine.figure.ticks"
 
 local annotation = {}
@@ -9,7 +10,7 @@ local WHITE, NEAR_BLACK, MID_GREY = { 1, 1, 1 }, { 0.1, 0.1, 0.1 }, { 0.5, 0.5, 
 local RED, CROSSHAIR = { 0.92, 0.26, 0.24 }, { 0.25, 0.9, 0.75, 0.85 }
 local DARK_HALO, LIGHT_HALO = { 0, 0, 0, 0.7 }, { 1, 1, 1, 0.8 }
 local CAPITAL = 0.73 -- a capital letter's height, in ems
-local UNITS = { { "m", 1e3 }, { "cm", 10 }, { "mm", 1 }, { "µm", 1e-3 }, { "nm", 1e-6 } }
+local UNITS = { "m", "cm", "mm", "µm", "nm" }
 
 ---@param colour number[]
 ---@return number
@@ -229,12 +230,13 @@ local function draw_letters(canvas, box, letters, em, ink, halo)
   end
 end
 
-local function draw_scale_bar(canvas, box, narrowest, mm_per_pixel, em, ink, halo)
+local function draw_scale_bar(canvas, box, narrowest, notes, em, ink, halo)
+  local mm_per_pixel = notes.mm_per_pixel
   -- Panels of like widths get bars of one length.
   local mm, label = ticks.round_below(0.3 * max(narrowest, 0.6 * box.width) * mm_per_pixel), ""
-  for _, unit in ipairs(UNITS) do
-    label = ("%g %s"):format(mm / unit[2], unit[1])
-    if mm >= 0.999 * unit[2] then break end
+  for _, unit in ipairs(notes.unit and { notes.unit } or UNITS) do
+    label = ("%g %s"):format(mm / lengths.MM_PER_UNIT[unit], unit)
+    if mm >= 0.999 * lengths.MM_PER_UNIT[unit] then break end
   end
   local length, thickness, pad = floor(mm / mm_per_pixel + 0.5), max(2, floor(em / 6)), floor(0.6 * em)
   local width = max(length, canvas:measure(label, em))
@@ -266,7 +268,7 @@ function annotation.panel(canvas, box, notes, plan, picture, background)
   if notes.letters then draw_letters(canvas, box, notes.letters, em, ink, halo) end
   local has_room = not (notes.letters and notes.letters.bottom) or box.width >= 10 * em
   if notes.mm_per_pixel and has_room and box.height >= 3 * em then
-    draw_scale_bar(canvas, box, plan.narrowest, notes.mm_per_pixel, max(8, floor(0.8 * em)), ink, halo)
+    draw_scale_bar(canvas, box, plan.narrowest, notes, max(8, floor(0.8 * em)), ink, halo)
   end
 end
 

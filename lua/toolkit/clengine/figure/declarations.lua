@@ -78,6 +78,7 @@ return {
     { "caption", text },
     { "letters", letters },
     { "mm_per_pixel", options.number(1e-40, 1e40) },
+    { "unit", options.choice { "m", "cm", "mm", "µm", "nm", "Å" } },
     { "crosshair", options.list(options.number(-1e15, 1e15), 2) },
   },
   encoding = options.declare { { "quality", options.integer(1, 100) } },

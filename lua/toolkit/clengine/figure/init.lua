@@ -21,6 +21,7 @@ local TABLE_COLOURS, FIELD_SIDE, MAX_VALUE = 1021, 640, 1e300
 ---@field is_transparent boolean?
 
 ---@class clengine.FigureNotes
+---@field unit string? of the scale bar, in place of the one that fits
 ---@field caption string?
 ---@field letters { left: string?, right: string?, top: string?, bottom: string? }?
 ---@field mm_per_pixel number? for a pixel of the box

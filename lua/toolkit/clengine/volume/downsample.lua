@@ -71,7 +71,7 @@ local function assemble(voxels, slabs, volume, original_dims, side)
     modality = volume.modality,
   }
   smaller.label_colours, smaller.label_names = volume.label_colours, volume.label_names
-  smaller.unit = volume.unit
+  smaller.unit, smaller.channel = volume.unit, volume.channel
   return smaller
 end
 

@@ -10,6 +10,7 @@ local load_options = require "clengine.volume.options"
 local mention = require("clengine.options").mention
 local slab_layers = require("clengine.volume.series").slab_layers
 local statistics = require "clengine.volume.statistics"
+local views = require "clengine.volume.views"
 
 ---@class clengine.ListedSeries
 ---@field uid string?
@@ -25,6 +26,9 @@ local statistics = require "clengine.volume.statistics"
 ---@field volumes integer
 ---@field channels integer numbers in a voxel
 ---@field bounds number[][] the least and the greatest x, y and z of the voxel centres as loaded, in mm
+---@field unit string? for what is no patient
+---@field level integer? of a pyramid
+---@field levels integer?
 ---@field series clengine.ListedSeries[]? all that a DICOM file or folder has
 ---@field spacing number[]
 ---@field orientation string
@@ -40,6 +44,8 @@ local volume = {
   histogram = statistics.histogram,
   MAX_SAMPLE = statistics.MAX_SAMPLE,
 }
+
+local MAX_CHANNELS = 4
 
 --- A volume is described in parts of this size, which any device can hold.
 local PART_VOXELS = 1 << 24
@@ -63,14 +69,20 @@ local function open(call, path, options)
       downsample.count({ grid_dims = dims } --[[@as table]], options.downsample or 1), options.max_bytes
     local bytes = count
       * (grid.TYPES[element] and cl.sizeof(element) or 4)
-      * (options.channel and 1 or math.min(channels, 4))
+      * (options.channel and 1 or math.min(channels, MAX_CHANNELS))
     local most = type(given) == "function" and given(false) or given or math.huge
     return bytes <= most and count <= (options.max_voxels or math.huge)
   end
   local series = formats.open(path, options)
-  if (options.index or 1) > series.count then
-    file.refuse(path, "there is no volume %d; it has %d", options.index, series.count)
+  local channels = views.channel_count(series)
+  if (options.index or 1) > series.count // channels then
+    file.refuse(path, "there is no volume %d; it has %d", options.index, series.count // channels)
   end
+  if (options.channel or 1) > channels then
+    file.refuse(path, "there is no channel %d; it has %d", options.channel, channels)
+  end
+  if options.spacing then series = views.with_spacing(series, options.spacing) end
+  if options.channel then series = views.of_channel(series, options.channel) end
   return series, options
 end
 
@@ -84,7 +96,8 @@ local function check_fit(path, series, options, is_streamed)
     return type(given) == "function" and given(in_slabs) or given
   end
   local max_bytes = most_bytes(is_streamed)
-  local side, size = options.downsample or 1, cl.sizeof(series.grid_type)
+  local side, size =
+    options.downsample or 1, cl.sizeof(series.grid_type) * math.min(views.channel_count(series), MAX_CHANNELS)
   local count = downsample.count(series, side)
   local longest = math.max(table.unpack(series.grid_dims))
   local max_axis = options.max_axis or longest
@@ -106,9 +119,10 @@ end
 ---@param series clengine.VolumeSeries
 ---@param options clengine.LoadOptions
 local function note_others(warnings, series, options)
-  if options.index or series.count == 1 then return end
+  local count = series.count // views.channel_count(series)
+  if options.index or count == 1 then return end
   local notice = "there are %d volumes; taking the first, and %s picks another"
-  table.insert(warnings, notice:format(series.count, mention("index", "N")))
+  table.insert(warnings, notice:format(count, mention("index", "N")))
 end
 
 ---@param series clengine.VolumeSeries
@@ -117,7 +131,22 @@ end
 ---@param last integer
 ---@param visit fun(volume: clengine.Volume)
 local function read_some(series, options, first, last, visit)
-  local side = options.downsample or 1
+  local side, count = options.downsample or 1, views.channel_count(series)
+  for index = first, count > 1 and last or 0 do
+    local channels = {}
+    for channel = 1, math.min(count, MAX_CHANNELS) do
+      read_some(views.of_channel(series, channel), options, index, index, function(one)
+        channels[channel] = one
+      end)
+    end
+    local notice = "there are %d channels; taking the first %d, and %s picks any one"
+    if count > MAX_CHANNELS then
+      table.insert(channels[1].warnings, notice:format(count, MAX_CHANNELS, mention("channel", "N")))
+    end
+    channels[1].channels, channels[1].is_rgb = channels, series.is_rgb
+    visit(channels[1])
+  end
+  if count > 1 then return end
   if side > 1 then return downsample.each(series, first, last, side, visit) end
   series.each(first, last, visit)
 end
@@ -132,6 +161,15 @@ local function read_one(series, options)
   end)
   note_others(loaded.warnings, series, options)
   return loaded
+end
+
+--- Closes a volume's voxels, and those of its other channels.
+---@param one clengine.Volume|clengine.VolumeStream
+function volume.close(one)
+  errors.expect(type(one) == "table" and one.dims, "volume.close", "a volume", one)
+  for _, channel in ipairs(one.channels or { one }) do
+    if channel.voxels then channel.voxels:close() end
+  end
 end
 
 --- Reads one 3-D volume of a file or a DICOM folder.
@@ -155,11 +193,12 @@ function volume.each(path, options, visit)
   end
   local series, checked = open("volume.each", path, options)
   check_fit(path, series, checked)
-  local index = 0
-  read_some(series, checked, 1, series.count, function(one)
+  local index, count = 0, series.count // views.channel_count(series)
+  read_some(series, checked, 1, count, function(one)
     local _ <close> = one.voxels
     index = index + 1
-    visit(one, index, series.count)
+    visit(one, index, count)
+    volume.close(one)
   end)
 end
 
@@ -168,7 +207,8 @@ end
 ---@param options clengine.LoadOptions?
 ---@return integer
 function volume.count(path, options)
-  return open("volume.count", path, options).count
+  local series = open("volume.count", path, options)
+  return series.count // views.channel_count(series)
 end
 
 --- A volume that is yet to be read. Once it has been, it has a volume's other fields too, but no voxels.
@@ -184,7 +224,10 @@ end
 function volume.stream(path, options)
   local series, checked = open("volume.stream", path, options)
   local index, dims = checked.index or 1, series.grid_dims
-  local element = series.slab_type and (checked.downsample or 1) == 1 and series.slab_type(index)
+  local element = views.channel_count(series) == 1
+    and series.slab_type
+    and (checked.downsample or 1) == 1
+    and series.slab_type(index)
   check_fit(path, series, checked, element and true)
   if not element then return read_one(series, checked) end
   local function each_slab(stream, visit)
@@ -204,14 +247,19 @@ end
 ---@param one clengine.Volume
 ---@return clengine.VolumeSeries
 local function series_of(one)
+  local channels = one.channels or { one }
   local function each(_, _, visit)
-    visit(setmetatable({ voxels = one.voxels:slice(1) }, { __index = one }))
+    for _, channel in ipairs(channels) do
+      visit(setmetatable({ voxels = channel.voxels:slice(1) }, { __index = channel }))
+    end
   end
+  local dims = { one.dims[1], one.dims[2], one.dims[3], one.channels and #channels }
   return {
-    dims = one.dims,
+    dims = dims,
     grid_dims = one.dims,
     type = grid.TYPE_NAMES[one.voxels.type],
-    count = 1,
+    count = #channels,
+    channels = one.channels,
     each = each,
   }
 end
@@ -230,6 +278,7 @@ local function survey(series, add)
       spacing = one.spacing,
       orientation = one.orientation,
       modality = one.modality,
+      unit = one.unit,
       warnings = one.warnings,
     }
   end, slab_layers(series.grid_dims, 1))
@@ -245,13 +294,7 @@ local function to_describe(source, options)
   if type(source) == "table" and source.voxels then return series_of(source) end
   local series, checked = open("volume.describe", source, options)
   if not (checked.index or checked.downsample) then return series end
-  if checked.index and (checked.downsample or 1) == 1 then
-    local function each(_, _, visit, layers)
-      series.each(checked.index, checked.index, visit, layers)
-    end
-    local dims = series.grid_dims
-    return { dims = dims, grid_dims = dims, type = grid.TYPE_NAMES[series.grid_type], count = 1, each = each }
-  end
+  if checked.index and (checked.downsample or 1) == 1 then return views.at_time(series, checked.index) end
   local one = read_one(series, checked)
   return series_of(one), one.voxels
 end
@@ -265,8 +308,16 @@ function volume.describe(context, source, options)
   errors.expect(cl.kind(context) == "context", "volume.describe", "a context", context)
   local series, own = to_describe(source, options)
   local _ <close> = own
+  local channels = views.channel_count(series)
   local description, count =
-    { dims = series.dims, type = series.type, volumes = series.count, channels = 1 }, 0
+    {
+      dims = views.dims(series),
+      type = series.type,
+      volumes = series.count // channels,
+      channels = series.all_channels or channels,
+      level = series.level,
+      levels = series.levels,
+    }, 0
 
   ---@param part clengine.Array
   ---@param slope number

@@ -1,6 +1,7 @@
 --- The options that say how to read a file.
 local errors = require "clengine.errors"
 local grid = require "clengine.volume.grid"
+local lengths = require "clengine.lengths"
 local options = require "clengine.options"
 
 local reading = {}
@@ -15,6 +16,8 @@ local reading = {}
 ---@class clengine.LoadOptions
 ---@field index integer? which volume of a 4-D file, from 1
 ---@field series (integer|string)? of a DICOM folder: a place in its list, or a UID
+---@field channel integer? from 1; without it, a volume has up to four
+---@field spacing number[]? in mm, in place of the file's
 ---@field level integer? of a pyramid, from 1 for the finest
 ---@field fits (fun(dims: integer[], element: string, channels: integer): boolean)? for readers: whether a volume would pass the limits
 ---@field downsample integer? the side of the blocks of voxels to average
@@ -50,6 +53,10 @@ reading.LOAD = options.declare {
     read = function(word) return math.tointeger(word:match "^%d+$") or word end,
     help = "Of a DICOM folder: its number in the list, or its UID." },
   { "index", count, help = "Which volume of a 4-D file, from 1." },
+  { "channel", count, help = "One channel of a stack, from 1. Without it, up to four are blended." },
+  { "spacing", options.list(options.positive(1e9), 3), form = "X,Y,Z", expected = "three lengths above 0",
+    read = function(word) return lengths.parse(word), "X,Y,Z in mm, or with a unit as in 0.3,0.3,1um" end,
+    help = "Between voxels, in place of the file's. In mm, or with a unit: 0.3,0.3,1um." },
   { "level", count, help = "Of a Zarr's resolutions, from 1 for the finest. By default, the finest that fits." },
   { "downsample", count, help = "Average blocks of N x N x N voxels, to fit in memory." },
   { "raw", options.of_type "table" },

@@ -14,6 +14,7 @@ local series = {}
 ---@field count integer how many volumes there are: each channel of the first time, then of the second, and so on
 ---@field channels clengine.Channel[]? if there are several, or the file says how to show its one
 ---@field is_rgb boolean? whether they are red, green and blue
+---@field all_channels integer? that the file has, in a view of one
 ---@field grid_dims integer[] of each volume
 ---@field grid_type string the type of each volume's array
 ---@field each fun(first: integer, last: integer, visit: fun(volume: clengine.Volume), layers: integer?) reads some, in order; where the format allows, in slabs of so many slices, each with its volume's affine

@@ -16,7 +16,7 @@ local choices = {}
 ---@return clengine.raycast.Options
 function choices.look(given, scene, trial)
   local options = defaults.fill(given, scene.scan)
-  if exposure.is_needed(options) then
+  if exposure.is_needed(options) and not scene.channel then
     options.window = scene.cache:get("exposure", sampling.inputs(options), function()
       return exposure.measure(options, scene, trial)
     end)
@@ -58,12 +58,20 @@ function choices.all(given, scene, trial)
   local options = choices.camera(given, scene, choices.look(given, scene, trial))
   local chosen = settings.with(options, { step = choices.sampling(given, scene, options, trial).step })
   chosen.preset, chosen.window = scene:look(options).preset, scene:look(options).window
+  if scene.channel then
+    chosen.preset, chosen.window, chosen.channel_windows = options.preset, options.window, {}
+    for number, channel in ipairs(scene:channels()) do
+      chosen.channel_windows[number] = channel:window(options)
+    end
+  end
   chosen.overlays = options.overlays and {}
   for position, overlay in ipairs(scene:overlays(options)) do
     chosen.overlays[position] = settings.with(overlay.options, { range = overlay.range })
   end
   if options.panels then
-    chosen.slice_window = slices.window(scene.scan, defaults.fill(given, scene.scan))
+    chosen.slice_window = options.slice_window
+      or not scene.channel and slices.window(scene.scan, defaults.fill(given, scene.scan))
+      or nil
     chosen.at, chosen.size = options.at or slices.focus(scene, options), settings.given(given, "size") or nil
   end
   return chosen

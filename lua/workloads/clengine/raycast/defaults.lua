@@ -23,6 +23,9 @@ local BY_SUBJECT = {
   },
   angiogram = { preset = "mr-vessels", elevation = 35 },
   brain = { preset = "mr-brain", azimuth = 55, elevation = 20 },
+  -- Down the optical axis, with the pictures' first row at the top.
+  fluorescence = { mode = "maximum", projection = "parallel", azimuth = 180, elevation = -90 },
+  density = { preset = "density", elevation = 25 },
   body = { preset = "surface" },
   material = { preset = "neutral", elevation = 25 },
 }
@@ -50,7 +53,7 @@ local function usual_look(options, scan)
   if kind == "emission" and type(background) == "table" and math.max(table.unpack(background)) < 0.5 then
     return settings.with(usual, { colour_map = "grey" })
   end
-  if kind == "ct" or kind == "atlas" or kind == "emission" then return usual end
+  if kind == "ct" or kind == "atlas" or usual.mode then return usual end
   if options.labels and not (options.clip or options.plane) then return { preset = "glass" } end
   if not (options.labels or options.overlays) or kind == "statistic" then return usual end
   return settings.with(usual, { preset = presets.PLAIN[usual.preset] })

@@ -15,6 +15,9 @@ local volumes = require "clengine.volume"
 ---@field slope number
 ---@field intercept number
 ---@field modality string?
+---@field unit string? for what is no patient
+---@field is_channel boolean
+---@field is_rgb boolean?
 ---@field label_names table<integer, string>?
 ---@field label_colours number[][]?
 ---@field min number as stored; find_range sets these four
@@ -48,6 +51,7 @@ local function measure(self, volume)
   local affine, middle = volume.affine, {}
   self.slope, self.intercept, self.modality = volume.slope, volume.intercept, volume.modality
   self.label_names, self.label_colours = volume.label_names, volume.label_colours
+  self.unit, self.is_rgb, self.is_channel = volume.unit, volume.is_rgb, volume.channel ~= nil
   self.axes, self.half_axes, self.finest_spacing = geometry.transpose(affine), {}, math.huge
   for axis, column in ipairs(self.axes) do
     middle[axis] = (volume.dims[axis] - 1) / 2

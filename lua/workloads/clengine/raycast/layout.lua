@@ -105,6 +105,7 @@ layout.Frame = cl.struct("Frame", {
   { "faint", "float" }, -- neighbouring samples share their lighting if one has less weight
   { "projects", "int" },
   { "keeps_depths", "int" },
+  { "adds", "int" }, -- to the picture, as a channel does to those before it
   { "least_square", "float" }, -- a shorter normal is rounding noise
   { "ambient", "float" },
   { "diffuse", "float" },

@@ -5,6 +5,7 @@ local import = require "clengine.raycast.import"
 local knots = require "clengine.raycast.knots"
 local label_table = require "clengine.volume.label_table"
 local layout = require "clengine.raycast.layout"
+local lengths = require "clengine.lengths"
 local options = require "clengine.options"
 local presets = require "clengine.raycast.presets"
 local text = require "clengine.text"
@@ -41,6 +42,8 @@ local volumes = require "clengine.volume"
 ---@field hide_labels (integer|string)[]|false|nil
 ---@field see_through_labels (integer|string)[]|false|nil
 ---@field overlays clengine.raycast.OverlayOptions[]|false|nil
+---@field channel_colours number[][]|false|nil for each channel in turn
+---@field channel_windows number[][]|false|nil
 ---@field panels string[]|false|nil
 ---@field at clengine.Vector|false|nil where the three slices meet
 ---@field slice_window number[]|false|nil
@@ -200,8 +203,11 @@ local PANELS =
   { "3d", "ortho", "mosaic", "mosaic=x", "mosaic=y", "mosaic=z", "plane", table.unpack(sides.choices) }
 local panel = options.kind("a panel", function(word)
   if type(word) ~= "string" then return nil end
+  local mm = lengths.parse(word:gsub("%s", ""):match "^[xyzXYZ]=(.*)" or "")
   word = word:lower():gsub("%s", "")
-  if coordinate.accept(tonumber(word:match "^[xyz]=(.*)" or "")) then return word end
+  if mm and #mm == 1 and coordinate.accept(mm[1]) then
+    return ("%s=%s"):format(word:sub(1, 1), text.spell(mm[1]))
+  end
   return side.accept(word)
     or choice(PANELS).accept(word)
     or errors.refuse(
@@ -282,6 +288,9 @@ local declared = options.declare {
   { "cut", options.boolean, default = false, help = "Remove the clip box instead." },
   { "plane", plane, help = "Cut away the side that the normal points to." },
   { "overlays", list(overlay, 1, MAX_OVERLAYS), expected = ("a list of up to %d overlays"):format(MAX_OVERLAYS) },
+  { "channel_colours", list(colour, 1, 4), each = "channel_colour", form = "R,G,B",
+    help = "For the first channel, from 0 to 1. Repeat it for the next." },
+  { "channel_windows", list(window, 1, 4), each = "channel_window", form = "CENTRE,WIDTH", help = "The same for its window." },
 
   "Figure",
   { "panels", list(panel, 1, MAX_PANELS), expected = ("a list of 1 to %d panels"):format(MAX_PANELS), read = cells,

@@ -1,6 +1,7 @@
 --- A figure: 3-D views and slices side by side, with what a reader needs to read them.
 local figure = require "clengine.figure"
 local geometry = require "clengine.geometry"
+local lengths = require "clengine.lengths"
 local look = require "clengine.raycast.look"
 local settings = require "clengine.raycast.settings"
 local slices = require "clengine.raycast.slices"
@@ -57,11 +58,11 @@ end
 ---@param point clengine.Vector
 ---@return clengine.raycast.Content
 local function slice_across(grid, axis, point)
-  local letter, is_small = ("xyz"):sub(axis, axis), grid.radius < 1
-  local shown = rounded(point[axis], grid.finest_spacing / 3) * (is_small and 1000 or 1) + 0.0
+  local letter, unit = ("xyz"):sub(axis, axis), grid.unit or grid.radius < 1 and "µm" or "mm"
+  local shown = rounded(point[axis], grid.finest_spacing / 3) / lengths.MM_PER_UNIT[unit] + 0.0
   return {
     name = ("%s=%g"):format(letter, point[axis] + 0.0),
-    caption = ("%s = %g %s"):format(letter, shown, is_small and "µm" or "mm"):gsub("%-", "−"),
+    caption = ("%s = %g %s"):format(letter, shown, unit):gsub("%-", "−"),
     point = point,
     normal = NORMALS[axis],
   }
@@ -127,10 +128,16 @@ local function letters_of(direction, sign)
   return letters
 end
 
+--- What is no patient has no left or right, and without a spacing no scale.
+---@param notes clengine.FigureNotes
+---@param grid clengine.raycast.Grid
 ---@param right clengine.Vector
----@return table
-local function side_letters(right)
-  return { left = letters_of(right, -1), right = letters_of(right, 1) }
+---@return clengine.FigureNotes
+local function for_subject(notes, grid, right)
+  notes.letters = not grid.unit and { left = letters_of(right, -1), right = letters_of(right, 1) } or nil
+  notes.mm_per_pixel, notes.unit =
+    grid.unit ~= "px" and notes.mm_per_pixel or nil, grid.unit == "Å" and "Å" or nil
+  return notes
 end
 
 --- The overlays' bars, and the scan's where its colours stand for values.
@@ -140,7 +147,14 @@ end
 ---@return table[]
 local function colour_bars(scene, options, has_slices)
   local bars, overlays = {}, scene:overlays(options)
-  if has_slices and (options.colour_map or #overlays == 0) and not options.labels then
+  if scene.channel then
+    for _, channel in ipairs(scene.channel.is_rgb and {} or scene:channels()) do
+      table.insert(bars, {
+        knots = channel:ramp(options),
+        label = channel.described.name or ("channel %d"):format(channel.number),
+      })
+    end
+  elseif has_slices and (options.colour_map or #overlays == 0) and not options.labels then
     local knots = slices.knots(scene.scan, options)
     bars[1] = knots and { knots = transfer.opaque(knots), label = scene.scan:survey().is_ct and "HU" or nil }
   elseif not has_slices and (options.colour_map or look.projects(options)) then
@@ -208,14 +222,14 @@ local function draw_slice(renderer, page, index, content)
   local picture, panel = renderer:slice(content.point, content.normal), page.panels[index]
   panel.origin, panel.right, panel.down = picture.origin, picture.right, picture.down
   local pitch, offset = geometry.length(picture.right), geometry.advance(content.point, picture.origin, -1)
-  page:draw(index, picture, {
+  local notes = {
     caption = content.caption,
-    letters = side_letters(geometry.unit(picture.right)),
     mm_per_pixel = content.has_scale and pitch or nil,
     crosshair = content.has_crosshair
         and { geometry.dot(offset, picture.right) / pitch ^ 2, geometry.dot(offset, picture.down) / pitch ^ 2 }
       or nil,
-  })
+  }
+  page:draw(index, picture, for_subject(notes, renderer.scene.grid, geometry.unit(picture.right)))
   return picture
 end
 
@@ -230,13 +244,10 @@ local function draw_view(renderer, page, index, content, ranks)
   local picture = ranks and renderer:render_together(ranks) or not ranks and renderer:render() or nil
   if not picture then return nil end
   local options, view = renderer:resolve(), renderer:camera()
-  page:draw(index, picture, {
-    caption = content.caption,
-    letters = side_letters(view.right),
-    mm_per_pixel = options.projection == "parallel" and 2 * view.distance * math.tan(
-      math.rad(options.fov) / 2
-    ) / picture.height or nil,
-  })
+  local pitch = 2 * view.distance * math.tan(math.rad(options.fov) / 2) / picture.height
+  local notes =
+    { caption = content.caption, mm_per_pixel = options.projection == "parallel" and pitch or nil }
+  page:draw(index, picture, for_subject(notes, renderer.scene.grid, view.right))
   return picture
 end
 

@@ -151,6 +151,16 @@ presets.BY_NAME = {
       { 1, 1, 1, 1, SOLID },
     },
   },
+  density = {
+    subject = "density",
+    window = UNIT,
+    fit = function(scan)
+      local survey = scan:survey()
+      local level = survey:quantile(0.93, -math.huge)
+      return transfer.between(survey:span(math.max(level, survey.edge), 0.2))
+    end,
+    knots = { { 0, 0.55, 0.7, 0.88, 0 }, { 0.5, 0.62, 0.76, 0.92, SOLID / 2 }, { 1, 0.7, 0.82, 0.95, SOLID } },
+  },
   glass = {
     window = UNIT,
     fit = at_surface,
@@ -201,6 +211,7 @@ presets.NAMES = {
   "neutral",
   "neutral-brain",
   "glass",
+  "density",
   "signed",
   "atlas",
 }

@@ -106,10 +106,14 @@ end
 ---@return clengine.raycast.Tracer
 local function aim(self, options, sampled, name)
   local view, size = self.scene:view(options, sampled), finish.ray_size(options)
-  local tracer = self.cache:get("tracer", view.programs, function()
-    return Tracer.new(self.context, view)
-  end)
-  local depths = provide_picture(self, name .. " depths", options.overlays and size or nil, "uint")
+  local tracer = self.cache:get(
+    "tracer",
+    settings.with(view.programs, { names = table.concat(view.kernels) }),
+    function()
+      return Tracer.new(self.context, view)
+    end
+  )
+  local depths = provide_picture(self, name .. " depths", view.keeps_depths and size or nil, "uint")
   tracer:aim(view, provide_picture(self, name, size), size, depths)
   return tracer
 end
@@ -282,12 +286,16 @@ end
 
 --- The nearest voxels' values at a place, and the label there.
 ---@param place clengine.Vector
----@return { value: number?, label: integer?, name: string?, overlays: (number|false)[] }
+---@return { value: number?, label: integer?, name: string?, overlays: (number|false)[], channels: number[]? }
 function Renderer:probe(place)
   class.check(Renderer, self, "probe")
   errors.expect(options_of.by_name.at[2].accept(place), "renderer:probe", "x, y and z in mm", place)
   local options = self:resolve()
   local labels, found = self.scene:labels(options), { value = self.scene.grid:value_at(place), overlays = {} }
+  for number, channel in ipairs(self.scene:channels()) do
+    found.channels = found.channels or {}
+    found.channels[number] = channel.layer.grid:value_at(place)
+  end
   local label = labels and labels:at(place)
   found.label, found.name = label and label.number, label and label.name
   for position, overlay in ipairs(self.scene:overlays(options)) do

@@ -30,7 +30,7 @@ local MOST_ERROR = 255 ^ 2 / 10 ^ 4.5 -- the mean square of 45 dB
 local SUBJECT_SHARE, CLOSE_SHARE = 0.5, 0.75
 -- stylua: ignore
 local OWN_INPUTS = {
-  "clip", "cut", "plane", "shading", "sampling", "width",
+  "clip", "cut", "plane", "channel_colours", "channel_windows", "shading", "sampling", "width",
   "labels", "label_opacity", "label_colours", "label_table", "show_labels", "hide_labels", "see_through_labels",
 }
 

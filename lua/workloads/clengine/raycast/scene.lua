@@ -1,6 +1,7 @@
 --- All that the rays read on the device: the scan, its labels, its overlays and its light. A change of options
 --- redoes only what it outdates. The options here have our defaults filled in.
 local Cache = require "clengine.raycast.cache"
+local Channel = require "clengine.raycast.channel"
 local Labels = require "clengine.raycast.labels"
 local Layer = require "clengine.raycast.layer"
 local Light = require "clengine.raycast.light"
@@ -13,19 +14,24 @@ local hull = require "clengine.raycast.hull"
 local layout = require "clengine.raycast.layout"
 local look = require "clengine.raycast.look"
 local palette = require "clengine.raycast.palette"
+local settings = require "clengine.raycast.settings"
 local shapes = require "clengine.shapes"
 local texture = require "clengine.raycast.texture"
 
 ---@class clengine.raycast.Scene
 ---@field scan clengine.raycast.Layer
 ---@field grid clengine.raycast.Grid the scan's
+---@field channel clengine.raycast.Channel? that the scan is, among several
+---@field others clengine.raycast.Scene[] the further channels
 ---@field cache clengine.raycast.Cache
 local Scene = {}
 Scene.__index = Scene
 
---- A scene as one frame sees it. Its passes are the scan's, and then each overlay's.
+--- A scene as one frame sees it. Its passes are the scan's, each further channel's, and then each overlay's.
 ---@class clengine.raycast.View
 ---@field programs clengine.Program[] for each pass
+---@field kernels string[] their names
+---@field keeps_depths boolean
 ---@field arguments any[][] what each pass's kernel reads
 ---@field width integer of their vectors
 ---@field longest_ray number in steps
@@ -36,13 +42,58 @@ Scene.__index = Scene
 ---@param volume clengine.Volume|clengine.VolumeStream
 ---@return clengine.raycast.Scene
 function Scene.new(context, programs, volume)
-  local scan = Layer.new(context, programs, volume)
-  return setmetatable({ scan = scan, grid = scan.grid, cache = Cache.new() }, Scene)
+  local function of(one)
+    local scan = Layer.new(context, programs, one)
+    return setmetatable({ scan = scan, grid = scan.grid, cache = Cache.new(), others = {} }, Scene)
+  end
+  if not volume.channels then return of(volume) end
+  local first = volume.is_rgb and Channel.brightness(context, volume) or volume
+  local _ <close> = volume.is_rgb and first.voxels or nil
+  local self, white = of(first), nil
+  if volume.is_rgb then
+    self.scan:preparer()
+    white = self.grid.voxel == "uchar" and 255 or math.max(select(2, self.grid:range()), 1e-30)
+  end
+  self.channel = Channel.new(self.scan, volume.is_rgb and 0 or 1, volume, white)
+  for number = self.channel.number + 1, #volume.channels do
+    local other = of(volume.channels[number])
+    other.channel = Channel.new(other.scan, number, volume, white)
+    table.insert(self.others, other)
+  end
+  return self
+end
+
+--- The channels that have a colour, in order. There are none in a scan of one.
+---@return clengine.raycast.Channel[]
+function Scene:channels()
+  local channels = { self.channel and self.channel.number > 0 and self.channel or nil }
+  for _, other in ipairs(self.others) do
+    table.insert(channels, other.channel)
+  end
+  return channels
+end
+
+--- The options for a further channel, which leaves labels and overlays to the first.
+---@param options clengine.raycast.Options
+---@return clengine.raycast.Options
+local function bare(options)
+  local copy = settings.with(options, {})
+  copy.labels, copy.overlays = nil, nil
+  return copy
+end
+
+--- Whether the further channels only colour what the scan draws.
+---@param self clengine.raycast.Scene
+---@param options clengine.raycast.Options
+---@return boolean
+local function is_tinted(self, options)
+  return self.channel ~= nil and self.channel.is_rgb and self.others[1] ~= nil and not look.projects(options)
 end
 
 ---@param options clengine.raycast.Options
 ---@return clengine.raycast.Look
 function Scene:look(options)
+  options = self.channel and self.channel:dress(options) or options
   return self.cache:get("look", look.inputs(options), function()
     return look.choose(options, self.scan)
   end)
@@ -136,6 +187,10 @@ end
 ---@return clengine.Vector[]
 function Scene:hull(options)
   local points = { table.unpack(own_hull(self, options)) }
+  for _, other in ipairs(is_tinted(self, options) and {} or self.others) do
+    local around = other:hull(bare(options))
+    table.move(around, 1, #around, #points + 1, points)
+  end
   for _, overlay in ipairs(self:overlays(options)) do
     local around = not checks.misses(self.grid, overlay.layer.grid:bounds()) and overlay:hull(options) or {}
     table.move(around, 1, #around, #points + 1, points)
@@ -172,7 +227,7 @@ local function choose_variant(self, options, label_bytes)
   local grid = self.grid
   local device = grid.context.device
   local width, preparing = shapes.width(device, options.width), Layer.preparing_defines(device)
-  local is_general = (label_bytes or options.clip or options.plane or options.overlays) ~= nil
+  local is_general = (label_bytes or options.clip or options.plane or options.overlays or self.channel) ~= nil
     or options.sampling ~= "trilinear"
     or look.projects(options)
   if preparing.DRAWS and not is_general and width == shapes.width(device) then return preparing end
@@ -210,14 +265,16 @@ end
 --- Brings the device up to date with the options, whose camera is framed.
 ---@param options clengine.raycast.Options
 ---@param sampling clengine.raycast.Sampling
+---@param changes table? to the fields of its Frame
 ---@return clengine.raycast.View
-function Scene:view(options, sampling)
+function Scene:view(options, sampling, changes)
   local scan, grid = self.scan, self.grid
   local made = self.cache.made + scan.cache.made
   scan:preparer()
   local labels = self:labels(options)
   local defines, image = choose_variant(self, options, labels and labels.bytes)
-  local fields = frame.describe(options, grid, self:look(options), sampling)
+  local fields = settings.with(frame.describe(options, grid, self:look(options), sampling), changes or {})
+  if is_tinted(self, options) then fields.keeps_depths = 1 end
   local light = frame.lighting(options) == "SOFT" and provide_light(self, options) or nil
   fields.lattice = light and light.lattice
   local arguments =
@@ -227,12 +284,26 @@ function Scene:view(options, sampling)
   if labels then labels:append_to(arguments) end
   local view = {
     programs = { scan.programs:get(grid, "raycast.cl", defines) },
+    kernels = { "render" },
     arguments = { arguments },
+    keeps_depths = fields.keeps_depths == 1,
     width = shapes.width(grid.context.device, options.width),
     longest_ray = 2 * grid.radius / fields.step,
   }
-  for position, overlay in ipairs(self:overlays(options)) do
-    view.programs[position + 1], view.arguments[position + 1] = overlay:pass(options, scan)
+  local function add_pass(kernel, program, its_arguments)
+    local pass = #view.kernels + 1
+    view.kernels[pass], view.programs[pass], view.arguments[pass] = kernel, program, its_arguments
+  end
+  for _, other in ipairs(self.others) do
+    if is_tinted(self, options) then
+      add_pass("tint_by_channel", other.channel:tinting(options, fields))
+    else
+      local own = other:view(bare(options), sampling, { adds = 1, least_alpha = fields.least_alpha })
+      add_pass("render", own.programs[1], own.arguments[1])
+    end
+  end
+  for _, overlay in ipairs(self:overlays(options)) do
+    add_pass("blend_overlay", overlay:pass(options, scan))
   end
   view.is_steady = self.cache.made + scan.cache.made == made
   return view
@@ -241,6 +312,9 @@ end
 function Scene:close()
   self.cache:close()
   self.scan:close()
+  for _, other in ipairs(self.others) do
+    other:close()
+  end
 end
 
 return Scene

@@ -117,9 +117,9 @@ function sheet.draw(context, paths, drawing, own)
   local function draw_cell(index)
     local volume, box = own.read(paths[index]), page.boxes[index]
     errors.expect(type(volume) == "table", call .. ": read", "a volume", volume)
-    local _ <close> = volume.voxels
     if renderer then renderer:replace(volume) end
     renderer = renderer or Renderer.new(context, volume, drawing)
+    volumes.close(volume)
     local cell <close> =
       assert(renderer:figure { size = { box.width, box.height }, title = false, columns = false })
     local warnings = { table.unpack(volume.warnings) }

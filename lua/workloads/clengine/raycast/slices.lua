@@ -33,9 +33,18 @@ local UPRIGHT = {
   { { 1, 0, 0 }, { 0, 0, -1 } },
   { { 1, 0, 0 }, { 0, -1, 0 } },
 }
+--- A microscope's pictures have their first row at the top.
+local AS_PICTURE = { { 1, 0, 0 }, { 0, 1, 0 } }
 local SOFT_TISSUE = { 40, 400 }
 --- The share of its opacity with which a label tints a scan; and the pixels of a picture for each one of an outline.
 local TINT, PIXELS_PER_LINE = 0.3, 300
+
+--- Whether a volume is a stack of pictures, and neither a patient nor a map.
+---@param grid clengine.raycast.Grid
+---@return boolean
+function slices.is_of_pictures(grid)
+  return grid.unit ~= nil and grid.unit ~= "Å"
+end
 
 --- Raises if the plane passes the scan by.
 ---@param grid clengine.raycast.Grid
@@ -52,7 +61,7 @@ function slices.section(grid, point, normal, is_radiological)
       or "the plane"
     errors.raise("%s lies outside the scan, which spans %s", name, checks.bounds(grid))
   end
-  local right, down = table.unpack(UPRIGHT[axis])
+  local right, down = table.unpack(axis == 3 and slices.is_of_pictures(grid) and AS_PICTURE or UPRIGHT[axis])
   right = geometry.unit(geometry.advance(right, normal, -geometry.dot(right, normal)))
   local across = geometry.cross(normal, right)
   down = geometry.scale(across, geometry.dot(across, down) > 0 and 1 or -1)
@@ -104,10 +113,8 @@ function slices.knots(scan, options)
   local window, given = slices.window(scan, options), options.colour_map or "grey"
   local hides_zero = options.preset == "signed"
   return scan.cache:get("slice knots", { window[1], window[2], given, hides_zero }, function()
-    local map, least =
-      colours.map(given) or given, --[[@as clengine.raycast.Knots]]
-      1e-30
-    local opacities = hides_zero and transfer.beyond(least) or { { window[1], 0, 0, 0, 1 } }
+    local map = (colours.map(given) or given) --[[@as table]]
+    local opacities = hides_zero and transfer.beyond(1e-30) or { { window[1], 0, 0, 0, 1 } }
     return transfer.combine(transfer.stretch(map, transfer.extent(map), window), opacities)
   end)
 end
@@ -166,16 +173,21 @@ function slices.draw(scene, options, section, picture, size)
   local scan, placing = scene.scan, slices.place(section, size)
   ---@param layer clengine.raycast.Layer
   ---@param painting clengine.raycast.Painting
-  local function blend(layer, painting)
+  ---@param adds integer? 1 for a channel
+  local function blend(layer, painting, adds)
     local kernel <close> = layer:blender(options.width):kernel "blend_slice"
-    local sampled = layer:stage(layout.Frame, { sampling = layout.SAMPLINGS[options.sampling:upper()] })
+    local sampled =
+      layer:stage(layout.Frame, { sampling = layout.SAMPLINGS[options.sampling:upper()], adds = adds })
     local arguments = layer:append_to({ picture, describe(layer, placing, size), sampled }, painting)
     shapes.by_rows(kernel, size, table.unpack(arguments))
   end
 
   picture:fill(0):close()
   local knots, labels = slices.knots(scan, options), scene:labels(options)
-  if knots then blend(scan, scan:paint("slices", knots, 1)) end
+  if knots and not scene.channel then blend(scan, scan:paint("slices", knots, 1)) end
+  for _, channel in ipairs(scene:channels()) do
+    blend(channel.layer, channel.layer:paint("slices", channel:ramp(options), 1), 1)
+  end
   for _, overlay in ipairs(scene:overlays(options)) do
     blend(overlay.layer, overlay:painting())
   end

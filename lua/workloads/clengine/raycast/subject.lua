@@ -4,7 +4,7 @@ local shapes = require "clengine.shapes"
 
 local subject = {}
 
----@alias clengine.raycast.Subject "ct"|"atlas"|"statistic"|"emission"|"angiogram"|"brain"|"body"|"material"
+---@alias clengine.raycast.Subject "ct"|"atlas"|"statistic"|"emission"|"angiogram"|"brain"|"body"|"material"|"fluorescence"|"density"
 
 --- Shares of the voxels that are not zero, but for the first and the last.
 ---@class clengine.raycast.Grain
@@ -92,17 +92,33 @@ local function is_statistic(layer, grain)
     and magnitudes:quantile(are_alike and 0.6 or 0.97) < shorter
 end
 
+--- Tissues differ and are measured with noise, where a made thing is mostly one material, and a formula is smooth.
+---@param layer clengine.raycast.Layer
+---@param grain clengine.raycast.Grain
+---@return boolean
+local function is_varied(layer, grain)
+  local magnitudes = layer:magnitudes()
+  for tenths = 1, 6 do
+    if magnitudes:quantile(tenths / 10 + 0.3) <= 1.11 * magnitudes:quantile(tenths / 10) then return false end
+  end
+  return grain.turns > 2.5
+end
+
 ---@param layer clengine.raycast.Layer
 ---@return clengine.raycast.Subject
 function subject.recognise(layer)
   local grid, survey = layer.grid, layer:survey()
+  if grid.is_rgb then return "material" end
+  if grid.is_channel then return "fluorescence" end
+  if grid.unit == "Å" then return "density" end
   if survey.is_ct then return "ct" end
   if EMISSION_MODALITIES[grid.modality] then return "emission" end
   local grain = measure_grain(layer)
   if is_atlas(layer, grain) then return "atlas" end
   if is_statistic(layer, grain) then return "statistic" end
 
-  if grid.radius < 25 or grid.radius > 1500 or grain.flat > 0.4 then
+  if grid.unit and grain.flat < 0.4 and is_varied(layer, grain) then return "fluorescence" end
+  if grid.unit or grid.radius < 25 or grid.radius > 1500 or grain.flat > 0.4 then
     return BODY_MODALITIES[grid.modality] and "body" or "material"
   end
   if grain.filled < 0.05 and grain.rim > 0.35 then return "angiogram" end
@@ -118,13 +134,9 @@ function subject.recognise(layer)
   if is_from_zero and grid.finest_spacing < 0.9 and relative(0.9995) > 3.5 and relative(0.97) < 2 then
     return "angiogram"
   end
-  -- Tissues differ and are measured with noise, where a made thing is mostly one material, and a formula is smooth.
-  local is_varied = grain.turns > 2.5
-  for tenths = 1, 6 do
-    is_varied = is_varied and relative(tenths / 10 + 0.3) > 1.11 * relative(tenths / 10)
-  end
-  if is_varied and grain.filled < 0.6 and relative(0.1) > 0.5 and relative(0.99) < 1.5 then return "brain" end
-  return (is_varied or BODY_MODALITIES[grid.modality]) and "body" or "material"
+  local varies = is_varied(layer, grain)
+  if varies and grain.filled < 0.6 and relative(0.1) > 0.5 and relative(0.99) < 1.5 then return "brain" end
+  return (varies or BODY_MODALITIES[grid.modality]) and "body" or "material"
 end
 
 return subject

@@ -8,7 +8,7 @@ local tiles = require "clengine.tiles"
 ---@field rays clengine.Buffer their colours
 ---@field size integer[] of the rays
 ---@field unit integer a work-group's side in rays, a power of two
----@field private kernels clengine.Kernel[] the scan's, and each overlay's
+---@field private kernels clengine.Kernel[] for each pass
 ---@field private counters clengine.Buffer
 ---@field private counts clengine.Array their copy
 ---@field private steps number of a work-item, at most
@@ -25,7 +25,7 @@ local SAMPLE_STEPS = 32
 function Tracer.new(context, view)
   local kernels, items = {}, layout.GPU_GROUP
   for pass, program in ipairs(view.programs) do
-    kernels[pass] = program:kernel(pass == 1 and "render" or "blend_overlay")
+    kernels[pass] = program:kernel(view.kernels[pass])
     items = shapes.group(kernels[pass], { gpu = items })
   end
   local group = 1 << math.floor(math.log(items, 2) / 2)
@@ -43,14 +43,14 @@ end
 ---@param view clengine.raycast.View
 ---@param rays clengine.Buffer
 ---@param size integer[]
----@param depths clengine.Buffer? for overlays, a word for each ray
+---@param depths clengine.Buffer? a word for each ray, if the view keeps them
 function Tracer:aim(view, rays, size, depths)
   self.rays, self.size = rays, size
   self.steps = view.longest_ray * view.width * SAMPLE_STEPS / rays.context.device.compute_units
   self.counters:fill(0):close()
-  self.kernels[1]:set { rays, depths or cl.null, self.counters, table.unpack(view.arguments[1]) }
-  for pass = 2, #self.kernels do
-    self.kernels[pass]:set { rays, depths, table.unpack(view.arguments[pass]) }
+  for pass, kernel in ipairs(self.kernels) do
+    local arguments = { rays, depths or cl.null, view.kernels[pass] == "render" and self.counters or nil }
+    kernel:set(table.move(view.arguments[pass], 1, #view.arguments[pass], #arguments + 1, arguments))
   end
   shapes.warm_up(self.kernels[1], function()
     self:launch { offset = { size[1] + self.unit, 0 }, global = { 1, 1 } } -- outside the picture

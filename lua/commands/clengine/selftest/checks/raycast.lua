@@ -90,6 +90,13 @@ local function under_sky(options, heading)
   return geometry.scale(ORANGE, SKY_SHARE * options.ambient)
 end
 
+--- The whole ball in one colour.
+---@type clengine.selftest.Formula
+local function flat(options, heading)
+  local _, miss = ball.approach(options, heading, CENTRE)
+  return miss < ball.radius_at(60) and ORANGE or miss > ball.radius_at(0) + 2 and BLACK or nil
+end
+
 --- The ball as an overlay in grey, over nothing.
 ---@type clengine.selftest.Formula
 local function overlaid(options, heading)
@@ -263,6 +270,26 @@ return {
       layout.MOST_IN_PART = #volume.voxels // 2 -- each check has a process of its own
       local renderer <close> = raycast.new(context, volume)
       compare(renderer, measure, { maximum, projection, 10 }, { average, projection, 3 })
+    end,
+  },
+  {
+    name = "red, green and blue",
+    run = function(context, measure)
+      local channels = {}
+      for number, share in ipairs(ORANGE) do
+        channels[number] = ball.volume("short", 1, function(point)
+          return share * math.min(12 * ball.value_at(point), 255)
+        end)
+        channels[number].channel = {}
+      end
+      channels[1].channels, channels[1].is_rgb = channels, true
+      local renderer <close> = raycast.new(context, channels[1])
+      compare(
+        renderer,
+        measure,
+        { { iso = 252, shading = false }, flat, 8 },
+        { { mode = "maximum" }, flat, 3 }
+      )
     end,
   },
   {

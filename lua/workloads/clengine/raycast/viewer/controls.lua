@@ -142,6 +142,18 @@ local function dragged_window(old, right, down)
   return { round(old[1] - down * WIDTHS_PER_HEIGHT * old[2], width), round(width, width) }
 end
 
+---@param renderer clengine.raycast.Renderer
+---@param right number
+---@param down number
+---@return clengine.raycast.Options
+local function channel_windows(renderer, right, down)
+  local windows = {}
+  for number, channel in ipairs(renderer.scene:channels()) do
+    windows[number] = dragged_window(channel:window(renderer.options), right, down)
+  end
+  return { channel_windows = windows }
+end
+
 --- Moves and scales whatever decides which values show: an isosurface's value, a transfer function or the window.
 ---@param renderer clengine.raycast.Renderer
 ---@param right number
@@ -150,6 +162,9 @@ end
 function controls.window(renderer, right, down)
   local options = renderer.options
   local knots = options.transfer --[[@as clengine.raycast.Knots?]]
+  if renderer.scene.channel and not (knots or options.preset or options.iso) then
+    return channel_windows(renderer, right, down)
+  end
   local old = knots and transfer.extent(knots) or options.window or renderer.window
   if not old then return {} end
   if options.iso and options.mode == "isosurface" then
@@ -158,7 +173,7 @@ function controls.window(renderer, right, down)
   local new = dragged_window(old, right, down)
   if knots then return { transfer = transfer.stretch(knots, old, new) } end
   local greys = options.slice_window or slices.window(renderer.scene.scan, renderer:resolve())
-  return { window = new, preset = renderer.preset, slice_window = greys }
+  return { window = new, preset = renderer.preset, slice_window = not renderer.scene.channel and greys or nil }
 end
 
 --- The same for the slices' greys.
@@ -167,6 +182,7 @@ end
 ---@param down number
 ---@return clengine.raycast.Options
 function controls.slice_window(renderer, right, down)
+  if renderer.scene.channel then return channel_windows(renderer, right, down) end
   return {
     slice_window = dragged_window(renderer:choices().slice_window --[[@as table]], right, down),
   }

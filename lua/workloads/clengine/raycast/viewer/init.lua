@@ -7,6 +7,7 @@ local pace = require "clengine.raycast.viewer.pace"
 local panels = require "clengine.raycast.panels"
 local pointing = require "clengine.raycast.viewer.pointing"
 local settings = require "clengine.raycast.settings"
+local volumes = require "clengine.volume"
 
 local viewer = {}
 
@@ -187,11 +188,16 @@ local function step_in_time(state, direction)
   local choices, index = renderer:choices(), (state.index - 1 + direction) % series.count + 1
   local is_read, reason = pcall(function()
     local volume = series.read(index)
-    local _ <close> = volume.voxels
     renderer:replace(volume)
+    volumes.close(volume)
   end)
   if not is_read and cl.is_interruption(reason) then error(reason, 0) end
-  change(state, { preset = choices.preset, window = choices.window, slice_window = choices.slice_window })
+  change(state, {
+    preset = choices.preset,
+    window = choices.window,
+    slice_window = choices.slice_window,
+    channel_windows = choices.channel_windows,
+  })
   state.index, state.message = is_read and index or state.index, not is_read and reason or nil
 end
 
@@ -228,7 +234,8 @@ local function quit(state)
   state.is_over = true
 end
 
----@type table<string, fun(state: clengine.viewer.State, direction: 1|-1)>
+--- By key. Each is called with the state, and with -1 for Shift or else 1.
+---@type table<string, function>
 local ACTIONS = {
   s = save,
   r = reset,

@@ -1,7 +1,11 @@
 --- What lies under the pointer, on a slice.
 local geometry = require "clengine.geometry"
+local lengths = require "clengine.lengths"
 
 local pointing = {}
+
+--- The window's captions have no other letters.
+local ASCII = { ["µm"] = "um", ["Å"] = "A" }
 
 --- The place in the patient, if the pointer is on a slice. The picture is stretched over the window.
 ---@param picture clengine.raycast.Picture?
@@ -31,13 +35,18 @@ end
 function pointing.describe(renderer, place)
   local found = renderer:probe(place)
   local parts = { found.value and ("value %.5g"):format(found.value) or "outside the scan" }
+  for number, value in ipairs(found.channels or {}) do
+    parts[number] = ("channel %d: %.5g"):format(number, value)
+  end
   for position, value in ipairs(found.overlays) do
     parts[#parts + 1] = value
         and ("%s %.5g"):format(renderer.options.overlays[position].name or "overlay", value)
       or nil
   end
   parts[#parts + 1] = found.label and ("label %d %s"):format(found.label, found.name or "")
-  return ("%.4g, %.4g, %.4g mm: "):format(table.unpack(place)) .. table.concat(parts, ", ")
+  local unit = ASCII[renderer.scene.grid.unit] or renderer.scene.grid.unit or "mm"
+  local x, y, z = table.unpack(geometry.scale(place, 1 / lengths.MM_PER_UNIT[unit]))
+  return ("%.4g, %.4g, %.4g %s: %s"):format(x, y, z, unit, table.concat(parts, ", "))
 end
 
 return pointing
