@@ -217,7 +217,7 @@ describe("one scan", function()
         { DIMS, VALUES, case[2], case[3] },
         { loaded.dims, loaded.voxels:totable(), loaded.orientation, loaded.spacing }
       )
-      assert.are.equal(1, #loaded.warnings)
+      assert.are.equal(case[1]:find "npy$" and 2 or 1, #loaded.warnings)
       support.assert_contains(loaded.warnings[1], "orientation is unknown")
     end
   end)
@@ -319,9 +319,9 @@ describe("a bad file", function()
     ["UTF-16 NRRD"] = { files("a.nhdr", "\xFF\xFE" .. nrrd(RAW):gsub(".", "%0\0")), "UTF-16" },
     ["UTF-16 MetaImage"] = { files("a.mhd", "\xFE\xFF" .. meta(here):gsub(".", "\0%0")), "UTF-16" },
     ["UTF-16 MetaImage without a mark"] = { files("a.mhd", (meta(here):gsub(".", "%0\0"))), "UTF-16" },
-    ["colour NRRD"] = {
-      files("a.nrrd", nrrd(RAW .. "kinds: RGB-color space space\n\n", "3 8 5") .. bytes),
-      "colour",
+    ["NRRD in HSV"] = {
+      files("a.nrrd", nrrd(RAW .. "kinds: HSV-color space space\n\n", "3 8 5") .. bytes),
+      "HSV-color",
     },
     ["1-D NRRD"] = { files("a.nrrd", nrrd(RAW .. "\n", "120") .. bytes), "1-D" },
     ["short MetaImage"] = { files("a.mha", meta(here) .. bytes:sub(2)), "truncated", "promises" },
@@ -357,8 +357,10 @@ describe("a bad file", function()
       files("a.mha", meta("ElementSpacing = 1 0 1\n" .. here) .. bytes),
       "impossible spacing",
     },
-    ["colour MetaImage"] = { files("a.mha", meta("ElementNumberOfChannels = 3\n" .. here)), "colour" },
-    ["colour array"] = { array("uchar", 90, { 5, 6, 3 }), "colour" },
+    ["MetaImage of no channels"] = {
+      files("a.mha", meta("ElementNumberOfChannels = 0\n" .. here)),
+      "Channels 0",
+    },
     ["1-D array"] = { array("float", 9), "1-D" },
     ["short array"] = { files("a.npy", support.read(array("float", 8, { 2, 2, 2 })):sub(1, -2)), "truncated" },
     ["short raw file"] = {

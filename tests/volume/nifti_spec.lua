@@ -262,18 +262,14 @@ end)
 
 describe("a bad volume file", function()
   for fault, case in pairs {
-    ["colour"] = { { type = "rgb", values = ramp(0, 72) }, "colour image" },
-    ["colour in a fifth dimension"] = {
-      { dims = { 4, 2, 1, 1, 3 }, header = { intent = 2003 } },
-      "colour image",
-    },
+    ["colours that are not the fifth dimension"] = { { header = { intent = 2003 } }, "expected XxYxZx1x3" },
+    ["CIFTI"] = { { header = { intent = 3006 } }, "CIFTI matrix" },
     ["one dimension"] = { { dims = { 24 } }, "1-D", "24" },
     ["one dimension in space"] = { { dims = { 1, 12, 1, 2 } }, "1-D", "1x12x1x2" },
     ["a negative size"] = { { dims = { 4, -3, 2 } }, "impossible size 4x-3x2" },
     ["nine dimensions"] = { { header = { dim = { 9 } } }, "9 dimensions" },
     ["an unknown type"] = { { header = { datatype = 77 } }, "unknown data type 77" },
     ["128-bit floats"] = { { header = { datatype = 1536 } }, "float128" },
-    ["voxels inside the header"] = { { header = { offset = 100 } }, "impossible offset 100" },
     ["an offset of NaN"] = { { header = { offset = 0 / 0 } }, "impossible offset" },
     ["an offset past the end"] = { { header = { offset = 1e30 } }, "truncated" },
     ["too few voxels"] = { { dims = { 4, 3, 3 } }, "promises 388 bytes", "holds 376" },

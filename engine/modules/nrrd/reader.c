@@ -47,12 +47,20 @@ static void put_header(const Nrrd *nrrd, const NrrdIoState *state)
     put("type", "%s", airEnumStr(nrrdType, nrrd->type));
     put("encoding", "%s", state->encoding->name);
     put("space", "%s", nrrd->space ? airEnumStr(nrrdSpace, nrrd->space) : "");
-    put("space_unit", "%s", or_empty(nrrd->spaceUnits[0]));
+    for (unsigned i = 0; i < nrrd->spaceDim; i++) {
+        put("space_unit", "%s", or_empty(nrrd->spaceUnits[i]));
+        put_vector("frame", nrrd->measurementFrame[i], nrrd->spaceDim);
+    }
+    put("old_min", "%.17g", nrrd->oldMin);
+    put("old_max", "%.17g", nrrd->oldMax);
     put_vector("origin", nrrd->spaceOrigin, nrrd->spaceDim);
     for (const NrrdAxisInfo *axis = nrrd->axis; axis < nrrd->axis + nrrd->dim; axis++) {
         put("size", "%zu", axis->size);
         put("kind", "%s", axis->kind ? airEnumStr(nrrdKind, axis->kind) : "");
         put("spacing", "%.17g", axis->spacing);
+        put("min", "%.17g", axis->min);
+        put("max", "%.17g", axis->max);
+        put("centring", "%s", axis->center == nrrdCenterNode ? "node" : "cell");
         put("unit", "%s", or_empty(axis->units));
         put_vector("direction", axis->spaceDirection, nrrd->spaceDim);
     }

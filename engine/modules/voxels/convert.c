@@ -1,4 +1,5 @@
-/* Loops over a volume on the host: byte order, unused bits, and wide types brought down to float. */
+/* Loops over a volume on the host: byte order, unused bits, channels, and wide types brought down to float.
+ */
 #include "module.h"
 
 #include <complex.h>
@@ -54,6 +55,29 @@ int module_keep_bits(lua_State *L)
     case 2: KEEP_BITS(uint16_t, array.data, array.count, shift, mask, sign); break;
     case 4: KEEP_BITS(uint32_t, array.data, array.count, shift, mask, sign); break;
     default: break;
+    }
+    return 0;
+}
+
+#define PICK(type, to, from, count, samples, channel) \
+    for (size_t i = 0; i < (count); i++) \
+    ((type *)(to))[i] = ((const type *)(from))[i * (samples) + (channel)]
+
+/* voxels.pick(target, source, channel from 0): the source has several numbers for each of the target's */
+int module_pick(lua_State *L)
+{
+    const clengine_array target = clengine_check_array(L, 1, CLENGINE_READ_WRITE);
+    const clengine_array source = clengine_check_array(L, 2, CLENGINE_READ);
+    const size_t channel = (size_t)luaL_checkinteger(L, 3);
+    const size_t samples = target.count ? source.count / target.count : 0;
+    luaL_argcheck(L, source.element_size == target.element_size, 2, "expected the target's type");
+    luaL_argcheck(L, channel < samples, 3, "the source has no such channel");
+    switch (target.element_size) {
+    case 1: PICK(uint8_t, target.data, source.data, target.count, samples, channel); break;
+    case 2: PICK(uint16_t, target.data, source.data, target.count, samples, channel); break;
+    case 4: PICK(uint32_t, target.data, source.data, target.count, samples, channel); break;
+    case 8: PICK(uint64_t, target.data, source.data, target.count, samples, channel); break;
+    default: return luaL_argerror(L, 1, "expected an array of a scalar type");
     }
     return 0;
 }

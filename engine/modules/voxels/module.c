@@ -29,6 +29,7 @@ int luaopen_clengine_voxels(lua_State *L)
                                          {"start", module_start},
                                          {"keep_bits", module_keep_bits},
                                          {"swap", module_swap},
+                                         {"pick", module_pick},
                                          {"narrow", module_narrow},
                                          {"shrink", module_shrink},
                                          {"mix", module_mix},

@@ -11,6 +11,7 @@ int module_list(lua_State *L);
 int module_start(lua_State *L);
 int module_swap(lua_State *L);
 int module_keep_bits(lua_State *L);
+int module_pick(lua_State *L);
 int module_narrow(lua_State *L);
 int module_mix(lua_State *L);
 int module_shrink(lua_State *L);

@@ -119,9 +119,24 @@ static void add_finite(const columns *totals, const float *row)
     }
 }
 
+/* For blocks that are deeper than a slab: each one's sum and count so far. The sums are of rescaled values,
+ * since the slabs' scales may differ. */
+typedef struct {
+    double (*blocks)[2];
+    double slope, intercept, target_slope, target_intercept;
+} running_totals;
+
+static double running_mean(const running_totals *running, size_t block, double sum, double count)
+{
+    double *total = running->blocks[block];
+    total[0] += sum * running->slope + count * running->intercept;
+    total[1] += count;
+    return total[1] > 0 ? (total[0] / total[1] - running->target_intercept) / running->target_slope : NAN;
+}
+
 /* Leaves the blocks' means at the start of the sums, and returns how many. Without counts, every column has
  * `rows` values. */
-static size_t take_means(const columns *totals, size_t side, size_t rows)
+static size_t take_means(const columns *totals, size_t side, size_t rows, running_totals *running)
 {
     size_t block = 0;
     for (size_t first = 0; first < totals->length; first += side) {
@@ -131,8 +146,12 @@ static size_t take_means(const columns *totals, size_t side, size_t rows)
             sum += totals->sums[x];
             count += totals->counts ? totals->counts[x] : (double)rows;
         }
-        totals->sums[block++] = count > 0 ? sum / count : NAN;
+        const double mean = count > 0 ? sum / count : NAN;
+        totals->sums[block] = running->blocks ? running_mean(running, block, sum, count) : mean;
+        block++;
     }
+    if (running->blocks)
+        running->blocks += block;
     return block;
 }
 
@@ -143,13 +162,15 @@ static size_t check_size(lua_State *L, int index)
     return (size_t)size;
 }
 
-/* voxels.shrink(target, source, width, height, side): the source is whole slices, and the target is one slice
- * with the mean of the finite values in each block of side x side voxels through all of them */
+/* voxels.shrink(target, source, width, height, side[, totals[, slope, intercept, target_slope,
+ * target_intercept]]): the source is whole slices, and the target is one slice with the mean of the finite
+ * values in each block of side x side voxels through all of them, and through the earlier ones in `totals` */
 int module_shrink(lua_State *L)
 {
     const size_t width = check_size(L, 3);
     const size_t height = check_size(L, 4);
     const size_t side = check_size(L, 5);
+    lua_settop(L, 10); /* so that the scratch memory is not taken for an argument */
     double *scratch = lua_newuserdatauv(L, 2 * width * sizeof *scratch, 0);
     const clengine_array target = clengine_check_array(L, 1, CLENGINE_READ_WRITE);
     const clengine_array source = clengine_check_array(L, 2, CLENGINE_READ);
@@ -157,6 +178,15 @@ int module_shrink(lua_State *L)
     adder *add = check_type(L, 2, &source, false)->add;
     luaL_argcheck(L, target.count == ((width - 1) / side + 1) * ((height - 1) / side + 1), 1,
                   "expected one element a block");
+
+    running_totals running = {NULL, luaL_optnumber(L, 7, 1), luaL_optnumber(L, 8, 0), luaL_optnumber(L, 9, 1),
+                              luaL_optnumber(L, 10, 0)};
+    if (lua_toboolean(L, 6)) {
+        const clengine_array earlier = clengine_check_array(L, 6, CLENGINE_READ_WRITE);
+        luaL_argcheck(L, strcmp(earlier.type, "double") == 0 && earlier.count == 2 * target.count, 6,
+                      "expected two doubles a block");
+        running.blocks = earlier.data;
+    }
 
     const size_t depth = source.count / (width * height);
     const columns totals = {scratch, add == add_float ? scratch + width : NULL, width};
@@ -170,7 +200,7 @@ int module_shrink(lua_State *L)
             else
                 add(totals.sums, source.data, first, width, 1);
         }
-        const size_t blocks = take_means(&totals, side, rows * depth);
+        const size_t blocks = take_means(&totals, side, rows * depth, &running);
         store(target.data, top / side * blocks, blocks, totals.sums);
     }
     return 0;

@@ -20,7 +20,8 @@ return {
   -- stylua: ignore
   words = {
     "LIST", "LOCAL", "slice%03d.raw 1 2 1", "%d 0 99999", "MET_LONG_LONG", "True", "False", "\nHeaderSize = 1\n",
-    "\nElementNumberOfChannels = 1\n", "\nCompressedData = True\n", "\nNDims = 2\n", "\nElementSize = 1 1 1\n",
+    "\nElementNumberOfChannels = 3\n", "\nCompressedData = True\n", "\nNDims = 2\n", "\nElementSize = 1 1 1\n",
+    "slice%d", "\nDistanceUnits = um\n", "\nElementToIntensityFunctionSlope = 2\n",
   },
   parse = function(_, path)
     local series = metaimage.open(path)

@@ -23,6 +23,14 @@ function downsample.count(found, side)
   return 1.0 * x * y * z
 end
 
+---@param one { slope: number, intercept: number }
+---@param other { slope: number, intercept: number }
+---@return boolean
+local function is_coarser(one, other)
+  local gain = math.abs(one.slope) - math.abs(other.slope)
+  return gain > 0 or gain == 0 and math.abs(one.intercept) < math.abs(other.intercept)
+end
+
 --- Slabs of a type that is wider than float are each narrowed on a scale of their own. This puts all on the coarsest.
 ---@param voxels clengine.Array
 ---@param slabs { first: integer, count: integer, slope: number, intercept: number }[]
@@ -30,8 +38,7 @@ end
 local function unify_scales(voxels, slabs)
   local common = slabs[1]
   for _, slab in ipairs(slabs) do
-    local gain = math.abs(slab.slope) - math.abs(common.slope)
-    if gain > 0 or gain == 0 and math.abs(slab.intercept) < math.abs(common.intercept) then common = slab end
+    if is_coarser(slab, common) then common = slab end
   end
   for _, slab in ipairs(slabs) do
     if slab.slope ~= common.slope or slab.intercept ~= common.intercept then
@@ -75,6 +82,21 @@ local function assemble(voxels, slabs, volume, original_dims, side)
   return smaller
 end
 
+--- Adds some slices to a slice of the smaller volume, whose blocks reach through several slabs.
+---@param layer { totals: clengine.Array, slope: number, intercept: number }
+---@param slab clengine.Volume
+---@param target clengine.Array
+---@param source clengine.Array
+---@param side integer
+local function accumulate(layer, slab, target, source, side)
+  if is_coarser(slab, layer) then
+    layer.slope, layer.intercept = slab.slope, slab.intercept
+  end
+  -- Integers share one scale, and round as in one piece only without it.
+  local scales = source.type == "float" and { slab.slope, slab.intercept, layer.slope, layer.intercept } or {}
+  grid.native().shrink(target, source, slab.dims[1], slab.dims[2], side, layer.totals, table.unpack(scales))
+end
+
 --- Reads some volumes of a series, a slab at a time, as the mean of each block's finite voxels.
 ---@param found clengine.VolumeSeries
 ---@param first_index integer
@@ -83,29 +105,39 @@ end
 ---@param visit fun(volume: clengine.Volume)
 function downsample.each(found, first_index, last_index, side, visit)
   side = math.min(side, math.max(table.unpack(found.grid_dims)))
-  local width, height = table.unpack(found.grid_dims)
+  local width, height, depth = table.unpack(found.grid_dims)
   local dims = shrunk(found.grid_dims, side)
-  local area, filled, slabs = dims[1] * dims[2], 0, {}
+  local area, z, layers = dims[1] * dims[2], 0, {}
   local voxels ---@type clengine.Array
+  -- Where slices are large, even one layer of blocks may be more than memory holds.
+  local multiple = side <= series.slab_layers(found.grid_dims, 1) and side or 1
   found.each(first_index, last_index, function(slab)
     local stored <close> = slab.voxels
-    local depth, first = slab.dims[3], filled + 1
-    if filled == 0 then voxels = cl.array(stored.type, area * dims[3]) end
-    for slice = 0, depth - 1, side do
-      local source <close> =
-        stored:slice(slice * width * height + 1, math.min(side, depth - slice) * width * height)
-      local target <close> = voxels:slice(filled + 1, area)
-      grid.native().shrink(target, source, width, height, side)
-      filled = filled + area
+    local top, bottom = z, z + slab.dims[3]
+    if z == 0 then voxels = cl.array(stored.type, area * dims[3]) end
+    while z < bottom do
+      local place, layer_end = z // side + 1, math.min((z // side + 1) * side, depth)
+      local count = math.min(layer_end, bottom) - z
+      layers[place] = layers[place]
+        or { first = (place - 1) * area + 1, count = area, slope = slab.slope, intercept = slab.intercept }
+      local layer = layers[place]
+      local source <close> = stored:slice((z - top) * width * height + 1, count * width * height)
+      local target <close> = voxels:slice(layer.first, area)
+      z = z + count
+      if layer.totals or z < layer_end then
+        layer.totals = layer.totals or cl.array("double", 2 * area)
+        local _ <close> = z == layer_end and layer.totals or nil
+        accumulate(layer, slab, target, source, side)
+      else
+        grid.native().shrink(target, source, width, height, side)
+      end
     end
-    slabs[#slabs + 1] =
-      { first = first, count = filled + 1 - first, slope = slab.slope, intercept = slab.intercept }
-    if filled < #voxels then return end
-    local smaller = assemble(voxels, slabs, slab, found.grid_dims, side)
-    filled, slabs = 0, {}
+    if z < depth then return end
+    local smaller = assemble(voxels, layers, slab, found.grid_dims, side)
+    z, layers = 0, {}
     stored:close()
     visit(smaller)
-  end, series.slab_layers(found.grid_dims, side))
+  end, series.slab_layers(found.grid_dims, multiple))
 end
 
 return downsample

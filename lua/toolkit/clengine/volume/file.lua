@@ -108,6 +108,18 @@ function File:head(count)
   return self:part(0, count)
 end
 
+--- A header of a fixed size.
+---@param count integer
+---@return string
+function File:header(count)
+  local bytes = self:head(count)
+  if #bytes == 0 then refuse(self.path, "the file is empty") end
+  if #bytes < count then
+    refuse(self.path, "the file is truncated: it has %d of the header's %d bytes", #bytes, count)
+  end
+  return bytes
+end
+
 ---@param promised number
 ---@param holds string
 function File:refuse_as_short(promised, holds)
@@ -143,22 +155,26 @@ function File:inflate(offset, array)
   )
 end
 
---- The fast way for a gzip file that ends with the wanted voxels. The compressed bytes are let go before the
---- voxels are copied out, so no more than two copies exist at once.
+--- The fast way for a gzip file that is little but the wanted voxels. The compressed bytes are let go before
+--- the voxels are copied out, so no more than two copies exist at once.
 ---@param offset integer
 ---@param element_type string
 ---@param count integer
 ---@return clengine.Array? voxels nil if the file is of another shape or unsound, which streaming sorts out
 function File:inflate_whole(offset, element_type, count)
   local plain <close> = open(self.path, false)
-  local whole <close> = allocate(self.path, "uchar", self.promised)
+  local bytes = count * cl.sizeof(element_type)
+  -- gzip ends with its inflated size, modulo 2^32. MGH has tags after its voxels.
+  local footer = (("<I4"):unpack(plain:part(self.size - 4, 4) .. "\0\0\0\0") - self.promised) % (1 << 32)
+  if footer > bytes // 8 then return nil end
+  local whole <close> = allocate(self.path, "uchar", self.promised + footer)
   do
     local compressed <close> = allocate(self.path, "uchar", self.size)
     plain:read_some(0, compressed)
     if not grid.native().inflate(compressed, whole) then return nil end
   end
   local voxels = allocate(self.path, element_type, count)
-  voxels:view("uchar"):copy(whole:slice(offset + 1))
+  voxels:view("uchar"):copy(whole:slice(offset + 1, bytes))
   return voxels
 end
 

@@ -4,6 +4,7 @@ local cl = require "clengine"
 local errors = require "clengine.errors"
 local file = require "clengine.volume.file"
 local grid = require "clengine.volume.grid"
+local lengths = require "clengine.volume.lengths"
 local series = require "clengine.volume.series"
 local text = require "clengine.text"
 
@@ -18,7 +19,7 @@ local ELEMENTS = {
 -- stylua: ignore
 local SYNONYMS = {
   position = "offset", origin = "offset", rotation = "transformmatrix", orientation = "transformmatrix",
-  binarydatabyteordermsb = "elementbyteordermsb",
+  imageposition = "offset", binarydatabyteordermsb = "elementbyteordermsb",
 }
 --- MetaImage's letters say where an axis comes from. These are where it then leads, in LPS.
 -- stylua: ignore
@@ -108,6 +109,25 @@ local function directions(header, rank)
 end
 
 ---@param header clengine.MetaHeader
+---@param rank integer
+---@param warnings string[]
+---@return clengine.Affine
+---@return string? unit if it is no patient
+local function place(header, rank, warnings)
+  local in_space, unit = math.min(rank, 3), header.fields.distanceunits
+  local spacing = header:numbers("ElementSpacing", in_space) or header:numbers("ElementSize", in_space) or {}
+  local axes, is_known = directions(header, rank)
+  local mm, shown = lengths.in_mm(unit ~= "?" and unit or nil, warnings)
+  shown = not is_known and shown or nil
+  if not (is_known or shown) then warnings[#warnings + 1] = series.unknown_orientation "LPS" end
+  if is_known and (header.fields.centerofrotation or ""):find "[1-9]" then
+    warnings[#warnings + 1] = "its CenterOfRotation is not applied"
+  end
+  local matrix = affine.from_axes(axes, header:numbers("Offset", in_space), shown and "RAS" or "LPS")
+  return affine.scale_columns(affine.scale_columns(matrix, spacing), { mm, mm, mm, mm }), shown
+end
+
+---@param header clengine.MetaHeader
 ---@return clengine.VoxelLayout
 local function read_layout(header)
   local path, fields = header.path, header.fields
@@ -117,8 +137,8 @@ local function read_layout(header)
   end
   local dims = series.check_dims(path, header:required("DimSize", rank))
   local channels = (header:numbers("ElementNumberOfChannels", 1) or { 1 })[1]
-  if channels ~= 1 then
-    file.refuse(path, "it is a colour or vector image of %s channels; expected one number a voxel", channels)
+  if math.type(channels) ~= "integer" or channels < 1 then
+    file.refuse(path, "its header gives the impossible ElementNumberOfChannels %s", channels)
   end
   local element = ELEMENTS[(fields.elementtype or ""):upper():gsub("^MET_", ""):gsub("_ARRAY$", "")]
   if not element then
@@ -128,19 +148,54 @@ local function read_layout(header)
     file.refuse(path, "its voxels are text, which is not supported")
   end
 
-  local in_space = math.min(rank, 3)
-  local spacing = header:numbers("ElementSpacing", in_space) or header:numbers("ElementSize", in_space) or {}
-  local axes, is_known = directions(header, rank)
-  local matrix = affine.from_axes(axes, header:numbers("Offset", in_space), "LPS")
-  return {
+  for _, name in ipairs { "HeaderSizePerSlice", "HeaderSizesPerDataFile" } do
+    if (fields[name:lower()] or ""):find "[1-9]" then file.refuse(path, "its %s is not supported", name) end
+  end
+
+  local warnings = {}
+  local matrix, unit = place(header, rank, warnings)
+  local layout = {
     path = path,
     dims = dims,
     element = element,
     is_swapped = (header:flag "ElementByteOrderMSB" or false) ~= series.HOST_IS_BIG_ENDIAN,
-    affine = affine.scale_columns(matrix, spacing),
-    warnings = { not is_known and series.unknown_orientation "LPS" or nil },
+    affine = matrix,
+    unit = unit,
+    slope = (header:numbers("ElementToIntensityFunctionSlope", 1) or {})[1],
+    intercept = (header:numbers("ElementToIntensityFunctionOffset", 1) or {})[1],
+    warnings = warnings,
     modality = (fields.modality or ""):match "^MET_MOD_(%u%u)$",
   }
+  if channels > 1 then
+    series.interleave(layout, channels, element == "uchar" and (channels == 3 or channels == 4))
+  end
+  return layout
+end
+
+--- The files that a pattern names, with up to three numbers after it: the first, the last and the step. As in MetaIO,
+--- they start at 1, and there is one for each place on the last axis.
+---@param header clengine.MetaHeader
+---@return string[]? nil if ElementDataFile is no pattern
+local function numbered_names(header)
+  local pattern, numbers = header.fields.elementdatafile, {}
+  if #pattern > LONGEST_PATTERN then return nil end
+  while #numbers < 3 do
+    local before, number = pattern:match "^(.*%S)%s+(%d+)$"
+    if not before or #number >= 10 then break end
+    pattern = before
+    table.insert(numbers, 1, tonumber(number))
+  end
+  if not pattern:find "^[^%%]*%%%d?%d?d[^%%]*$" then return nil end
+  local rank = header:required("NDims", 1)[1]
+  local count, names = header:required("DimSize", rank)[rank], {}
+  local first = numbers[1] or 1
+  local last = numbers[2] or first + math.min(count, MOST_FILES + 1) - 1
+  local step = numbers[3] or (last - first) // math.max(1, count - 1)
+  for number = first, last, math.max(1, step) do
+    names[#names + 1] = pattern:format(number)
+    if #names > MOST_FILES then file.refuse(header.path, "it names over %d data files", MOST_FILES) end
+  end
+  return names
 end
 
 --- The files that hold the voxels, in equal parts; none if the header's own does.
@@ -148,8 +203,6 @@ end
 ---@return string[]
 local function data_names(header)
   local value, names = header.fields.elementdatafile, {}
-  local pattern, first, last, step =
-    value:match "^([^%%]*%%%d?%d?d[^%%]-)%f[%s]%s+(%d+)%s+(%d+)%f[%D]%s*(%d*)$"
   if value:upper() == "LOCAL" then return names end
   if value:find "^LIST%f[%s\0]" then
     if not header.is_whole then
@@ -158,13 +211,8 @@ local function data_names(header)
     for name in header.rest:gmatch "%S[^\r\n]*" do
       names[#names + 1] = name:match "^.*%S"
     end
-  elseif pattern and #pattern <= LONGEST_PATTERN and #first < 10 and #last < 10 then
-    for number = tonumber(first), tonumber(last), math.max(1, math.tointeger(tonumber(step)) or 1) do
-      names[#names + 1] = pattern:format(number)
-      if #names > MOST_FILES then file.refuse(header.path, "it names over %d data files", MOST_FILES) end
-    end
   elseif value ~= "" then
-    names[1] = value:match '^"(.*)"$' or value
+    names = numbered_names(header) or { value:match '^"(.*)"$' or value }
   end
   if #names == 0 then file.refuse(header.path, "its ElementDataFile names no file") end
   return names
@@ -214,7 +262,7 @@ function metaimage.open(path)
   local header = read_header(path)
   local layout, names = read_layout(header), data_names(header)
   local made, voxels = series.new(layout)
-  local bytes, parts = math.floor(series.bytes(layout)), math.max(#names, 1)
+  local bytes, parts = math.floor(series.stored_bytes(layout)), math.max(#names, 1)
   if parts == 1 and not header:flag "CompressedData" then
     local data, start = open_part(header, names[1], bytes)
     data:close()
@@ -223,17 +271,18 @@ function metaimage.open(path)
     end)
   end
 
-  if layout.dims[3] * made.count % parts ~= 0 then
-    file.refuse(path, "it names %d data files for %d slices", parts, layout.dims[3] * made.count)
-  end
+  local slices = layout.dims[3] * made.count // (layout.samples and layout.dims[4] or 1)
+  if slices % parts ~= 0 then file.refuse(path, "it names %d data files for %d slices", parts, slices) end
   read_parts(header, names, bytes // parts)
   function made.each(first, last, visit)
     local whole = file.allocate(path, layout.element, bytes // cl.sizeof(layout.element))
     local _ <close> = made.count > 1 and whole or nil
     read_parts(header, names, bytes // parts, whole:view "uchar")
+    local function read(skipped, count)
+      return made.count > 1 and whole:slice(skipped + 1, count):copy() or whole
+    end
     for index = first, last do
-      local stored = made.count > 1 and whole:slice((index - 1) * voxels + 1, voxels):copy() or whole
-      visit(series.volume(layout, stored))
+      visit(series.volume(layout, series.gather(layout, index, 0, voxels, read)))
     end
   end
   return made

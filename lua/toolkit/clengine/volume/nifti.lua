@@ -2,13 +2,15 @@
 local affine = require "clengine.volume.affine"
 local file = require "clengine.volume.file"
 local grid = require "clengine.volume.grid"
+local lengths = require "clengine.volume.lengths"
 local series = require "clengine.volume.series"
 
 local nifti = {}
 
 local LARGEST_HEADER, EXTENSION_FLAG_BYTES = 540, 4
-local MM_PER_UNIT = { [1] = 1000, [3] = 0.001 } -- metres and microns; anything else is taken as mm
-local COLOUR_INTENTS = { [2003] = true, [2004] = true }
+local UNITS = { [0] = "mm", "m", "mm", "um" }
+local COLOUR_INTENTS = { [2003] = 3, [2004] = 4 } -- the size of the fifth dimension
+local FIRST_CIFTI_INTENT, LAST_CIFTI_INTENT = 3000, 3099
 
 --- By NIfTI's code. `part` is the type of half a complex number; without `element`, it cannot be read.
 local DATATYPES = {
@@ -19,7 +21,7 @@ local DATATYPES = {
   [16] = { name = "float32", element = "float" },
   [32] = { name = "complex64", element = "float2", part = "float" },
   [64] = { name = "float64", element = "double" },
-  [128] = { name = "RGB", is_colour = true },
+  [128] = { name = "RGB", element = "uchar", samples = 3 },
   [256] = { name = "int8", element = "char" },
   [512] = { name = "uint16", element = "ushort" },
   [768] = { name = "uint32", element = "uint" },
@@ -28,7 +30,7 @@ local DATATYPES = {
   [1536] = { name = "float128" },
   [1792] = { name = "complex128", element = "double2", part = "double" },
   [2048] = { name = "complex256" },
-  [2304] = { name = "RGBA", is_colour = true },
+  [2304] = { name = "RGBA", element = "uchar", samples = 4 },
 }
 
 --- Splits "scan.hdr.gz" into "scan", "hdr" and ".gz".
@@ -70,6 +72,10 @@ local function read_header(source)
   if not header then
     file.refuse(source.path, "it is not a NIfTI volume (.nii, .nii.gz, or .hdr with .img)")
   end
+  -- Analyze spells its unit out, where NIfTI has an intent's parameter.
+  header.unit = header.version == 0 and bytes:sub(57, 60):match "^%a%a+"
+    or UNITS[header.units or 0]
+    or "code " .. header.units
   local has_extensions = header.version > 0 and (bytes:byte(header.size + 1) or 0) ~= 0
   header.label_tables = has_extensions
       and require("clengine.volume.nifti_labels").read(source, header.size + EXTENSION_FLAG_BYTES, header)
@@ -79,11 +85,13 @@ end
 
 ---@param path string
 ---@param header table
----@return { name: string, element: string, part: string? }
+---@return { name: string, element: string, part: string?, samples: integer? }
 local function check_datatype(path, header)
   local datatype = DATATYPES[header.datatype]
   if not datatype then file.refuse(path, "its header has the unknown data type %d", header.datatype) end
-  if datatype.is_colour or COLOUR_INTENTS[header.intent] then series.refuse_colour(path) end
+  if header.intent and header.intent >= FIRST_CIFTI_INTENT and header.intent <= LAST_CIFTI_INTENT then
+    file.refuse(path, "it is a CIFTI matrix, not a volume")
+  end
   if not datatype.element then
     file.refuse(path, "its voxels are %s, which is not supported", datatype.name)
   end
@@ -132,8 +140,10 @@ end
 ---@param header table
 ---@param dims integer[]
 ---@param warnings string[]
+---@param is_microscopic boolean
 ---@return clengine.Affine
-local function choose_affine(header, dims, warnings)
+---@return boolean? is_specimen whether it is taken for no patient
+local function choose_affine(header, dims, warnings, is_microscopic)
   local sform, qform = header.sform, header.unit_qform
   if sform and affine.is_usable(sform) then
     if qform and affine.handedness(sform) * affine.handedness(qform) < 0 then
@@ -146,6 +156,7 @@ local function choose_affine(header, dims, warnings)
   local spacing = stored_spacing(header, warnings)
   qform = qform and affine.scale_columns(qform, spacing)
   if qform and affine.is_usable(qform) then return qform end
+  if is_microscopic then return affine.diagonal(spacing), true end
   warnings[#warnings + 1] = series.unknown_orientation "LAS"
   return assumed_affine(spacing, dims)
 end
@@ -155,9 +166,10 @@ end
 ---@return number
 local function check_offset(path, header)
   local offset = header.offset
-  -- Some writers leave it 0 and put the voxels right after the header.
-  if header.is_single_file and offset == 0 then return header.size + EXTENSION_FLAG_BYTES end
-  if offset % 1 ~= 0 or offset < (header.is_single_file and header.size or 0) then
+  -- nifti1.h: in a single file, any offset inside the header means right after it.
+  local least = header.size + EXTENSION_FLAG_BYTES
+  if header.is_single_file and offset < least then return least end
+  if offset % 1 ~= 0 or offset < 0 then
     file.refuse(path, "its header puts the voxels at the impossible offset %g", offset)
   end
   return offset
@@ -196,6 +208,27 @@ local function scaling(header)
   return header.slope, grid.is_finite(header.intercept) and header.intercept or 0
 end
 
+--- Colours are a data type, whose numbers are never scaled, or else a fifth dimension.
+---@param layout clengine.VoxelLayout
+---@param header table
+---@param samples integer?
+local function add_colours(layout, header, samples)
+  local dims, planes = layout.dims, COLOUR_INTENTS[header.intent]
+  if samples then
+    layout.slope, layout.intercept = 1, 0
+    series.interleave(layout, samples, true)
+    if header.version > 0 then return end
+    table.insert(layout.warnings, "Analyze may store each colour as a plane; taking them side by side")
+  elseif planes then
+    if #dims ~= 5 or dims[4] ~= 1 or dims[5] ~= planes then
+      local shown = table.concat(dims, "x")
+      file.refuse(layout.path, "it is a colour image of size %s; expected XxYxZx1x%d", shown, planes)
+    end
+    layout.dims = { table.unpack(dims, 1, 3) }
+    series.add_rgb(layout)
+  end
+end
+
 --- Reads a header, and checks it against the file's size.
 ---@param path string
 ---@return clengine.VolumeSeries
@@ -203,8 +236,9 @@ function nifti.open(path)
   local header, open_data = locate(path)
   local datatype, dims, start =
     check_datatype(path, header), check_dims(path, header), check_offset(path, header)
-  local warnings, unit = {}, MM_PER_UNIT[header.units] or 1
-  local matrix = affine.scale_columns(choose_affine(header, dims, warnings), { unit, unit, unit, unit })
+  local warnings = {}
+  local mm, shown = lengths.in_mm(header.unit, warnings)
+  local matrix, is_specimen = choose_affine(header, dims, warnings, shown ~= nil)
   local slope, intercept = scaling(header)
   if datatype.part then
     if intercept ~= 0 then
@@ -219,7 +253,8 @@ function nifti.open(path)
     element = datatype.element,
     part = datatype.part,
     is_swapped = header.is_swapped,
-    affine = matrix,
+    affine = affine.scale_columns(matrix, { mm, mm, mm, mm }),
+    unit = is_specimen and shown or nil,
     slope = slope,
     intercept = intercept,
     warnings = warnings,
@@ -227,6 +262,7 @@ function nifti.open(path)
       return header.label_tables[header.label_tables[2] and index or 1]
     end,
   }
+  add_colours(layout, header, datatype.samples)
   local made = series.contiguous(layout, start, open_data)
   made.type = datatype.name
   return made

@@ -3,6 +3,7 @@ local affine = require "clengine.volume.affine"
 local geometry = require "clengine.geometry"
 local file = require "clengine.volume.file"
 local grid = require "clengine.volume.grid"
+local lengths = require "clengine.volume.lengths"
 local series = require "clengine.volume.series"
 local text = require "clengine.text"
 
@@ -19,9 +20,13 @@ local SPACES = {
   ["left-anterior-superior"] = "LAS",
   ["left-posterior-superior"] = "LPS",
 }
-local MM_PER_UNIT = { m = 1000, cm = 10, um = 1e-3, ["µm"] = 1e-3, micron = 1e-3, microns = 1e-3, nm = 1e-6 }
 local SPATIAL_KINDS = { [""] = true, domain = true, space = true }
-local AXIS_FIELDS = { size = true, kind = true, spacing = true, unit = true, direction = true }
+local RGB_KINDS = { ["RGB-color"] = true, ["RGBA-color"] = true, ["3-color"] = true, ["4-color"] = true }
+-- stylua: ignore
+local AXIS_FIELDS = {
+  size = true, kind = true, spacing = true, min = true, max = true, centring = true, unit = true, direction = true,
+}
+local LISTED_FIELDS = { data_file = "data_files", space_unit = "space_units", frame = "frames" }
 --- The most bytes of voxels that a byte of each encoding can hold.
 local BEST_RATIOS = { raw = 1, hex = 1, ASCII = 8, gzip = 1032 }
 
@@ -85,64 +90,129 @@ end
 ---@return table
 local function read_header(path)
   local reader <close> = start(path)
-  local header = { axes = {}, data_files = {} }
+  local header = { axes = {}, data_files = {}, space_units = {}, frames = {} }
   while true do
     local name = reader:receive()
     if name == "" then return header end
     local value = name and reader:receive() or refuse(path, nil)
     if name == "size" then table.insert(header.axes, { number = #header.axes }) end
-    if name == "data_file" then table.insert(header.data_files, value) end
+    if LISTED_FIELDS[name] then table.insert(header[LISTED_FIELDS[name]], value) end
     local owner = AXIS_FIELDS[name] and header.axes[#header.axes] or header
     owner[name] = value
     if name == "direction" or name == "origin" then owner[name] = vector(value) end
   end
 end
 
---- Splits the axes into up to three of space, and those that count volumes.
+--- Makes numbers of an axis's fields, and finds its spacing and its first sample's place from its ends.
+---@param axis table
+local function measure(axis)
+  axis.size = math.tointeger(tonumber(axis.size)) or 0
+  local min, max, is_cell = tonumber(axis.min), tonumber(axis.max), axis.centring == "cell"
+  local between_ends = min and max and (max - min) / (is_cell and axis.size or axis.size - 1)
+  axis.spacing = tonumber(axis.spacing) or grid.is_length(math.abs(between_ends or 0)) and between_ends or nil
+  axis.first = min and min + (is_cell and (axis.spacing or 1) / 2 or 0)
+end
+
+--- Those that have a direction; or else those of a spatial kind, where an axis with a spacing has the better claim.
+---@param axes table[]
+---@return table[]
+local function spatial_axes(axes)
+  local directed, plain = {}, {}
+  for _, axis in ipairs(axes) do
+    if axis.direction and geometry.dot(axis.direction, axis.direction) == 0 and #axes > 3 then
+      axis.direction = nil -- time, in a space that has it
+    end
+    if axis.direction then table.insert(directed, axis) end
+    if SPATIAL_KINDS[axis.kind] then table.insert(plain, axis) end
+  end
+  if #directed > 0 then return { table.unpack(directed, 1, 3) } end
+  local first = axes[1]
+  if #plain >= 3 and first.kind == "" and not first.spacing and first.size <= 4 and plain[2].spacing then
+    table.remove(plain, 1) -- a vector's components
+  end
+  for position = #plain, 1, -1 do
+    if #plain > 3 and not plain[position].spacing then table.remove(plain, position) end
+  end
+  return { table.unpack(plain, 1, 3) }
+end
+
+--- Splits the axes into up to three of space, one of colour, and those that count volumes.
 ---@param path string
 ---@param header table
 ---@return table[] spatial
 ---@return table[] others
+---@return table? colour
 local function sort_axes(path, header)
-  local has_directions, spatial, others = false, {}, {}
   for _, axis in ipairs(header.axes) do
-    axis.size = math.tointeger(tonumber(axis.size)) or 0
-    if axis.direction and geometry.dot(axis.direction, axis.direction) == 0 and #header.axes > 3 then
-      axis.direction = nil -- time, in a space that has it
-    end
-    has_directions = has_directions or axis.direction ~= nil
+    measure(axis)
   end
+  local spatial, others, colour = spatial_axes(header.axes), {}, nil
   for _, axis in ipairs(header.axes) do
-    local is_spatial = axis.direction or (not has_directions and SPATIAL_KINDS[axis.kind])
+    local is_spatial = axis == spatial[1] or axis == spatial[2] or axis == spatial[3]
     local is_pixel = axis.kind:find "vector" and header.type == "unsigned char" and axis.number == 0
-    if axis.kind:find "color" or (is_pixel and (axis.size == 3 or axis.size == 4)) then
-      series.refuse_colour(path)
+    local is_rgb = (RGB_KINDS[axis.kind] or is_pixel) and (axis.size == 3 or axis.size == 4)
+    if is_rgb and not (colour or is_spatial) then
+      colour = axis
+    elseif axis.kind:find "color" then
+      file.refuse(path, "its axis %d is of kind %s; expected one axis of RGB or RGBA", axis.number, axis.kind)
+    elseif not is_spatial then
+      table.insert(others, axis)
     end
-    table.insert(is_spatial and #spatial < 3 and spatial or others, axis)
   end
-  return spatial, others
+  return spatial, others, colour
 end
 
+--- Each of the space's coordinates has a unit of its own, and so has each axis without a direction.
 ---@param header table
 ---@param spatial table[]
 ---@param warnings string[]
 ---@return clengine.Affine
+---@return string? unit if it is no patient
 local function place(header, spatial, warnings)
-  local axes, unit = {}, MM_PER_UNIT[header.space_unit] or 1
-  for position = 1, 3 do
-    local axis, along = spatial[position] or {}, { 0, 0, 0 }
-    local spacing = tonumber(axis.spacing or "")
-    along[position] = spacing and spacing * (MM_PER_UNIT[axis.unit] or 1) or 1
-    axes[position] = axis.direction or along
+  local axes, origin, shown, is_spaced = {}, {}, nil, true
+  for row = 1, 3 do
+    local axis = spatial[row] or { unit = "" }
+    local mm, small = lengths.in_mm(axis.unit ~= "" and axis.unit or header.space_units[row], warnings)
+    shown, origin[row] = shown or small, (header.origin and header.origin[row] or axis.first or 0) * mm
+    for column = 1, 3 do
+      local direction = (spatial[column] or {}).direction
+      axes[column] = axes[column] or {}
+      axes[column][row] = (direction and direction[row] or row == column and (axis.spacing or 1) or 0) * mm
+    end
+    is_spaced = is_spaced and (axis.direction or axis.spacing or not axis.size)
   end
-  if #spatial == 2 and spatial[1].direction then
+  if #spatial == 2 and (spatial[1].direction or shown) then
     local normal = geometry.cross(axes[1], axes[2])
-    axes[3] = geometry.scale(normal, 1 / geometry.length(normal) / unit)
+    axes[3] = geometry.scale(normal, (shown and geometry.length(axes[1]) or 1) / geometry.length(normal))
   end
   local space = spatial[1].direction and SPACES[header.space:gsub("%-time$", "")]
-  warnings[#warnings + 1] = not space and series.unknown_orientation "LPS" or nil
-  local matrix = affine.from_axes(axes, header.origin, space or "LPS")
-  return affine.scale_columns(matrix, { unit, unit, unit, unit })
+  shown = not space and shown or nil
+  if not (space or shown) then warnings[#warnings + 1] = series.unknown_orientation "LPS" end
+  if not is_spaced then warnings[#warnings + 1] = series.unknown_spacing "1 where the header has none" end
+  local own = shown and (header.space:find "^3D%-left" and "LAS" or "RAS")
+  return affine.from_axes(axes, origin, space or own or "LPS"), shown
+end
+
+--- Names the fields that say more of the values than the stored numbers do.
+---@param header table
+---@param others table[] the axes that count volumes
+---@param warnings string[]
+local function note_unapplied(header, others, warnings)
+  local low, high = tonumber(header.old_min), tonumber(header.old_max)
+  if low and high then
+    local notice = "its values are as stored, not from its old min of %g to its old max of %g"
+    warnings[#warnings + 1] = notice:format(low, high)
+  end
+  local is_turned, kind = false, others[1] and others[1].kind or ""
+  for row = 1, 3 do
+    local along = vector(header.frames[row] or "")
+    is_turned = is_turned or along ~= nil and math.abs(along[row] - 1) > 1e-3
+  end
+  if
+    is_turned and (kind:find "vector" or kind:find "matrix" or kind:find "normal" or kind:find "gradient")
+  then
+    warnings[#warnings + 1] = "its components are as stored; its measurement frame is not applied"
+  end
 end
 
 --- The names and colours that 3D Slicer gave the segments of one layer. Its older files have a layer for each segment.
@@ -188,34 +258,45 @@ function nrrd.open(path)
   local header = read_header(path)
   local element = ELEMENTS[header.type]
   if not element then file.refuse(path, "its voxels are of type %s, which is not supported", header.type) end
-  local spatial, others = sort_axes(path, header)
+  local spatial, others, colour = sort_axes(path, header)
   local sizes, order, warnings = {}, {}, {}
   for position, axis in ipairs(spatial) do
     sizes[position], order[position] = axis.size, axis.number
   end
-  local dims = series.check_dims(path, #sizes > 0 and sizes or { others[1].size })
+  local dims = series.check_dims(path, #sizes > 0 and sizes or { header.axes[1].size })
+  order[#order + 1] = colour and colour.number
   for _, axis in ipairs(others) do
     dims[#dims + 1], order[#order + 1] = axis.size, axis.number
   end
 
+  local matrix, unit = place(header, spatial, warnings)
+  note_unapplied(header, others, warnings)
   local layout = {
     path = path,
     dims = dims,
     element = element,
-    affine = place(header, spatial, warnings),
+    affine = matrix,
+    unit = unit,
     warnings = warnings,
     modality = header.modality and header.modality:upper():gsub("^D?W?MRI$", "MR"):match "^%u%u$",
     labels = function(index)
       return segments(header, index - 1)
     end,
   }
-  check_size(path, header, series.bytes(layout))
+  if colour then series.interleave(layout, colour.size, true) end
+  check_size(path, header, series.stored_bytes(layout))
   local made, voxels = series.new(layout)
+  -- teem sorts the samples into volumes, so with alpha it sends four for every three.
+  local function part_of(index)
+    return colour and (index - 1) // 3 * colour.size + (index - 1) % 3 or index - 1
+  end
   function made.each(first, last, visit)
-    local reader <close> = start(path, first - 1, made.count, table.unpack(order))
+    local reader <close> = start(path, part_of(first), part_of(made.count + 1), table.unpack(order))
     for index = first, last do
       local stored = file.allocate(path, element, voxels)
-      if not reader:receive_into(stored) then refuse(path, nil) end
+      for _ = index > first and part_of(index - 1) + 1 or part_of(index), part_of(index) do
+        if not reader:receive_into(stored) then refuse(path, nil) end
+      end
       visit(series.volume(layout, stored, index))
     end
   end

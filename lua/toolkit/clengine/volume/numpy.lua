@@ -17,7 +17,7 @@ function numpy.open(path, head)
   end
   -- Pictures are saved as rows, columns and channels. No scan is three voxels across and many high.
   local has_channels = #shape >= 3 and (sizes[1] == 3 or sizes[1] == 4) and math.min(sizes[2], sizes[3]) > 4
-  if has_channels and header.type == "uchar" and header.order == "C" then series.refuse_colour(path) end
+  local samples = has_channels and header.type == "uchar" and header.order == "C" and table.remove(sizes, 1)
 
   local length, after = (head:byte(7) == 1 and "<I2" or "<I4"):unpack(head, 9)
   local layout = {
@@ -26,8 +26,9 @@ function numpy.open(path, head)
     element = header.type,
     is_swapped = header.big_endian ~= series.HOST_IS_BIG_ENDIAN,
     affine = affine.diagonal { 1, 1, 1 },
-    warnings = { series.unknown_orientation "RAS and 1 mm voxels" },
+    warnings = { series.unknown_orientation "RAS", series.unknown_spacing "1 mm" },
   }
+  if samples then series.interleave(layout, samples, true) end
   return series.contiguous(layout, after - 1 + length, function()
     return file.open(path, false)
   end)

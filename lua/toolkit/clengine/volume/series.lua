@@ -40,6 +40,7 @@ local series = {}
 ---@field modality string?
 ---@field channels clengine.Channel[]? one for each; with several, they are the fourth of `dims`
 ---@field is_rgb boolean?
+---@field samples integer? numbers stored side by side for each voxel, of which the fourth of `dims` are read
 ---@field unit ("mm"|"µm"|"Å"|"px")? only for what is no patient: the unit that its sizes are shown in. The affine is in mm
 ---@field labels (fun(index: integer): clengine.LabelTable?)? what the file says of a volume's labels
 
@@ -48,6 +49,9 @@ series.SLAB_VOXELS = 1 << 25
 
 --- Up to this many voxels, speed matters more than memory, and a gzip file is inflated in one piece.
 series.MOST_INFLATED = 1 << 28
+
+--- A channel is picked from this many numbers at a time, which stay in a cache.
+local PICKED_NUMBERS = 1 << 18
 
 series.HOST_IS_BIG_ENDIAN = ("=I2"):pack(1) == "\0\1"
 
@@ -65,9 +69,22 @@ function series.unknown_spacing(assumed)
   return ("the spacing is unknown; taking %s, and %s sets it"):format(assumed, mention("spacing", "X,Y,Z"))
 end
 
----@param path string
-function series.refuse_colour(path)
-  file.refuse(path, "it is a colour image; expected one number a voxel")
+--- Makes red, green and blue the fourth axis of a layout.
+---@param layout clengine.VoxelLayout
+function series.add_rgb(layout)
+  table.insert(layout.dims, 4, 3)
+  layout.is_rgb = true
+  layout.channels = { { colour = { 1, 0, 0 } }, { colour = { 0, 1, 0 } }, { colour = { 0, 0, 1 } } }
+end
+
+--- Makes a fourth axis of the numbers that are stored side by side for each voxel. A colour's alpha is left out.
+---@param layout clengine.VoxelLayout
+---@param samples integer
+---@param is_rgb boolean?
+function series.interleave(layout, samples, is_rgb)
+  layout.samples = samples
+  if is_rgb then return series.add_rgb(layout) end
+  table.insert(layout.dims, 4, samples)
 end
 
 --- Refuses sizes that make no volume, and gives at least three. One voxel in three dimensions is a volume.
@@ -96,6 +113,37 @@ function series.bytes(layout)
     bytes = bytes * size
   end
   return bytes
+end
+
+--- The same with any alpha, as the file holds them.
+---@param layout clengine.VoxelLayout
+---@return number
+function series.stored_bytes(layout)
+  local bytes = series.bytes(layout)
+  return layout.samples and bytes / layout.dims[4] * layout.samples or bytes
+end
+
+--- Some voxels of one volume, out of a run of stored numbers. Interleaved ones are picked from a slab at a time.
+---@param layout clengine.VoxelLayout
+---@param index integer the volume
+---@param first integer its first voxel that is wanted, from 0
+---@param count integer
+---@param read fun(first: integer, count: integer, is_last: boolean): clengine.Array stored numbers, from 0
+---@return clengine.Array
+function series.gather(layout, index, first, count, read)
+  local voxels, samples = layout.dims[1] * layout.dims[2] * layout.dims[3], layout.samples
+  if not samples then return read((index - 1) * voxels + first, count, true) end
+  local time, channel = (index - 1) // layout.dims[4], (index - 1) % layout.dims[4]
+  local picked, step =
+    file.allocate(layout.path, layout.element, count), math.max(1, PICKED_NUMBERS // samples)
+  for done = 0, count - 1, step do
+    local length = math.min(step, count - done)
+    local slab <close> =
+      read((time * voxels + first + done) * samples, length * samples, done + length == count)
+    local part <close> = picked:slice(done + 1, length)
+    grid.native().pick(part, slab, channel)
+  end
+  return picked
 end
 
 --- Makes a volume of an array as stored, and closes the array unless the volume has it.
@@ -174,7 +222,7 @@ end
 ---@return clengine.VolumeSeries
 function series.contiguous(layout, start, open)
   local checked <close> = open()
-  checked:expect(start + series.bytes(layout))
+  checked:expect(start + series.stored_bytes(layout))
   local made = series.new(layout)
   local area, depth = layout.dims[1] * layout.dims[2], layout.dims[3]
   if grid.TYPES[layout.element] and (not checked.is_gzip or area * depth > series.MOST_INFLATED) then
@@ -188,9 +236,18 @@ function series.contiguous(layout, start, open)
     for index = first, last do
       for slice = 0, depth - 1, layers or depth do
         local count = math.min(layers or depth, depth - slice)
-        local offset = math.floor(start) + ((index - 1) * depth + slice) * area * cl.sizeof(layout.element)
         local is_last = index == last and slice + count == depth
-        visit(series.volume(layout, source:read(offset, layout.element, count * area, is_last), index))
+        local stored = series.gather(
+          layout,
+          index,
+          slice * area,
+          count * area,
+          function(skipped, length, ends)
+            local offset = math.floor(start) + skipped * cl.sizeof(layout.element)
+            return source:read(offset, layout.element, length, is_last and ends)
+          end
+        )
+        visit(series.volume(layout, stored, index))
       end
     end
   end
