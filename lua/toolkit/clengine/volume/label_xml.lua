@@ -1,41 +1,15 @@
 --- Labels in XML: the label table of Caret and Connectome Workbench, and FSL's atlases. Both are flat lists of one
 --- element, so this looks for that and passes over whatever else there is, sound or not.
 local grid = require "clengine.volume.grid"
+local xml_text = require "clengine.volume.xml_text"
 
 local label_xml = {}
-
-local ENTITIES = { amp = "&", lt = "<", gt = ">", quot = '"', apos = "'" }
-local LAST_CODE_POINT = 0x10FFFF
-
----@param name string what stands between & and ;
----@return string?
-local function entity(name)
-  local code = name:find "^#x?%x+$" and math.tointeger(tonumber("0" .. name:sub(2)))
-  return code and code > 0 and code <= LAST_CODE_POINT and utf8.char(code) or ENTITIES[name]
-end
-
---- The document without its comments, and with CDATA as ordinary escaped text.
----@param xml string
----@return string
-local function simplify(xml)
-  local pieces, position = {}, 1
-  while true do
-    local start, stop, kind = xml:find("<!([%[-])", position)
-    local close = start and xml:find(kind == "[" and "]]>" or "-->", stop, true)
-    pieces[#pieces + 1] = xml:sub(position, close and start - 1)
-    if not close then return table.concat(pieces) end
-    if kind == "[" then
-      pieces[#pieces + 1] = xml:sub(start + #"<![CDATA[", close - 1):gsub("&", "&amp;"):gsub("<", "&lt;")
-    end
-    position = close + 3
-  end
-end
 
 --- A label table for each volume that a document describes, in order.
 ---@param xml string
 ---@return clengine.LabelTable[]
 function label_xml.parse(xml)
-  xml = simplify(xml)
+  xml = xml_text.simplify(xml)
   -- A probabilistic atlas numbers its volumes from 0, and its summary image has each as the next label.
   local shift = xml:lower():find "<type>%s*probabi?l?istic" and 1 or 0
   local tables = {}
@@ -47,7 +21,7 @@ function label_xml.parse(xml)
     end
     local label = numbers.key or numbers.index and numbers.index + shift
     if found and grid.is_count(label) then
-      local name = content:gsub("&(#?%w+);", entity):gsub("[%c ]+", " "):match "^ ?(.-) ?$"
+      local name = xml_text.unescape(content):gsub("[%c ]+", " "):match "^ ?(.-) ?$"
       local red, green, blue = numbers.red or -1, numbers.green or -1, numbers.blue or -1
       label = math.floor(label)
       found.names[label] = name ~= "" and utf8.len(name) and name or nil
