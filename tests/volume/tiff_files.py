@@ -20,7 +20,7 @@ def truth(name, values):
 
 def write(name, data, axes=None, **options):
     tifffile.imwrite(name, data, **options)
-    truth(name, data.transpose(axes))
+    truth(name, data.transpose(axes) if axes else data)
 
 
 def edit(source, name, change):
@@ -71,6 +71,13 @@ for codec in "tiff_lzw", "packbits", "jpeg":
     pillow(codec + ".tif", [Image.fromarray(page) for page in data], compression=codec)
     with Image.open(codec + ".tif") as opened:
         truth(codec + ".tif", [opened.seek(page) or np.array(opened) for page in range(5)])
+colours = Image.fromarray(noise(16, 24, 3, dtype="u1")).convert("YCbCr")
+colours.save("ycbcr.tif", compression="jpeg")
+with Image.open("ycbcr.tif") as opened:
+    truth("ycbcr.tif", np.array(opened.convert("RGB")).transpose(2, 0, 1))
+tifffile.imwrite("packed.tif", np.array([[0x12, 0x3A, 0xBC], [0xFF, 0xF0, 0x01]], "u1"), **GREY)
+retag("packed.tif", "twelve_bits.tif", ImageWidth=2, BitsPerSample=12)
+truth("twelve_bits.tif", [0x123, 0xABC, 0xFFF, 0x001])
 with tifffile.TiffWriter("thumbnails.tif") as writer:
     for page in data:
         writer.write(page[::2, ::2], subfiletype=1, **GREY)

@@ -6,8 +6,10 @@ local volume = require "clengine.volume"
 if not pcall(require, "clengine.tiff") then return pending "this build has no TIFF reader" end
 
 local folder = support.folder() .. "/"
-local made =
-  support.run({ "/usr/bin/python3", support.root .. "/tests/volume/tiff_files.py" }, { folder = folder })
+local made = support.run(
+  { "/usr/bin/python3", support.root .. "/tests/volume/tiff_files.py" },
+  { folder = folder }
+)
 if made.errors:find "No module named" then return pending "install python3-tifffile to run this" end
 assert(made.status == 0, made.errors)
 
@@ -26,7 +28,9 @@ local function assert_values(name, layers)
     local voxels <close> = slab.voxels
     assert.is_true(slab.dims[3] <= (layers or math.huge))
     for index = 1, #voxels do
-      if voxels[index] ~= expected[position + index] then error(name .. " differs at " .. position + index) end
+      if voxels[index] ~= expected[position + index] then
+        error(name .. " differs at " .. position + index)
+      end
     end
     position = position + #voxels
   end, layers)
@@ -50,7 +54,10 @@ describe("a TIFF", function()
 
   it("says that a plain stack has no spacing, and nothing of a patient", function()
     local scan = load "plain.tif"
-    assert.are.same({ { 9, 7, 5 }, { 1, 1, 1 }, "px", 1 }, { scan.dims, scan.spacing, scan.unit, #scan.warnings })
+    assert.are.same(
+      { { 9, 7, 5 }, { 1, 1, 1 }, "px", 1 },
+      { scan.dims, scan.spacing, scan.unit, #scan.warnings }
+    )
     support.assert_contains(scan.warnings[1], "the spacing is unknown; taking 1 mm")
   end)
 
@@ -124,8 +131,11 @@ describe("a TIFF", function()
     mixed = "z3.tif: page 1 is 9x5 of uint16",
   } do
     it("is refused in one line, with nothing from libtiff: " .. name, function()
-      local script = ('require("clengine.volume").load %q'):format(folder .. name)
-      support.assert_refused(support.clengine { "-e", script }, 1, "cannot read " .. folder .. name, cause)
+      local script = ('print(select(2, pcall(require("clengine.volume").load, %q)))'):format(folder .. name)
+      local result = support.clengine { "-e", script }
+      assert.are.equal("", result.errors)
+      assert.is_truthy(result.output:find "^[^\n]+\n$")
+      support.assert_contains(result.output, "cannot read " .. folder .. name, cause)
     end)
   end
 end)

@@ -7,6 +7,6 @@ endif()
 
 clengine_option(CLENGINE_TIFF ${found} libtiff-dev)
 if(wanted)
-  clengine_native_module(clengine_tiff clengine.tiff pages.c planes.c source.c)
-  target_link_libraries(clengine_tiff PRIVATE PkgConfig::tiff Threads::Threads)
+  clengine_native_module(clengine_tiff clengine.tiff checksum.c pages.c planes.c source.c)
+  target_link_libraries(clengine_tiff PRIVATE PkgConfig::tiff PkgConfig::deflate Threads::Threads)
 endif()

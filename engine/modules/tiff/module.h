@@ -33,6 +33,10 @@ typedef struct {
 /* Also asks the JPEG codec for RGB, which changes the size of a decoded chunk. */
 page_layout source_layout(source *self);
 
+/* For a chunk that libtiff has just decoded. */
+bool passes_checksum(source *file, const page_layout *page, uint32_t chunk, const void *decoded,
+                     size_t bytes);
+
 int module_pages(lua_State *L);
 int module_read(lua_State *L);
 

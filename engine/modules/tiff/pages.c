@@ -71,7 +71,8 @@ static void set_private_tag(lua_State *L, TIFF *tiff, const char *name, uint32_t
     const TIFFField *field = TIFFFindField(tiff, tag, TIFF_ANY);
     uint32_t count = 0;
     const char *values = NULL;
-    if (!field || TIFFFieldSetGetCountSize(field) != sizeof count || !TIFFGetField(tiff, tag, &count, &values))
+    if (!field || TIFFFieldSetGetCountSize(field) != sizeof count ||
+        !TIFFGetField(tiff, tag, &count, &values))
         return;
     lua_pushlstring(L, values, values ? (size_t)count * (size_t)TIFFFieldSetGetSize(field) : 0);
     lua_setfield(L, -2, name);

@@ -1,5 +1,6 @@
-/* One sample of some pages, decoded into an array. Threads take a page at a time, each with a libtiff handle of
- * its own, and reach it by its directory's offset: TIFFSetDirectory would walk the chain from its start. */
+/* One sample of some pages, decoded into an array. Threads take a page at a time, each with a libtiff handle
+ * of its own, and reach it by its directory's offset: TIFFSetDirectory would walk the chain from its start.
+ */
 #include "module.h"
 
 #include <pthread.h>
@@ -74,9 +75,10 @@ static size_t least(size_t one, size_t other)
 }
 
 /* Without scratch memory, strips go straight into the slice. A chunk of no bytes stays zero. */
-static bool read_chunks(TIFF *tiff, const page_layout *page, const job *work, unsigned char *slice,
+static bool read_chunks(source *file, const page_layout *page, const job *work, unsigned char *slice,
                         unsigned char *scratch)
 {
+    TIFF *tiff = file->tiff;
     const size_t step = page->is_planar ? 1 : page->samples, first = page->is_planar ? 0 : work->sample;
     const size_t row_bytes = (page->chunk_width * step * page->bits + 7) / 8;
     const size_t pitch = work->width * work->element_size;
@@ -84,13 +86,16 @@ static bool read_chunks(TIFF *tiff, const page_layout *page, const job *work, un
         const size_t rows = least(page->chunk_height, page->height - y);
         const tmsize_t bytes = (tmsize_t)(row_bytes * (page->is_tiled ? page->chunk_height : rows));
         for (size_t x = 0; x < page->width; x += page->chunk_width) {
-            const uint32_t chunk = page->is_tiled ? TIFFComputeTile(tiff, (uint32_t)x, (uint32_t)y, 0, work->sample)
-                                                  : TIFFComputeStrip(tiff, (uint32_t)y, work->sample);
+            const uint32_t chunk = page->is_tiled
+                                       ? TIFFComputeTile(tiff, (uint32_t)x, (uint32_t)y, 0, work->sample)
+                                       : TIFFComputeStrip(tiff, (uint32_t)y, work->sample);
             if (TIFFGetStrileByteCount(tiff, chunk) == 0)
                 continue;
             unsigned char *corner = slice + y * pitch + x * work->element_size;
-            if ((page->is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, chunk, scratch ? scratch : corner,
-                                                                              bytes) != bytes)
+            unsigned char *decoded = scratch ? scratch : corner;
+            const tmsize_t got =
+                (page->is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, chunk, decoded, bytes);
+            if (got != bytes || !passes_checksum(file, page, chunk, decoded, (size_t)bytes))
                 return false;
             for (size_t row = 0; scratch && row < rows; row++)
                 gather(corner + row * pitch, scratch + row * row_bytes, page->bits, first, step,
@@ -145,7 +150,7 @@ static bool read_plane(worker *self, size_t index)
             return false;
     }
     unsigned char *slice = work->voxels + index * work->width * work->height * work->element_size;
-    const bool is_read = read_chunks(tiff, &page, work, slice, scratch);
+    const bool is_read = read_chunks(&self->file, &page, work, slice, scratch);
     free(scratch);
     return is_read && !self->file.has_lost_data;
 }
@@ -192,8 +197,8 @@ static const plane *push_planes(lua_State *L, int list, size_t count)
     return planes;
 }
 
-/* tiff.read(zeroed array, width, height, sample from 0, list of { path, directory, shift }) -> nothing, or the
- * place in the list of the first plane that failed, and why */
+/* tiff.read(zeroed array, width, height, sample from 0, list of { path, directory, shift }) -> nothing, or
+ * the place in the list of the first plane that failed, and why */
 int module_read(lua_State *L)
 {
     job work = {.width = (uint32_t)luaL_checkinteger(L, 2),

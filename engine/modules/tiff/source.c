@@ -1,5 +1,5 @@
-/* A file as libtiff sees it: read with pread, since a mapping would count twice in the resident size, and with
- * its messages kept instead of printed. */
+/* A file as libtiff sees it: read with pread, since a mapping would count twice in the resident size, and
+ * with its messages kept instead of printed. */
 #include "module.h"
 
 #include <errno.h>
@@ -21,8 +21,9 @@ static tmsize_t read_bytes(thandle_t handle, void *buffer, tmsize_t wanted)
     tmsize_t done = 0;
     while (done < wanted) {
         const uint64_t at = self->position + self->shift;
-        const ssize_t got =
-            at < self->size ? pread(self->descriptor, (char *)buffer + done, (size_t)(wanted - done), (off_t)at) : 0;
+        const ssize_t got = at < self->size ? pread(self->descriptor, (char *)buffer + done,
+                                                    (size_t)(wanted - done), (off_t)at)
+                                            : 0;
         if (got < 0)
             set_fault(self, strerror(errno));
         self->is_truncated |= got == 0;
@@ -62,8 +63,8 @@ __attribute__((format(printf, 4, 0))) static int keep_error(TIFF *tiff, void *ha
     return 1;
 }
 
-/* Most warnings are of private tags. But the JPEG and fax codecs only warn as they make up missing pixels, and
- * the description holds the stack's shape. */
+/* Most warnings are of private tags. But the JPEG and fax codecs only warn as they make up missing pixels,
+ * and the description holds the stack's shape. */
 __attribute__((format(printf, 4, 0))) static int sift_warning(TIFF *tiff, void *handle, const char *origin,
                                                               const char *format, va_list arguments)
 {
@@ -128,7 +129,8 @@ page_layout source_layout(source *self)
     page.chunk_width = page.width;
     if (page.is_tiled)
         TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &page.chunk_width);
-    TIFFGetFieldDefaulted(tiff, page.is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, &page.chunk_height);
+    TIFFGetFieldDefaulted(tiff, page.is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP,
+                          &page.chunk_height);
     if (page.compression == COMPRESSION_JPEG && page.photometric == PHOTOMETRIC_YCBCR && !page.is_planar &&
         TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB))
         page.photometric = PHOTOMETRIC_RGB;

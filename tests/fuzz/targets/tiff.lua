@@ -51,7 +51,16 @@ return {
       .. 'PhysicalSizeX="1" PhysicalSizeXUnit="nm"><Channel Name="&#65;" Color="-1"/><TiffData PlaneCount="2"/>'
       .. '<TiffData IFD="2" FirstZ="1" PlaneCount="2"><UUID FileName="b">a</UUID></TiffData></Pixels></OME>',
   },
-  words = { "<!--", "<![CDATA[", "<TiffData/>", "<Pixels/>", ' FirstC="1"', "\nslices=2", "\norder=zct", "\0\0\0\7" },
+  words = {
+    "<!--",
+    "<![CDATA[",
+    "<TiffData/>",
+    "<Pixels/>",
+    ' FirstC="1"',
+    "\nslices=2",
+    "\norder=zct",
+    "\0\0\0\7",
+  },
   parse = function(input, path)
     if not input:find "^MM" then
       os.remove(path)

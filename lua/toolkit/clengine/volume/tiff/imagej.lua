@@ -94,15 +94,23 @@ local function arrange(list, fields, warnings)
   local function count(key)
     local value = tonumber(fields[key] or "1")
     if grid.is_count(value) then return math.tointeger(value) end
-    return file.refuse(list[1].path, "its ImageJ description gives the impossible count %s=%s", key, fields[key])
+    return file.refuse(
+      list[1].path,
+      "its ImageJ description gives the impossible count %s=%s",
+      key,
+      fields[key]
+    )
   end
   local order, axes, product = (fields.order or "CZT"):upper(), {}, 1.0
-  if not ORDERS[order] then file.refuse(list[1].path, "its ImageJ description has the unknown order %s", order) end
+  if not ORDERS[order] then
+    file.refuse(list[1].path, "its ImageJ description has the unknown order %s", order)
+  end
   for name in order:gmatch "." do
     axes[#axes + 1] = { name = name, size = count(COUNTS[name]) }
     product = product * axes[#axes].size
   end
-  local planes = pages.take(list, fields.images and count "images" or product > 1 and product or #list, warnings)
+  local planes =
+    pages.take(list, fields.images and count "images" or product > 1 and product or #list, warnings)
   if product == #planes then return { planes = planes, axes = axes } end
   if product > 1 then
     local warning = "its channels, slices and frames make %.15g images, not %d; taking each as a slice"

@@ -80,7 +80,11 @@ local function open_slices(paths, warnings, on_progress)
   for index, path in ipairs(paths) do
     local planes = index == 1 and stack.planes or pages.primary(pages.list(path))
     if #planes > 1 then
-      file.refuse(path, "it has %d pages, but each file of a folder must be one slice; name one file", #planes)
+      file.refuse(
+        path,
+        "it has %d pages, but each file of a folder must be one slice; name one file",
+        #planes
+      )
     end
     -- Every file may repeat the XML of the whole set.
     slices[index], planes[1].description = planes[1], nil
@@ -96,7 +100,9 @@ end
 ---@param head clengine.TiffPage
 local function place(layout, stack, head)
   local given = stack.spacing or {}
-  if not next(given) and head.resolution_unit == CENTIMETRE then given = units.pixel_size(head, "cm", "cm", {}) end
+  if not next(given) and head.resolution_unit == CENTIMETRE then
+    given = units.pixel_size(head, "cm", "cm", {})
+  end
   local x = given[1] or given[2] or given[3]
   local spacing = { x or 1, given[2] or x or 1, given[3] or x and (stack.default_depth or x) or 1 }
   local assumed = "1 mm"
@@ -196,7 +202,8 @@ local function new_series(layout, stack, channels, samples)
     for done = 0, count - 1, batch do
       local list = {}
       for slice = done, math.min(done + batch, count) - 1 do
-        list[#list + 1] = plane_at(stack, { Z = first_slice + slice, C = plane % channels, T = plane // channels })
+        list[#list + 1] =
+          plane_at(stack, { Z = first_slice + slice, C = plane % channels, T = plane // channels })
       end
       local part <close> = voxels:slice(done * area + 1, #list * area)
       pages.read(list, (index - 1) % samples, part)
@@ -206,7 +213,8 @@ local function new_series(layout, stack, channels, samples)
   function made.each(first, last, visit, layers)
     for index = first, last do
       for slice = 0, depth - 1, layers or depth do
-        local voxels = file.allocate(layout.path, layout.element, math.min(layers or depth, depth - slice) * area)
+        local voxels =
+          file.allocate(layout.path, layout.element, math.min(layers or depth, depth - slice) * area)
         local is_filled, failure = pcall(fill, voxels, index, slice)
         if not is_filled then
           voxels:close()

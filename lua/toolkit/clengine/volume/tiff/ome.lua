@@ -105,7 +105,9 @@ local function place_pages(list, blocks, axes, total)
     local place, stride = 0, 1
     for _, axis in ipairs(axes) do
       local first = whole(path, block, "First" .. axis.name, 0, 0)
-      if first >= axis.size then file.refuse(path, "its OME-XML has a First%s outside the image", axis.name) end
+      if first >= axis.size then
+        file.refuse(path, "its OME-XML has a First%s outside the image", axis.name)
+      end
       place, stride = place + first * stride, stride * axis.size
     end
     local skipped = whole(path, block, "IFD", 0, 0)
@@ -113,7 +115,12 @@ local function place_pages(list, blocks, axes, total)
     local count = math.min(whole(path, block, "PlaneCount", 0, block.IFD and 1 or #list), total - place)
     used = used + count
     if math.max(used, skipped + count) > #list then
-      file.refuse(path, "its OME-XML promises %d pages, but it holds %d", math.max(used, skipped + count), #list)
+      file.refuse(
+        path,
+        "its OME-XML promises %d pages, but it holds %d",
+        math.max(used, skipped + count),
+        #list
+      )
     end
     for index = 0, count - 1 do
       placed[place + index] = list[skipped + index + 1]
@@ -156,7 +163,9 @@ end
 ---@return integer planes
 local function read_axes(path, image, samples)
   local order, axes, total = image.DimensionOrder or "", {}, 1.0
-  if not ORDERS[order] then file.refuse(path, 'its OME-XML gives the impossible DimensionOrder="%s"', order) end
+  if not ORDERS[order] then
+    file.refuse(path, 'its OME-XML gives the impossible DimensionOrder="%s"', order)
+  end
   for name in order:sub(3):gmatch "." do
     local size = whole(path, image, "Size" .. name, 1)
     if name == "C" and size % samples == 0 then size = size // samples end
@@ -198,12 +207,20 @@ local function read_image(list, image, blocks, other, warnings)
   end
   local width, height, page = whole(path, image, "SizeX", 1), whole(path, image, "SizeY", 1), planes[1]
   if width ~= page.width or height ~= page.height then
-    file.refuse(path, "its OME-XML says %dx%d, but its pages are %dx%d", width, height, page.width, page.height)
+    file.refuse(
+      path,
+      "its OME-XML says %dx%d, but its pages are %dx%d",
+      width,
+      height,
+      page.width,
+      page.height
+    )
   end
   ---@cast corner -nil
   local stack = { planes = planes, axes = axes, spacing = {}, channels = {}, origin = { 0, 0, -corner.Z } }
   for axis, key in ipairs { "PhysicalSizeX", "PhysicalSizeY", "PhysicalSizeZ" } do
-    stack.spacing[axis] = units.millimetres(text.number(image[key] or ""), image[key .. "Unit"] or "µm", warnings)
+    stack.spacing[axis] =
+      units.millimetres(text.number(image[key] or ""), image[key .. "Unit"] or "µm", warnings)
   end
   for index = corner.C + 1, #image.channels do
     table.insert(stack.channels, read_channel(image.channels[index]))
@@ -231,7 +248,10 @@ function ome.stack(list, warnings, is_slice)
     return { planes = pages.primary(list) }
   end
   if root.has_modulo then
-    table.insert(warnings, "its Modulo annotation is not applied, so an axis may hold angles, phases or lifetimes too")
+    table.insert(
+      warnings,
+      "its Modulo annotation is not applied, so an axis may hold angles, phases or lifetimes too"
+    )
   end
   local elsewhere
   for number, image in ipairs(root.images) do
@@ -245,7 +265,11 @@ function ome.stack(list, warnings, is_slice)
     end
     elsewhere = elsewhere or other
   end
-  return file.refuse(path, "its OME-XML has %s", elsewhere and "only planes in other files, such as " .. elsewhere or "no image")
+  return file.refuse(
+    path,
+    "its OME-XML has %s",
+    elsewhere and "only planes in other files, such as " .. elsewhere or "no image"
+  )
 end
 
 return ome

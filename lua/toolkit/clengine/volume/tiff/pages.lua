@@ -57,7 +57,8 @@ function pages.list(path)
     if page.fault then refuse_as_damaged(page, page.fault) end
     if page.is_truncated then file.refuse(path, "the file is truncated: page %d is cut short", #list) end
     if #list > MOST_PAGES then file.refuse(path, "it has more than %d pages", MOST_PAGES) end
-    least_size = least_size + page.bytes / (not page.is_sparse and BEST_RATIOS[page.compression] or BEST_RATIO)
+    least_size = least_size
+      + page.bytes / (not page.is_sparse and BEST_RATIOS[page.compression] or BEST_RATIO)
   end
   if least_size > list[1].file_size then
     file.refuse(path, "its pages promise more pixels than its %d bytes can hold", list[1].file_size)
@@ -87,7 +88,10 @@ end
 function pages.take(list, count, warnings)
   local first = list[1]
   if count < #list then
-    table.insert(warnings, ("its description covers %d of its %d pages; leaving out the rest"):format(count, #list))
+    table.insert(
+      warnings,
+      ("its description covers %d of its %d pages; leaving out the rest"):format(count, #list)
+    )
   end
   if count <= #list then return table.move(list, 1, math.floor(count), 1, {}) end
   local is_contiguous = #list == 1 and first.start and first.bytes > 0
@@ -140,7 +144,10 @@ function pages.check(list, warnings)
   end
   if is_sparse then table.insert(warnings, "some strips or tiles were never written; taking them as 0") end
   if turned then
-    table.insert(warnings, ("its Orientation of %d is not applied, so it may be mirrored or turned"):format(turned))
+    table.insert(
+      warnings,
+      ("its Orientation of %d is not applied, so it may be mirrored or turned"):format(turned)
+    )
   end
   local is_packed = FORMATS[first.format] == "uint" and first.bits < 16
   return is_packed and (first.bits <= 8 and "uchar" or "ushort")

@@ -11,7 +11,9 @@ function palette.ramp(colours)
   local last = colours[#colours]
   for index, colour in ipairs(colours) do
     for primary = 1, 3 do
-      if math.abs(colour[primary] - last[primary] * (index - 1) / (#colours - 1)) > TOLERANCE then return nil end
+      if math.abs(colour[primary] - last[primary] * (index - 1) / (#colours - 1)) > TOLERANCE then
+        return nil
+      end
     end
   end
   return math.max(table.unpack(last)) > 0 and last or nil
@@ -27,7 +29,8 @@ function palette.unpack(curves, size)
     local colour = {}
     for primary = 0, 2 do
       -- Writers widen 8 bits by 256 or by 257, which agree in the high byte.
-      colour[primary + 1] = (format:unpack(curves, (primary * count + index) * size + 1) >> 8 * (size - 1)) / 255
+      colour[primary + 1] = (format:unpack(curves, (primary * count + index) * size + 1) >> 8 * (size - 1))
+        / 255
     end
     colours[index + 1] = colour
   end
