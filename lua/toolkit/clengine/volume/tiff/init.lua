@@ -26,6 +26,7 @@ local tiff = {}
 ---@field slope number?
 ---@field intercept number?
 
+---@type { recognises: (fun(description: string): boolean), stack: fun(list: clengine.TiffPage[], warnings: string[], is_slice: boolean?): clengine.TiffStack }[]
 local DIALECTS = {
   (require "clengine.volume.tiff.imagej"),
   (require "clengine.volume.tiff.ome"),
@@ -42,6 +43,7 @@ local COLOUR_SPACES = { [4] = "a mask", [5] = "CMYK", [6] = "YCbCr", [8] = "Lab"
 local CENTIMETRE = 3
 
 --- Each unit that sizes are shown in, in mm, and the voxel size from which it serves.
+---@type any[][]
 local SHOWN_UNITS = { { "mm", 1, 0.1 }, { "µm", 1e-3, 1e-5 }, { "Å", 1e-7, 0 } }
 
 --- Decoding cannot be interrupted, so it goes in batches of about this many voxels.
@@ -154,7 +156,7 @@ local function colour(layout, stack, head, count)
   local page = stack.planes[1]
   local kind, samples = page.photometric, page.samples
   if kind > PALETTE then
-    local space = COLOUR_SPACES[kind] or "of photometric interpretation " .. kind
+    local space = COLOUR_SPACES[kind] or ("of photometric interpretation " .. kind)
     file.refuse(page.path, "its pixels are %s; expected grey, RGB or a palette", space)
   elseif kind == MIN_IS_WHITE then
     table.insert(layout.warnings, "it is stored with 0 as white; the values are not inverted")

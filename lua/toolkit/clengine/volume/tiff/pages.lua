@@ -129,7 +129,7 @@ function pages.check(list, warnings)
   local expected = summarise(first)
   for _, page in ipairs(list) do
     if page.lacks_codec then
-      local codec = CODECS[page.compression] or "the unknown codec " .. page.compression
+      local codec = CODECS[page.compression] or ("the unknown codec " .. page.compression)
       file.refuse(page.path, "page %d is compressed with %s, which libtiff cannot decode", page.number, codec)
     end
     if page.has_depth then file.refuse(page.path, "its pages have an ImageDepth, which is not supported") end

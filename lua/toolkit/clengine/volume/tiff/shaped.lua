@@ -27,7 +27,7 @@ function shaped.stack(list, warnings)
   while sizes[1] and in_page < area do
     in_page = in_page * table.remove(sizes)
   end
-  local axes, count, has_z = {}, 1.0, letters:find "Z"
+  local axes, count, has_z = {}, 1.0, letters:find "Z" ~= nil
   for position = #sizes, 1, -1 do
     local letter, size = letters:sub(position, position), sizes[position]
     if not letter:find "[ZCT]" and size > 1 then
