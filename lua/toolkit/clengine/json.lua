@@ -50,4 +50,46 @@ function json.decode(text, null)
   return dkjson().decode(text, 1, null, nil, nil)
 end
 
+--- The decoder recurses and is slow, so an outside text is checked first. Strings and comments do not count.
+---@param text string
+---@param max_nesting integer
+---@param max_commas integer? in one list or object
+---@return ("nesting"|"length")? limit the first that the text passes
+function json.excess(text, max_nesting, max_commas)
+  local depth, position, commas = 0, 1, { [0] = 0 }
+  while true do
+    local start, _, mark = text:find('([][{}"/,])', position)
+    if not start then return nil end
+    position = start + 1
+    if mark == '"' then
+      repeat
+        mark, position = text:match('(["\\]?)()', text:find('["\\]', position) or #text + 1)
+        position = position + (mark == "\\" and 1 or 0)
+      until mark ~= "\\"
+    elseif mark == "/" then
+      position = text:match("^/%*.-%*/()", start) or text:match("^//[^\n]*()", start) or #text + 1
+    elseif mark == "," then
+      commas[depth] = commas[depth] + 1
+      if commas[depth] > (max_commas or math.huge) then return "length" end
+    elseif mark == "[" or mark == "{" then
+      depth = depth + 1
+      commas[depth] = 0
+    else
+      depth = math.max(0, depth - 1)
+    end
+    if depth > max_nesting then return "nesting" end
+  end
+end
+
+--- What lies at the end of some keys, or nil if the JSON has another shape.
+---@param value any
+---@param ... string|integer
+---@return any
+function json.reach(value, ...)
+  for _, key in ipairs { ... } do
+    value = type(value) == "table" and value[key] or nil
+  end
+  return value
+end
+
 return errors.strict("json", json)

@@ -16,6 +16,8 @@ local series = {}
 ---@field is_rgb boolean? whether they are red, green and blue
 ---@field grid_dims integer[] of each volume
 ---@field grid_type string the type of each volume's array
+---@field level integer? of a Zarr: which resolution this is, from 1 for the finest
+---@field levels integer? how many it has
 ---@field each fun(first: integer, last: integer, visit: fun(volume: clengine.Volume), layers: integer?) reads some, in order; where the format allows, in slabs of so many slices, each with its volume's affine
 ---@field slab_type (fun(index: integer): string)? where slabs cost no more than the whole, and share a scale: their type
 ---@field survey (fun(add: fun(voxels: clengine.Array, slope: number, intercept: number)): table)? where `each` rearranges the voxels: gives them all as stored, and returns fields for a description
