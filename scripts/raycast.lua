@@ -29,7 +29,7 @@ local function show_info(flags, reading)
   cli.print("dims         %s, %s", table.concat(info.dims, " x "), info.type)
   local unit = info.unit or "mm"
   local function shown(vector)
-    return table.unpack(geometry.scale(vector, 1 / lengths.MM_PER_UNIT[unit]))
+    return table.unpack(geometry.scale(vector, 1 / lengths.unit(unit)))
   end
   if info.channels > 1 then cli.print("channels     %d", info.channels) end
   if info.levels then cli.print("level        %d of %d", info.level, info.levels) end

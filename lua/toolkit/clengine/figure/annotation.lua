@@ -235,8 +235,8 @@ local function draw_scale_bar(canvas, box, narrowest, notes, em, ink, halo)
   -- Panels of like widths get bars of one length.
   local mm, label = ticks.round_below(0.3 * max(narrowest, 0.6 * box.width) * mm_per_pixel), ""
   for _, unit in ipairs(notes.unit and { notes.unit } or UNITS) do
-    label = ("%g %s"):format(mm / lengths.MM_PER_UNIT[unit], unit)
-    if mm >= 0.999 * lengths.MM_PER_UNIT[unit] then break end
+    label = ("%g %s"):format(mm / lengths.unit(unit), unit)
+    if mm >= 0.999 * lengths.unit(unit) then break end
   end
   local length, thickness, pad = floor(mm / mm_per_pixel + 0.5), max(2, floor(em / 6)), floor(0.6 * em)
   local width = max(length, canvas:measure(label, em))

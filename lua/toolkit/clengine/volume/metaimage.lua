@@ -4,7 +4,7 @@ local cl = require "clengine"
 local errors = require "clengine.errors"
 local file = require "clengine.volume.file"
 local grid = require "clengine.volume.grid"
-local lengths = require "clengine.volume.lengths"
+local lengths = require "clengine.lengths"
 local series = require "clengine.volume.series"
 local text = require "clengine.text"
 

@@ -3,7 +3,7 @@ local affine = require "clengine.volume.affine"
 local geometry = require "clengine.geometry"
 local file = require "clengine.volume.file"
 local grid = require "clengine.volume.grid"
-local lengths = require "clengine.volume.lengths"
+local lengths = require "clengine.lengths"
 local series = require "clengine.volume.series"
 local text = require "clengine.text"
 

@@ -9,6 +9,8 @@ local transfer = require "clengine.raycast.transfer"
 
 local import = {}
 
+local reach = json.reach
+
 local MAX_FILE_BYTES = 8 << 20
 local MAX_POINTS = 4096
 --- Reading stops in a list of more numbers than this, which no curve has.
@@ -138,57 +140,17 @@ local function parse_slicer(contents, name)
     warnings
 end
 
---- The decoder recurses and is slow, so depth and lengths are checked first. Strings and comments do not count.
----@param contents string
----@param name string
-local function check_extent(contents, name)
-  local depth, position, commas = 0, 1, { [0] = 0 }
-  while true do
-    local start, _, mark = contents:find('([][{}"/,])', position)
-    if not start then return end
-    position = start + 1
-    if mark == '"' then
-      repeat
-        mark, position = contents:match('(["\\]?)()', contents:find('["\\]', position) or #contents + 1)
-        position = position + (mark == "\\" and 1 or 0)
-      until mark ~= "\\"
-    elseif mark == "/" then
-      position = contents:match("^/%*.-%*/()", start) or contents:match("^//[^\n]*()", start) or #contents + 1
-    elseif mark == "," then
-      commas[depth] = commas[depth] + 1
-      if commas[depth] > MAX_NUMBERS then refuse_as_long(name) end
-    elseif mark == "[" or mark == "{" then
-      depth = depth + 1
-      commas[depth] = 0
-    else
-      depth = math.max(0, depth - 1)
-    end
-    if depth > MAX_NESTING then
-      errors.raise("%s: the JSON is nested more than %d deep", name, MAX_NESTING)
-    end
-  end
-end
-
 ---@param contents string
 ---@param name string
 ---@return any
 local function decode_json(contents, name)
-  check_extent(contents, name)
+  local excess = json.excess(contents, MAX_NESTING, MAX_NUMBERS)
+  if excess == "length" then refuse_as_long(name) end
+  if excess then errors.raise("%s: the JSON is nested more than %d deep", name, MAX_NESTING) end
   local decoded, after, reason = json.decode(contents, false)
   if reason then errors.raise("%s is not valid JSON: %s", name, reason) end
   if contents:find("%S", after) then errors.raise("%s is not valid JSON: more text follows its end", name) end
   return decoded
-end
-
---- What lies at the end of some keys, or nil if the JSON has another shape.
----@param value any
----@param ... string|integer
----@return any
-local function reach(value, ...)
-  for _, key in ipairs { ... } do
-    value = type(value) == "table" and value[key] or nil
-  end
-  return value
 end
 
 --- A curve of a .vp.json file, whose points are objects.

@@ -59,7 +59,7 @@ end
 ---@return clengine.raycast.Content
 local function slice_across(grid, axis, point)
   local letter, unit = ("xyz"):sub(axis, axis), grid.unit or grid.radius < 1 and "µm" or "mm"
-  local shown = rounded(point[axis], grid.finest_spacing / 3) / lengths.MM_PER_UNIT[unit] + 0.0
+  local shown = rounded(point[axis], grid.finest_spacing / 3) / lengths.unit(unit) + 0.0
   return {
     name = ("%s=%g"):format(letter, point[axis] + 0.0),
     caption = ("%s = %g %s"):format(letter, shown, unit):gsub("%-", "−"),

@@ -1,15 +1,8 @@
 --- Lengths as ImageJ and OME-XML spell them.
 local grid = require "clengine.volume.grid"
+local lengths = require "clengine.lengths"
 
 local units = {}
-
--- stylua: ignore
-local MILLIMETRES = {
-  pm = 1e-9, ["\u{C5}"] = 1e-7, ["\u{212B}"] = 1e-7, angstrom = 1e-7, nm = 1e-6, nanometer = 1e-6, nanometre = 1e-6,
-  um = 1e-3, ["\u{B5}m"] = 1e-3, ["\u{3BC}m"] = 1e-3, ["\xB5m"] = 1e-3, micron = 1e-3, micrometer = 1e-3,
-  micrometre = 1e-3, mm = 1, millimeter = 1, millimetre = 1, cm = 10, centimeter = 10, centimetre = 10, dm = 100,
-  m = 1e3, meter = 1e3, metre = 1e3, ["in"] = 25.4, inch = 25.4, inche = 25.4,
-}
 
 --- A length in mm, if it is one. A unit that is unknown gets a warning.
 ---@param length number?
@@ -19,7 +12,7 @@ local MILLIMETRES = {
 function units.millimetres(length, unit, warnings)
   local name = unit and unit:lower():gsub("s$", "")
   if not grid.is_length(length) or not unit or name == "pixel" or name == "" then return nil end
-  if MILLIMETRES[name] then return length * MILLIMETRES[name] end
+  if lengths.unit(unit) then return length * lengths.unit(unit) end
   local warning = ('its unit "%s" is unknown'):format((unit:sub(1, 40):gsub("%c", "?")))
   if warnings[#warnings] ~= warning then table.insert(warnings, warning) end
   return nil

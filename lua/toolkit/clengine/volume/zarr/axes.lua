@@ -2,6 +2,7 @@
 local affine = require "clengine.volume.affine"
 local grid = require "clengine.volume.grid"
 local json = require "clengine.json"
+local lengths = require "clengine.lengths"
 local series = require "clengine.volume.series"
 
 local axes = {}
@@ -9,15 +10,6 @@ local axes = {}
 local Z, CHANNEL, TIME = 3, 4, 5
 local BY_NAME = { x = 1, y = 2, z = Z, c = CHANNEL, channel = CHANNEL, t = TIME, time = TIME }
 local BY_TYPE = { channel = CHANNEL, time = TIME }
--- stylua: ignore
-local MILLIMETRES = {
-  yoctometer = 1e-21, zeptometer = 1e-18, attometer = 1e-15, femtometer = 1e-12, picometer = 1e-9, angstrom = 1e-7,
-  nanometer = 1e-6, micrometer = 1e-3, millimeter = 1, centimeter = 10, decimeter = 100, meter = 1e3, hectometer = 1e5,
-  kilometer = 1e6, megameter = 1e9, gigameter = 1e12, terameter = 1e15, petameter = 1e18, exameter = 1e21,
-  zettameter = 1e24, yottameter = 1e27, inch = 25.4, foot = 304.8, yard = 914.4, mile = 1609344, parsec = 3.0857e19,
-  -- Not in the specification, but written.
-  nm = 1e-6, um = 1e-3, ["µm"] = 1e-3, ["μm"] = 1e-3, micron = 1e-3, mm = 1,
-}
 
 --- The array's axis, if it has one, for each of x, y, z, channels and time.
 ---@class clengine.ZarrRoles
@@ -88,7 +80,7 @@ local function units_of(listed, roles, dims, warnings)
   local units, known = {}, nil
   for role = Z, 1, -1 do
     local unit = json.reach(listed, roles[role] or 0, "unit")
-    units[role] = MILLIMETRES[unit]
+    units[role] = type(unit) == "string" and lengths.unit(unit) or nil
     known = units[role] and unit or known
     if unit and not units[role] then
       warnings[#warnings + 1] = ("the unit %s of %s is unknown"):format(
@@ -101,7 +93,7 @@ local function units_of(listed, roles, dims, warnings)
     if not units[role] and dims[role] > 1 then
       warnings[#warnings + 1] = ("taking %s as the unit of %s"):format(known, ("xyz"):sub(role, role))
     end
-    units[role] = units[role] or MILLIMETRES[known]
+    units[role] = units[role] or known and lengths.unit(known)
   end
   return known and units
 end
@@ -127,7 +119,7 @@ function axes.place(store, layout, multiscale, level, roles, rank)
   end
   layout.affine = matrix
   if units then
-    layout.unit = units[1] < MILLIMETRES.nanometer and "Å" or units[1] < 1 and "µm" or "mm"
+    layout.unit = units[1] < lengths.unit "nm" and "Å" or units[1] < 1 and "µm" or "mm"
   else
     layout.unit = "px"
     table.insert(layout.warnings, series.unknown_spacing(is_scaled and "its scale as mm" or "1 mm"))

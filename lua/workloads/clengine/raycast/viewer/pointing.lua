@@ -45,7 +45,7 @@ function pointing.describe(renderer, place)
   end
   parts[#parts + 1] = found.label and ("label %d %s"):format(found.label, found.name or "")
   local unit = ASCII[renderer.scene.grid.unit] or renderer.scene.grid.unit or "mm"
-  local x, y, z = table.unpack(geometry.scale(place, 1 / lengths.MM_PER_UNIT[unit]))
+  local x, y, z = table.unpack(geometry.scale(place, 1 / lengths.unit(unit)))
   return ("%.4g, %.4g, %.4g %s: %s"):format(x, y, z, unit, table.concat(parts, ", "))
 end
 
