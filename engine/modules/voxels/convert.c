@@ -16,9 +16,33 @@ enum {
     LARGEST_EXACT_INTEGER = 1 << 24,
 };
 
-#define SWAP_ALL(bits, data, bytes) \
-    for (size_t i = 0; i < (bytes) / sizeof(uint##bits##_t); i++) \
-    ((uint##bits##_t *)(data))[i] = __builtin_bswap##bits(((uint##bits##_t *)(data))[i])
+/* Without SSSE3 a compiler swaps one element at a time. Vectors of shorts need only shifts, and then shuffles
+ * for the wider types. */
+typedef uint16_t shorts __attribute__((vector_size(16)));
+
+static inline shorts swap_vector(shorts run, size_t size)
+{
+    run = run << 8 | run >> 8;
+    return size == 2   ? run
+           : size == 4 ? (shorts){run[1], run[0], run[3], run[2], run[5], run[4], run[7], run[6]}
+                       : (shorts){run[3], run[2], run[1], run[0], run[7], run[6], run[5], run[4]};
+}
+
+static inline void swap_all(char *data, size_t bytes, size_t size)
+{
+    shorts run = {0};
+    for (; bytes >= sizeof run; data += sizeof run, bytes -= sizeof run) {
+        memcpy(&run, data, sizeof run);
+        run = swap_vector(run, size);
+        memcpy(data, &run, sizeof run);
+    }
+    if (bytes == 0)
+        return;
+    shorts last = {0};
+    memcpy(&last, data, bytes);
+    last = swap_vector(last, size);
+    memcpy(data, &last, bytes);
+}
 
 /* voxels.swap(array): reverses the bytes of each element of a scalar type */
 int module_swap(lua_State *L)
@@ -26,9 +50,9 @@ int module_swap(lua_State *L)
     const clengine_array array = clengine_check_array(L, 1, CLENGINE_READ_WRITE);
     const size_t bytes = array.count * array.element_size;
     switch (array.element_size) {
-    case 2: SWAP_ALL(16, array.data, bytes); break;
-    case 4: SWAP_ALL(32, array.data, bytes); break;
-    case 8: SWAP_ALL(64, array.data, bytes); break;
+    case 2: swap_all(array.data, bytes, 2); break;
+    case 4: swap_all(array.data, bytes, 4); break;
+    case 8: swap_all(array.data, bytes, 8); break;
     default: break;
     }
     return 0;

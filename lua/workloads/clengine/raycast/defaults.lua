@@ -24,7 +24,13 @@ local BY_SUBJECT = {
   angiogram = { preset = "mr-vessels", elevation = 35 },
   brain = { preset = "mr-brain", azimuth = 55, elevation = 20 },
   -- Down the optical axis, with the pictures' first row at the top.
-  fluorescence = { mode = "maximum", projection = "parallel", azimuth = 180, elevation = -90 },
+  fluorescence = {
+    mode = "maximum",
+    projection = "parallel",
+    azimuth = 180,
+    elevation = -90,
+    up = { 0, -1, 0 },
+  },
   density = { preset = "density", elevation = 25 },
   body = { preset = "surface" },
   material = { preset = "neutral", elevation = 25 },
@@ -84,8 +90,9 @@ function defaults.fill(options, scan)
   end
   -- A camera that the user placed in part keeps the rest of its documented place.
   if #given_among(options, { "azimuth", "elevation", "eye", "distance", "look_at" }) > 0 then
-    filled.azimuth, filled.elevation, filled.projection =
-      options.azimuth, options.elevation, options.projection
+    for _, name in ipairs { "azimuth", "elevation", "up", "projection" } do
+      filled[name] = options[name]
+    end
   end
   filled.lighting = options.lighting
     or next(chosen) and #given_among(options, LIGHT) == 0 and "soft"
