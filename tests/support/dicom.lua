@@ -5,10 +5,11 @@ local SYNTAXES = {
   implicit = "1.2.840.10008.1.2",
   explicit = "1.2.840.10008.1.2.1",
   big = "1.2.840.10008.1.2.2",
+  deflated = "1.2.840.10008.1.2.1.99",
   rle = "1.2.840.10008.1.2.5",
   jpeg = "1.2.840.10008.1.2.4.70",
 }
-local LONG_FORMS = { OB = true, OW = true, SQ = true }
+local LONG_FORMS = { OB = true, OD = true, OF = true, OW = true, SQ = true }
 local UNDEFINED = 0xFFFFFFFF
 
 local function item(contents)
@@ -30,7 +31,10 @@ local function encode(elements, syntax)
       end
       value = table.concat(items)
     elseif value and vr == "US" then
-      value = (order .. "I2"):pack(value)
+      local list = type(value) == "table" and value or { value }
+      value = (order .. ("I2"):rep(#list)):pack(table.unpack(list))
+    elseif value and vr == "FD" then
+      value = (order .. "d"):pack(value)
     elseif type(value) == "table" then
       value = table.concat(value, "\\")
     end
@@ -57,7 +61,25 @@ local function run_length(words, size)
   return header .. ("\0"):rep(64 - #header) .. segments
 end
 
+-- Single bits, lowest first, or floating-point numbers. Frames follow one another without padding.
+local function plain_pixel_data(frames, options)
+  local pieces, count = {}, 0
+  for _, frame in ipairs(frames) do
+    for _, value in ipairs(frame.values) do
+      if options.is_float then
+        pieces[count + 1] = (options.bits == 32 and "<f" or "<d"):pack(value)
+      else
+        pieces[count // 8 + 1] = string.char((pieces[count // 8 + 1] or "\0"):byte() | value << count % 8)
+      end
+      count = count + 1
+    end
+  end
+  local kind = ({ [1] = { 0x7FE00010, "OB" }, [32] = { 0x7FE00008, "OF" }, [64] = { 0x7FE00009, "OD" } })[options.bits]
+  return { kind[1], kind[2], table.concat(pieces) }
+end
+
 local function pixel_data(frames, options)
+  if options.is_float or options.bits == 1 then return plain_pixel_data(frames, options) end
   local size, pieces = (options.bits or 16) // 8, {}
   local format = (options.syntax == "big" and ">I" or "<I") .. size
   for number, frame in ipairs(frames) do
@@ -81,6 +103,7 @@ local function frame_groups(frames)
   for number, frame in ipairs(frames) do
     groups[number] = {
       { 0x00209113, "SQ", { { { 0x00200032, "DS", frame.position } } } },
+      { 0x0062000A, "SQ", frame.segment and { { { 0x0062000B, "US", frame.segment } } } },
       {
         0x00289145,
         "SQ",
@@ -92,6 +115,7 @@ local function frame_groups(frames)
 end
 
 -- One slice from `values`, `position`, `slope` and `intercept`; or an enhanced file from `frames` of those.
+-- `extra` lists further elements.
 function dicom.write(path, options)
   local syntax, frames, bits = options.syntax or "explicit", options.frames, options.bits or 16
   local class = options.class or frames and "1.2.840.10008.5.1.4.1.1.2.1" or "1.2.840.10008.5.1.4.1.1.2"
@@ -125,18 +149,19 @@ function dicom.write(path, options)
   }
   local image = {
     { 0x00280002, "US", options.is_colour and 3 or 1 },
-    { 0x00280004, "CS", options.is_colour and "RGB" or "MONOCHROME2" },
+    { 0x00280004, "CS", options.is_colour and "RGB" or options.photometric or "MONOCHROME2" },
     { 0x00280008, "IS", frames and #frames },
     { 0x00280010, "US", options.rows },
     { 0x00280011, "US", options.columns },
     { 0x00280100, "US", bits },
     { 0x00280101, "US", options.stored or bits },
     { 0x00280102, "US", options.high_bit or (options.stored or bits) - 1 },
-    { 0x00280103, "US", options.unsigned and 0 or 1 },
+    { 0x00280103, "US", not options.is_float and (options.unsigned and 0 or 1) },
     options.rows and pixel_data(frames or { options }, options),
     table.unpack(frames and {} or { orientation, spacing }),
   }
   if options.rows then table.move(image, 1, #image, #elements + 1, elements) end
+  table.move(options.extra or {}, 1, #(options.extra or {}), #elements + 1, elements)
 
   local meta = encode {
     { 0x00020001, "OB", "\0\1" },
@@ -145,8 +170,10 @@ function dicom.write(path, options)
     { 0x00020010, "UI", SYNTAXES[syntax] },
   }
   local start = ("\0"):rep(128) .. "DICM" .. ("<I2I2c2I2I4"):pack(2, 0, "UL", 4, #meta) .. meta
+  local body = encode(elements, syntax)
+  if syntax == "deflated" then body = ("<BI2I2"):pack(1, #body, #body ~ 0xFFFF) .. body end -- one stored block
   local file <close> = assert(io.open(path, "wb"))
-  assert(file:write(options.is_bare and "" or start, encode(elements, syntax)))
+  assert(file:write(options.is_bare and "" or start, body))
   return path
 end
 

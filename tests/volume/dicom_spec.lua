@@ -194,7 +194,7 @@ describe("a DICOM folder", function()
     end
     local loaded = volume.load(folder_of { unplaced(10), unplaced(2), unplaced(9) })
     assert.are.same({ 200, 900, 1000 }, corners(loaded))
-    support.assert_contains(warnings(loaded), "orientation is unknown", "size of a pixel is unknown")
+    support.assert_contains(warnings(loaded), "orientation is unknown", "spacing is unknown")
   end)
 
   it("unpacks a mosaic in the direction that Siemens' header gives, or refuses it by name", function()

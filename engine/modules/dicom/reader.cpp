@@ -1,13 +1,16 @@
 /* GDCM in a process of its own. It parses and decodes; clengine.volume.dicom groups, sorts and rescales.
  *
- * The arguments are the wanted tags, in hexadecimal. A request ends with a zero byte:
- *   "h PATH"              -> "SYNTAX OFFSET IS_IMAGE", a message for each wanted element, and an empty one
+ * The argument lists the wanted tags, in hexadecimal. A request ends with a zero byte:
+ *   "h TAG PATH"          -> "SYNTAX OFFSET IS_IMAGE", a message for each wanted element, and an empty one.
+ *                            The offset is that of the pixels, if they have that tag
  *   "p FRAME BYTES PATH"  -> that frame's pixels, counted from 0, if all frames make BYTES
+ *   "b START BYTES PATH"  -> bytes of uncompressed pixels as stored, for kinds that GDCM makes no image of
  * On any failure the program ends, which is how GDCM's own assertions fail too. */
 #include "../voxels/channel.h"
 
 #include <gdcmPixmapReader.h>
 #include <gdcmSequenceOfItems.h>
+#include <sstream>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,8 +19,22 @@ namespace
 
 using Tags = std::set<gdcm::Tag>;
 
+/* Where an element lies. */
+struct Place {
+    uint32_t frame;    /* 0 if it holds for all */
+    uint32_t sequence; /* the innermost, or 0 */
+    uint32_t item;     /* of that sequence, from 1 */
+};
+
+/* Of floats, doubles and whole numbers. */
+Tags pixel_tags()
+{
+    return {{0x7fe0, 0x0008}, {0x7fe0, 0x0009}, {0x7fe0, 0x0010}};
+}
+
 constexpr size_t base_memory = 64 << 20;
 constexpr size_t memory_per_byte = 128; /* of a header, which may be deflated */
+constexpr size_t best_deflate_ratio = 1032;
 
 void require(bool condition)
 {
@@ -52,17 +69,18 @@ bool is_sequence(const gdcm::DataElement &element)
     return !value || (value->GetLength() >= 8 && memcmp(value->GetPointer(), item_tag, sizeof item_tag) == 0);
 }
 
-/* An element goes as its frame (0 if it holds for all), its tag and its bytes. Sequences are flattened. */
+/* An element goes as its place, its tag and its bytes. Sequences are flattened. */
 // NOLINTNEXTLINE(misc-no-recursion)
-void put_elements(FILE *replies, const gdcm::DataSet &elements, const Tags &wanted, uint32_t frame)
+void put_elements(FILE *replies, const gdcm::DataSet &elements, const Tags &wanted, Place place)
 {
     const gdcm::Tag per_frame_groups(0x5200, 0x9230);
     for (const gdcm::DataElement &element : elements.GetDES()) {
         if (wanted.count(element.GetTag()) == 0 || element.IsEmpty())
             continue;
+        const uint32_t tag = element.GetTag().GetElementTag();
         if (!is_sequence(element)) {
-            const uint32_t place[] = {frame, element.GetTag().GetElementTag()};
-            std::string message(reinterpret_cast<const char *>(place), sizeof place);
+            const uint32_t head[] = {place.frame, place.sequence, place.item, tag};
+            std::string message(reinterpret_cast<const char *>(head), sizeof head);
             message.append(element.GetByteValue()->GetPointer(), element.GetByteValue()->GetLength());
             channel_put(replies, message.data(), message.size());
             continue;
@@ -70,19 +88,20 @@ void put_elements(FILE *replies, const gdcm::DataSet &elements, const Tags &want
         const gdcm::SmartPointer<gdcm::SequenceOfItems> items = element.GetValueAsSQ();
         for (uint32_t item = 1; items && item <= items->GetNumberOfItems(); item++)
             put_elements(replies, items->GetItem(item).GetNestedDataSet(), wanted,
-                         element.GetTag() == per_frame_groups ? item : frame);
+                         {element.GetTag() == per_frame_groups ? item : place.frame, tag, item});
     }
 }
 
-void put_header(FILE *replies, const char *path, const Tags &wanted)
+void put_header(FILE *replies, char *request, const Tags &wanted)
 {
-    const gdcm::Tag pixel_data(0x7fe0, 0x0010);
+    const gdcm::Tag pixel_data(static_cast<uint32_t>(strtoul(request, &request, 16)));
+    const char *path = request + 1;
     const size_t size = size_of(path);
     channel_limit_time(size);
     limit_memory(base_memory + memory_per_byte * size);
     gdcm::Reader reader;
     reader.SetFileName(path);
-    require(reader.ReadUpToTag(pixel_data, {pixel_data}));
+    require(reader.ReadUpToTag(pixel_data, pixel_tags()));
     const gdcm::FileMetaInformation &meta = reader.GetFile().GetHeader();
     const char *syntax = meta.GetDataSetTransferSyntax().GetString();
     gdcm::MediaStorage storage;
@@ -91,7 +110,7 @@ void put_header(FILE *replies, const char *path, const Tags &wanted)
                                 std::to_string(static_cast<long long>(reader.GetStreamCurrentPosition())) +
                                 (is_image ? " 1" : " 0");
     channel_put_text(replies, summary.c_str());
-    put_elements(replies, reader.GetFile().GetDataSet(), wanted, 0);
+    put_elements(replies, reader.GetFile().GetDataSet(), wanted, {});
     channel_put_text(replies, "");
 }
 
@@ -127,6 +146,30 @@ void put_frame(FILE *replies, char *request, Decoded &decoded)
     channel_put(replies, decoded.pixels.data() + frame * decoded.frame_bytes, decoded.frame_bytes);
 }
 
+void load_stored(Decoded &stored, const char *path)
+{
+    channel_limit_time(best_deflate_ratio * size_of(path));
+    limit_memory(base_memory + 4 * best_deflate_ratio * size_of(path));
+    gdcm::Reader reader;
+    reader.SetFileName(path);
+    require(reader.Read());
+    const gdcm::DataSet &elements = reader.GetFile().GetDataSet();
+    stored = {path, {}, 0};
+    for (const gdcm::Tag &tag : pixel_tags())
+        if (const gdcm::ByteValue *value = elements.GetDataElement(tag).GetByteValue())
+            stored.pixels.assign(value->GetPointer(), value->GetPointer() + value->GetLength());
+}
+
+void put_bytes(FILE *replies, char *request, Decoded &stored)
+{
+    const size_t start = strtoull(request, &request, 10);
+    const size_t bytes = strtoull(request, &request, 10);
+    if (stored.path != request + 1)
+        load_stored(stored, request + 1);
+    require(start + bytes <= stored.pixels.size());
+    channel_put(replies, stored.pixels.data() + start, bytes);
+}
+
 } // namespace
 
 int main(int count, char **arguments)
@@ -135,8 +178,10 @@ try {
     FILE *requests = fdopen(dup(CHANNEL_DESCRIPTOR), "r");
     require(requests != nullptr);
     Tags wanted;
-    for (int i = 1; i < count; i++)
-        wanted.emplace(static_cast<uint32_t>(strtoul(arguments[i], nullptr, 16)));
+    require(count == 2);
+    std::istringstream tags(arguments[1]);
+    for (uint32_t tag = 0; tags >> std::hex >> tag;)
+        wanted.emplace(tag);
 
     Decoded decoded;
     char *request = nullptr;
@@ -144,6 +189,8 @@ try {
     while (getdelim(&request, &room, '\0', requests) > 2) {
         if (request[0] == 'h')
             put_header(replies, request + 2, wanted);
+        else if (request[0] == 'b')
+            put_bytes(replies, request + 2, decoded);
         else
             put_frame(replies, request + 2, decoded);
         fflush(replies);

@@ -40,6 +40,7 @@ ADDER(add_ushort, uint16_t)
 ADDER(add_int, int32_t)
 ADDER(add_uint, uint32_t)
 ADDER(add_float, float)
+ADDER(add_double, double)
 STORER(store_char, int8_t, nearest_within, INT8_MIN, INT8_MAX)
 STORER(store_uchar, uint8_t, nearest_within, 0, UINT8_MAX)
 STORER(store_short, int16_t, nearest_within, INT16_MIN, INT16_MAX)
@@ -56,7 +57,8 @@ static const voxel_type voxel_types[] = {
     {"char", add_char, store_char},    {"uchar", add_uchar, store_uchar},
     {"short", add_short, store_short}, {"ushort", add_ushort, store_ushort},
     {"float", add_float, store_float}, {"int", add_int, NULL},
-    {"uint", add_uint, NULL},          {NULL, NULL, NULL},
+    {"uint", add_uint, NULL},          {"double", add_double, NULL},
+    {NULL, NULL, NULL},
 };
 
 static const voxel_type *check_type(lua_State *L, int index, const clengine_array *array, bool is_stored)

@@ -14,6 +14,7 @@ local arrangement = {}
 ---@field volumes integer
 ---@field depth integer the slices of the even grid
 ---@field is_resampled boolean whether those are other than the places
+---@field reach number? in a segmentation, how far a place extends to either side
 ---@field affine clengine.Affine
 ---@field spacing number[] as stored: the third is the median gap
 
@@ -22,6 +23,8 @@ local SAME_PLACE_MM = 0.005
 local SLACK, SIDEWAYS_SLACK = 0.1, 0.5
 --- Resampling makes no more than twice the slices, or this many.
 local MOST_NEW_SLICES = 256
+--- Keeps a count of slices an integer, until it is refused.
+local MOST_STEPS = 1 << 40
 
 ---@param one clengine.DicomFrame
 ---@param other clengine.DicomFrame
@@ -58,14 +61,25 @@ local function places_by_position(frames, normal)
   return places
 end
 
+--- Frames with the same slice number share a place. Without one, they are counted, each segment's apart.
 ---@param frames clengine.DicomFrame[]
 ---@return clengine.DicomPlace[]
 local function places_by_number(frames)
-  local places = table.move(frames, 1, #frames, 1, {})
-  table.sort(places, is_earlier)
-  for position, frame in ipairs(places) do
-    places[position] = { frame, distance = (position - 1) * (frames[1].thickness or 1) }
+  local sorted, counts, by_slice, places = table.move(frames, 1, #frames, 1, {}), {}, {}, {}
+  table.sort(sorted, is_earlier)
+  for _, frame in ipairs(sorted) do
+    local segment = frame.segment or 0
+    counts[segment] = (counts[segment] or 0) + 1
+    local slice = frame.slice or counts[segment]
+    if not by_slice[slice] then
+      by_slice[slice] = { distance = (slice - 1) * (frames[1].thickness or 1) }
+      places[#places + 1] = by_slice[slice]
+    end
+    table.insert(by_slice[slice], frame)
   end
+  table.sort(places, function(one, other)
+    return one.distance < other.distance
+  end)
   return places
 end
 
@@ -111,6 +125,58 @@ local function space_evenly(found, warnings)
   )
 end
 
+--- How many steps of about this gap lead from the first place to the last, if every place is on one.
+---@param places clengine.DicomPlace[]
+---@param gap number
+---@return number?
+local function count_steps(places, gap)
+  local extent = places[#places].distance - places[1].distance
+  local steps, previous = (extent / gap + 0.5) // 1, -1
+  if not (math.abs(extent / steps - gap) <= SLACK * gap) then return nil end
+  for _, place in ipairs(places) do
+    local exact = (place.distance - places[1].distance) / extent * steps
+    local step = (exact + 0.5) // 1
+    if step == previous or math.abs(exact - step) > SLACK then return nil end
+    previous = step
+  end
+  return steps
+end
+
+--- Sets the depth of a segmentation's grid, where a wide gap stands for empty slices.
+---@param found clengine.DicomArrangement
+---@param warnings string[]
+local function space_sparsely(found, warnings)
+  local places, narrowest, stated = found.places, math.huge, found.places[1][1].thickness
+  local extent = places[#places].distance - places[1].distance
+  for position = 2, #places do
+    narrowest = math.min(narrowest, places[position].distance - places[position - 1].distance)
+  end
+  local steps = stated and count_steps(places, stated) or count_steps(places, narrowest)
+  local wanted = steps or math.ceil(extent / math.min(narrowest, stated or narrowest))
+  found.depth = math.floor(wanted < MOST_STEPS and wanted or MOST_STEPS) + 1
+  found.spacing[3] = extent / (found.depth - 1)
+  found.reach = math.max(found.spacing[3], not steps and stated or 0) / 2
+  if steps then return end
+  local notice = "the gaps between frames are uneven; each of %d slices %.4g mm apart takes the nearest, or is empty"
+  warnings[#warnings + 1] = notice:format(found.depth, found.spacing[3])
+end
+
+--- The place that a slice of a segmentation shows, unless it is empty.
+---@param found clengine.DicomArrangement
+---@param slice integer
+---@return clengine.DicomPlace?
+function arrangement.place_at(found, slice)
+  local places = found.places
+  if not found.reach then return places[slice] end
+  local distance, low, high = places[1].distance + (slice - 1) * found.spacing[3], 1, #places
+  while high - low > 1 do
+    local middle = (low + high) // 2
+    if places[middle].distance <= distance then low = middle else high = middle end
+  end
+  local nearest = places[distance - places[low].distance <= places[high].distance - distance and low or high]
+  return math.abs(nearest.distance - distance) <= found.reach and nearest or nil
+end
+
 --- The step from slice to slice, which leaves the normal if the gantry was tilted.
 ---@param found clengine.DicomArrangement
 ---@param warnings string[]
@@ -144,9 +210,10 @@ function arrangement.of(frames, warnings)
   local normal = geometry.unit(geometry.cross(across, down))
   local places = is_placed and places_by_position(frames, normal) or places_by_number(frames)
   local pixel = first.spacing or { 1, 1 }
+  local is_sparse = first.image.values.segmentation ~= nil
   local found = {
     places = places,
-    volumes = count_volumes(places, warnings),
+    volumes = is_sparse and 1 or count_volumes(places, warnings),
     depth = #places,
     is_resampled = false,
     spacing = { pixel[1], pixel[2], first.thickness or 1 },
@@ -154,7 +221,8 @@ function arrangement.of(frames, warnings)
 
   local step = geometry.scale(normal, found.spacing[3])
   if is_placed and #places > 1 then
-    space_evenly(found, warnings)
+    local space = is_sparse and space_sparsely or space_evenly
+    space(found, warnings)
     step = slice_step(found, warnings)
   end
   local origin = is_placed and places[1][1].position or nil
@@ -162,7 +230,11 @@ function arrangement.of(frames, warnings)
   if not is_placed then
     warnings[#warnings + 1] = series.unknown_orientation "the images in their numbered order"
   end
-  if not first.spacing then warnings[#warnings + 1] = "the size of a pixel is unknown; taking 1 mm" end
+  if not first.spacing then
+    warnings[#warnings + 1] = series.unknown_spacing "1 mm"
+  elseif not (is_placed or first.thickness) and #places > 1 then
+    warnings[#warnings + 1] = series.unknown_spacing "1 mm between slices"
+  end
   return found
 end
 

@@ -1,4 +1,5 @@
 --- Finds the images in a folder, groups them into stacks of like frames, and chooses one.
+local attributes = require "clengine.volume.dicom.attributes"
 local file = require "clengine.volume.file"
 local grid = require "clengine.volume.grid"
 local header = require "clengine.volume.dicom.header"
@@ -66,7 +67,7 @@ local function read_images(root, paths, progress)
     local head = source:head(HEAD_BYTES)
     local is_marked = head:sub(129, 132) == "DICM"
     if (is_marked or header.may_lack_preamble(head)) and not head:find(DIRECTORY_CLASS, 1, true) then
-      running.reader = running.reader or header.start_reader(root)
+      running.reader = running.reader or attributes.start_reader(root)
       local image, is_damaged = header.read(running.reader, source)
       if is_damaged and is_marked then refuse_as_damaged(path, root) end
       if is_damaged then running.reader = running.reader:close() end
@@ -89,6 +90,20 @@ local function warn_of_blanks(stack, blanks)
     if path:match "^.*/" == folder then
       return table.insert(stack.warnings, ("%s holds no data, so a slice may be missing"):format(path))
     end
+  end
+end
+
+--- One of each kind that its images have, whatever numbers they name.
+---@param stack clengine.DicomStack
+local function gather_warnings(stack)
+  local seen = {}
+  for _, frame in ipairs(stack.frames) do
+    for _, warning in ipairs(seen[frame.image] and {} or frame.image.warnings) do
+      local kind = warning:gsub("[-%d.]+", "")
+      if not seen[kind] then table.insert(stack.warnings, warning) end
+      seen[kind] = true
+    end
+    seen[frame.image] = true
   end
 end
 
@@ -121,7 +136,7 @@ end
 local function is_alike(one, other)
   return one.width == other.width
     and one.height == other.height
-    and one.image.values.is_mosaic == other.image.values.is_mosaic
+    and one.image.values.mosaic == other.image.values.mosaic
     and is_near(one.spacing, other.spacing)
     and is_near(one.across, other.across)
     and is_near(one.down, other.down)
@@ -161,7 +176,8 @@ local function group(images)
   local by_uid, all_series, seen, stacks = {}, {}, {}, {}
   for _, image in ipairs(images) do
     local values, first = image.values, image.frames[1]
-    local uid = values.series_uid or ""
+    -- Each segmentation numbers its segments afresh, so it is a series of its own.
+    local uid = (values.series_uid or "") .. (values.segmentation and " " .. (values.instance_uid or image.path) or "")
     if not by_uid[uid] then
       by_uid[uid] = { uid = uid, number = values.series_number or math.huge }
       table.insert(all_series, by_uid[uid])
@@ -230,7 +246,7 @@ local function show(entries, separator)
   return table.concat(lines, separator)
 end
 
---- Of those that match, the volume with most slices.
+--- Of those that match, the volume with most slices. A scan goes before its segmentation.
 ---@param stacks clengine.DicomStack[]
 ---@param wanted (integer|string)?
 ---@return integer?
@@ -240,6 +256,7 @@ local function choose(stacks, wanted)
     local values = stack.frames[1].image.values
     local is_grey = (values.photometric or "MONO"):find "^MONO"
     local merit = is_grey and not stack.fault and #stack.frames or 0
+    if values.segmentation then merit = stack.frames[1].image.fault and 0 or 0.5 end
     if (not wanted or wanted == position or wanted == values.series_uid) and merit > best_merit then
       best, best_merit = position, merit
     end
@@ -296,10 +313,12 @@ function catalogue.open(path, wanted, progress)
       notice:format(#stacks, chosen, mention("series", "N"), show(entries, "\n  "))
     )
   end
-  if not is_folder and #stack.frames == 1 and not stack.frames[1].image.values.is_mosaic then
+  local values = stack.frames[1].image.values
+  if not is_folder and #stack.frames == 1 and not (values.mosaic or values.segmentation) then
     table.insert(stack.warnings, "the file is one slice; name its folder to read a whole series")
   end
   warn_of_blanks(stack, blanks)
+  gather_warnings(stack)
   return stack, entries
 end
 

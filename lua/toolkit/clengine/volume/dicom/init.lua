@@ -6,17 +6,18 @@ local catalogue = require "clengine.volume.dicom.catalogue"
 local file = require "clengine.volume.file"
 local grid = require "clengine.volume.grid"
 local mosaic = require "clengine.volume.dicom.mosaic"
+local segmentation = require "clengine.volume.dicom.segmentation"
 local series = require "clengine.volume.series"
 
 local dicom = {}
 
-local MOSAIC_FAULT = "it is a Siemens mosaic whose private header does not say how to unpack it"
+local MOSAIC_FAULT = "it is a %s mosaic whose private header does not say how to unpack it"
 
 --- The frames, with any mosaic as its tiles.
 ---@param frames clengine.DicomFrame[]
 ---@return clengine.DicomFrame[]? nil if one cannot be unpacked
 local function unpack_mosaics(frames)
-  if not frames[1].image.values.is_mosaic then return frames end
+  if not frames[1].image.values.mosaic then return frames end
   local unpacked = {}
   for _, frame in ipairs(frames) do
     local tiles = mosaic.tiles(frame)
@@ -34,14 +35,15 @@ end
 ---@return number intercept
 local function common_scale(places, index)
   local first = places[1][index]
+  if first.element == "float" then return "float", 1, 0 end
   for _, place in ipairs(places) do
     local frame = place[index]
     local is_same = frame.slope == first.slope and frame.intercept == first.intercept
-    if not (is_same and frame.image.element == first.image.element and grid.TYPES[frame.image.element]) then
+    if not (is_same and frame.element == first.element and grid.TYPES[frame.element]) then
       return "float", 1, 0
     end
   end
-  return first.image.element, first.slope, first.intercept
+  return first.element, first.slope, first.intercept
 end
 
 --- The place at or before a slice of the grid, and how far the slice lies towards the next.
@@ -114,6 +116,8 @@ end
 function dicom.open(path, wanted, progress)
   progress = progress or function(_, _, _) end
   local stack, entries = catalogue.open(path, wanted, progress)
+  local values = stack.frames[1].image.values
+  if values.segmentation then return segmentation.open(path, stack, entries, progress) end
   local stored, warnings, modality = stack.frames, stack.warnings, catalogue.modality(stack)
   local frames = unpack_mosaics(stored)
   local found = arrangement.of(frames or stored, warnings)
@@ -124,7 +128,7 @@ function dicom.open(path, wanted, progress)
   local dims = series.check_dims(path, { first.width, first.height, found.depth })
 
   local function each(first_index, last_index, visit, layers)
-    if not frames then file.refuse(first.image.path, MOSAIC_FAULT) end
+    if not frames then file.refuse(first.image.path, MOSAIC_FAULT, values.mosaic) end
     local source <close> = Pixels.open()
     for index = first_index, last_index do
       local element, slope, intercept = common_scale(found.places, index)
@@ -159,8 +163,8 @@ function dicom.open(path, wanted, progress)
       end
     end
     if frames ~= stored then
-      local unpacked = ("it is a Siemens mosaic, which is drawn as %dx%dx%d"):format(table.unpack(dims))
-      warnings[#warnings + 1] = frames and unpacked or MOSAIC_FAULT
+      local unpacked = ("it is a %s mosaic, which is drawn as %dx%dx%d"):format(values.mosaic, table.unpack(dims))
+      warnings[#warnings + 1] = frames and unpacked or MOSAIC_FAULT:format(values.mosaic)
     end
     return {
       bounds = affine.bounds(found.affine, dims),

@@ -1,4 +1,4 @@
---- Siemens mosaics: a volume's slices, laid out as the tiles of one square image.
+--- Mosaics by Siemens and United Imaging: a volume's slices, laid out as the tiles of one image.
 local geometry = require "clengine.geometry"
 local cl = require "clengine"
 
@@ -26,10 +26,30 @@ local function entry(private, name, count)
   return numbers
 end
 
+--- United Imaging gives each tile's position, and leaves out rows that would be empty.
+---@param whole clengine.DicomFrame
+---@return clengine.DicomFrame[]?
+local function united_imaging_tiles(whole)
+  local items, tiles = whole.image.values.tiles or {}, {}
+  if #items == 0 or not whole.across then return nil end
+  local columns = math.ceil(math.sqrt(#items))
+  local rows = (#items + columns - 1) // columns
+  if whole.width % columns ~= 0 or whole.height % rows ~= 0 then return nil end
+  for number, item in ipairs(items) do
+    if #(item.position or {}) ~= 3 then return nil end
+    tiles[number] = setmetatable(
+      { tile = number - 1, width = whole.width // columns, height = whole.height // rows, position = item.position },
+      { __index = whole }
+    )
+  end
+  return tiles
+end
+
 --- A frame for each tile.
 ---@param whole clengine.DicomFrame
 ---@return clengine.DicomFrame[]? nil if the file does not say how many there are, or which way they are stacked
 function mosaic.tiles(whole)
+  if whole.image.values.mosaic ~= "Siemens" then return united_imaging_tiles(whole) end
   local private = whole.image.values.siemens or ""
   local count = math.tointeger((entry(private, "NumberOfImagesInMosaic", 1) or {})[1])
   local normal = entry(private, "SliceNormalVector", 3)
