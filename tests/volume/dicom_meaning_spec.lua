@@ -46,8 +46,11 @@ local FULL = { 1, 1, 1, 1, 1, 1 }
 
 describe("a DICOM segmentation", function()
   it("unpacks bits across frames, and leaves omitted slices empty, in every encoding", function()
-    local frames =
-      { frame(6, 300, { 0, 0, 0, 0, 1, 1 }), frame(0, 1, { 1, 0, 1, 0, 0, 0 }), frame(0, 2, { 0, 1, 0, 0, 0, 1 }) }
+    local frames = {
+      frame(6, 300, { 0, 0, 0, 0, 1, 1 }),
+      frame(0, 1, { 1, 0, 1, 0, 0, 0 }),
+      frame(0, 2, { 0, 1, 0, 0, 0, 1 }),
+    }
     for _, syntax in ipairs { "explicit", "implicit", "deflated" } do
       local loaded = volume.load(segmentation("BINARY", frames, { syntax = syntax, slice_spacing = 3 }))
       assert.are.same({ 1, 2, 1, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 300, 300 }, values_of(loaded))
@@ -56,21 +59,30 @@ describe("a DICOM segmentation", function()
   end)
 
   it("finds its slices' spacing from the gaps, or warns that they are uneven", function()
-    local loaded = volume.load(segmentation("LABELMAP", { frame(0, nil, FULL), frame(2, nil, FULL), frame(8, nil, FULL) }))
-    assert.are.same({ 5, 0, 1, {} }, { loaded.dims[3], loaded.voxels[13], loaded.voxels[25], loaded.warnings })
+    local loaded =
+      volume.load(segmentation("LABELMAP", { frame(0, nil, FULL), frame(2, nil, FULL), frame(8, nil, FULL) }))
+    assert.are.same(
+      { 5, 0, 1, {} },
+      { loaded.dims[3], loaded.voxels[13], loaded.voxels[25], loaded.warnings }
+    )
     local uneven = segmentation("BINARY", { frame(0, 1, FULL), frame(2, 1, FULL), frame(5, 1, FULL) })
     support.assert_contains(warnings(volume.load(uneven)), "gaps between frames are uneven")
   end)
 
   it("gives a shared voxel to the smaller segment, and says so", function()
-    local loaded = volume.load(segmentation("BINARY", { frame(0, 1, { 0, 1, 0, 0, 0, 0 }), frame(0, 2, FULL) }))
+    local loaded =
+      volume.load(segmentation("BINARY", { frame(0, 1, { 0, 1, 0, 0, 0, 0 }), frame(0, 2, FULL) }))
     assert.are.same({ 2, 1, 2, 2, 2, 2 }, values_of(loaded))
-    assert.are.same({ "segments overlap, such as 1 and 2; a voxel in several goes to the smallest" }, loaded.warnings)
+    assert.are.same(
+      { "segments overlap, such as 1 and 2; a voxel in several goes to the smallest" },
+      loaded.warnings
+    )
   end)
 
   it("thresholds fractions at half their maximum, and says so", function()
     local options = { syntax = "rle", extra = { { 0x0062000E, "US", 100 } } }
-    local loaded = volume.load(segmentation("FRACTIONAL", { frame(0, 4, { 0, 1, 49, 50, 51, 100 }) }, options))
+    local loaded =
+      volume.load(segmentation("FRACTIONAL", { frame(0, 4, { 0, 1, 49, 50, 51, 100 }) }, options))
     assert.are.same({ 0, 0, 0, 4, 4, 4 }, values_of(loaded))
     support.assert_contains(warnings(loaded), "fractional", "one half")
   end)
@@ -93,15 +105,25 @@ describe("a DICOM segmentation", function()
     local folder = support.folder()
     write({ position = { 0, 0, 0 } }, folder .. "/ct")
     segmentation("BINARY", { frame(0, 1, FULL), frame(1, 1, FULL) }, { series = 2 }, folder .. "/seg")
-    assert.are.same({ "CT", "SEG" }, { volume.load(folder).modality, volume.load(folder, { series = 2 }).modality })
+    assert.are.same(
+      { "CT", "SEG" },
+      { volume.load(folder).modality, volume.load(folder, { series = 2 }).modality }
+    )
   end)
 
   it("is refused where its frames cannot be placed or told apart", function()
     for cause, path in pairs {
       ["which segment"] = segmentation("BINARY", { frame(0, nil, FULL) }),
-      ["at most 4096"] = segmentation("BINARY", { frame(0, 1, FULL), frame(1e9, 1, FULL) }, { slice_spacing = 1 }),
+      ["at most 4096"] = segmentation(
+        "BINARY",
+        { frame(0, 1, FULL), frame(1e9, 1, FULL) },
+        { slice_spacing = 1 }
+      ),
       ["same place"] = segmentation("LABELMAP", { frame(0, nil, FULL), frame(0, nil, FULL) }),
-      ["tiles"] = segmentation("BINARY", { frame(0, 1, FULL), { position = { 3, 0, 0 }, segment = 1, values = FULL } }),
+      ["tiles"] = segmentation(
+        "BINARY",
+        { frame(0, 1, FULL), { position = { 3, 0, 0 }, segment = 1, values = FULL } }
+      ),
       ["HEIGHTMAP segmentation"] = segmentation("HEIGHTMAP", { frame(0, 1, FULL) }),
     } do
       support.assert_raises(function()
@@ -134,7 +156,11 @@ describe("a DICOM image", function()
   it("goes through its modality LUT, whose ends serve values beyond them", function()
     local function through(entries, syntax)
       local lut = { { 0x00283002, "US", { 3, 0xFFFF, 16 } }, { 0x00283006, "US", entries } }
-      return load { syntax = syntax, values = { -9, -1, 0, 1, 2, 9 }, extra = { { 0x00283000, "SQ", { lut } } } }
+      return load {
+        syntax = syntax,
+        values = { -9, -1, 0, 1, 2, 9 },
+        extra = { { 0x00283000, "SQ", { lut } } },
+      }
     end
     for _, syntax in ipairs { "explicit", "implicit", "rle" } do
       assert.are.same({ 7, 7, 60000, 9, 9, 9 }, values_of(through({ 7, 60000, 9 }, syntax)))
@@ -147,7 +173,10 @@ describe("a DICOM image", function()
     assert.are.same({ 10, 12.5 }, range_of(load { extra = line }))
     assert.are.same({ 0, 15 }, range_of(load { extra = line, slope = 3 }))
     local entries = { { 0x00409212, "OD", ("<dd"):pack(-0.5, 8) }, { 0x00409216, "US", 2 } }
-    assert.are.same({ -0.5, -0.5, -0.5, 8, 8, 8 }, values_of(load { extra = { { 0x00409096, "SQ", { entries } } } }))
+    assert.are.same(
+      { -0.5, -0.5, -0.5, 8, 8, 8 },
+      values_of(load { extra = { { 0x00409096, "SQ", { entries } } } })
+    )
   end)
 
   it("names what it does not apply", function()
@@ -158,7 +187,10 @@ describe("a DICOM image", function()
       ["MONOCHROME1"] = { photometric = "MONOCHROME1" },
       ["stored as 5 are padding"] = { extra = { { 0x00280120, "US", 5 } } },
       ["quadruped"] = { extra = { { 0x00102210, "CS", "QUADRUPED" } } },
-      ["views or times"] = { frames = { { values = FULL }, { values = FULL } }, extra = { { 0x00540010, "US", { 1, 1 } } } },
+      ["views or times"] = {
+        frames = { { values = FULL }, { values = FULL } },
+        extra = { { 0x00540010, "US", { 1, 1 } } },
+      },
     } do
       support.assert_contains(warnings(load(options)), warning)
     end
@@ -176,9 +208,16 @@ describe("a DICOM image", function()
 
   it("of a dose is scaled, and placed by its frame offsets", function()
     local extra = { { 0x3004000C, "DS", { 0, -4 } }, { 0x3004000E, "DS", 0.5 } }
-    local path = write { position = { 0, 0, 0 }, values = { 2, 2, 2, 2, 2, 2, 6, 6, 6, 6, 6, 6 }, extra = { { 0x00280008, "IS", 2 }, table.unpack(extra) } }
+    local path = write {
+      position = { 0, 0, 0 },
+      values = { 2, 2, 2, 2, 2, 2, 6, 6, 6, 6, 6, 6 },
+      extra = { { 0x00280008, "IS", 2 }, table.unpack(extra) },
+    }
     local loaded = volume.load(path)
-    assert.are.same({ 3, 1, { 0, 0, 4, -4 } }, { values_of(loaded)[1], values_of(loaded)[7], loaded.affine[3] })
+    assert.are.same(
+      { 3, 1, { 0, 0, 4, -4 } },
+      { values_of(loaded)[1], values_of(loaded)[7], loaded.affine[3] }
+    )
   end)
 
   it("of gated slices is a volume for each time slot, with or without a position", function()
@@ -187,8 +226,15 @@ describe("a DICOM image", function()
       values[position] = (position + 5) // 6
     end
     for _, position in ipairs { { 0, 0, 0 }, false } do
-      local extra = { { 0x00280008, "IS", 4 }, { 0x00540070, "US", { 2, 1, 2, 1 } }, { 0x00540080, "US", { 1, 1, 2, 2 } } }
-      local loaded = volume.load(write { position = position, slice_spacing = 2, values = values, extra = extra }, { index = 2 })
+      local extra = {
+        { 0x00280008, "IS", 4 },
+        { 0x00540070, "US", { 2, 1, 2, 1 } },
+        { 0x00540080, "US", { 1, 1, 2, 2 } },
+      }
+      local loaded = volume.load(
+        write { position = position, slice_spacing = 2, values = values, extra = extra },
+        { index = 2 }
+      )
       assert.are.same({ { 3, 2, 2 }, 1, 3 }, { loaded.dims, loaded.voxels[1], loaded.voxels[7] })
     end
   end)
@@ -198,7 +244,9 @@ describe("a DICOM image", function()
     support.assert_raises(function()
       volume.load(write(options))
     end, "United Imaging mosaic")
-    options.extra = { { 0x00651051, "SQ", { { { 0x00200032, "DS", { 0, 0, 9 } } }, { { 0x00200032, "DS", { 0, 0, 4 } } } } } }
+    options.extra = {
+      { 0x00651051, "SQ", { { { 0x00200032, "DS", { 0, 0, 9 } } }, { { 0x00200032, "DS", { 0, 0, 4 } } } } },
+    }
     local loaded = volume.load(write(options))
     assert.are.same({ { 5, 6, 7, 8, 1, 2, 3, 4 }, { 0, 0, 5, 4 } }, { values_of(loaded), loaded.affine[3] })
   end)
@@ -262,6 +310,9 @@ describe("a real DICOM file", function()
     assert.are.same({ { 20, 16, 4 }, 3 }, { volume.load(gated).dims, volume.count(gated) })
     assert.are.same({ 0, 1179.75 }, range_of(volume.load(folder .. "/spect.dcm")))
     assert.are.same({ 0.5, 0.5, 2.5 }, spaced.spacing)
-    assert.are.same({ "its pixel spacing is not two positive numbers; taking 0.5 by 0.5 mm" }, spaced.warnings)
+    assert.are.same(
+      { "its pixel spacing is not two positive numbers; taking 0.5 by 0.5 mm" },
+      spaced.warnings
+    )
   end)
 end)

@@ -8,6 +8,7 @@
  * On any failure the program ends, which is how GDCM's own assertions fail too. */
 #include "../voxels/channel.h"
 
+#include <fstream>
 #include <gdcmPixmapReader.h>
 #include <gdcmSequenceOfItems.h>
 #include <sstream>
@@ -34,6 +35,7 @@ Tags pixel_tags()
 
 constexpr size_t base_memory = 64 << 20;
 constexpr size_t memory_per_byte = 128; /* of a header, which may be deflated */
+constexpr size_t meta_bytes = 512;
 constexpr size_t best_deflate_ratio = 1032;
 
 void require(bool condition)
@@ -92,6 +94,14 @@ void put_elements(FILE *replies, const gdcm::DataSet &elements, const Tags &want
     }
 }
 
+/* GDCM cannot seek past pixels of another kind in such a file, and must be told before it has parsed any. */
+bool is_deflated(const char *path)
+{
+    std::string head(meta_bytes, '\0');
+    std::ifstream(path, std::ios::binary).read(&head[0], meta_bytes);
+    return head.find("1.2.840.10008.1.2.1.99") != std::string::npos;
+}
+
 void put_header(FILE *replies, char *request, const Tags &wanted)
 {
     const gdcm::Tag pixel_data(static_cast<uint32_t>(strtoul(request, &request, 16)));
@@ -101,7 +111,7 @@ void put_header(FILE *replies, char *request, const Tags &wanted)
     limit_memory(base_memory + memory_per_byte * size);
     gdcm::Reader reader;
     reader.SetFileName(path);
-    require(reader.ReadUpToTag(pixel_data, pixel_tags()));
+    require(reader.ReadUpToTag(pixel_data, is_deflated(path) ? Tags{pixel_data} : pixel_tags()));
     const gdcm::FileMetaInformation &meta = reader.GetFile().GetHeader();
     const char *syntax = meta.GetDataSetTransferSyntax().GetString();
     gdcm::MediaStorage storage;

@@ -54,10 +54,14 @@ typedef struct {
 } voxel_type;
 
 static const voxel_type voxel_types[] = {
-    {"char", add_char, store_char},    {"uchar", add_uchar, store_uchar},
-    {"short", add_short, store_short}, {"ushort", add_ushort, store_ushort},
-    {"float", add_float, store_float}, {"int", add_int, NULL},
-    {"uint", add_uint, NULL},          {"double", add_double, NULL},
+    {"char", add_char, store_char},
+    {"uchar", add_uchar, store_uchar},
+    {"short", add_short, store_short},
+    {"ushort", add_ushort, store_ushort},
+    {"float", add_float, store_float},
+    {"int", add_int, NULL},
+    {"uint", add_uint, NULL},
+    {"double", add_double, NULL},
     {NULL, NULL, NULL},
 };
 

@@ -17,7 +17,8 @@ local function segmentation(kind, bits, syntax)
   for number, z in ipairs { 0, bits == 1 and 0 or 2, 6 } do
     frames[number] = { position = { 0, 0, z }, segment = number, values = VALUES }
   end
-  local segment = { { 0x00620004, "US", 1 }, { 0x00620005, "LO", "Liver" }, { 0x0062000D, "US", { 9, 9, 9 } } }
+  local segment =
+    { { 0x00620004, "US", 1 }, { 0x00620005, "LO", "Liver" }, { 0x0062000D, "US", { 9, 9, 9 } } }
   local extra = { { 0x00620001, "CS", kind }, { 0x00620002, "SQ", { segment } } }
   return seed { bits = bits, syntax = syntax, slice_spacing = 2, frames = frames, extra = extra }
 end

@@ -157,7 +157,8 @@ local function space_sparsely(found, warnings)
   found.spacing[3] = extent / (found.depth - 1)
   found.reach = math.max(found.spacing[3], not steps and stated or 0) / 2
   if steps then return end
-  local notice = "the gaps between frames are uneven; each of %d slices %.4g mm apart takes the nearest, or is empty"
+  local notice =
+    "the gaps between frames are uneven; each of %d slices %.4g mm apart takes the nearest, or is empty"
   warnings[#warnings + 1] = notice:format(found.depth, found.spacing[3])
 end
 
@@ -171,7 +172,11 @@ function arrangement.place_at(found, slice)
   local distance, low, high = places[1].distance + (slice - 1) * found.spacing[3], 1, #places
   while high - low > 1 do
     local middle = (low + high) // 2
-    if places[middle].distance <= distance then low = middle else high = middle end
+    if places[middle].distance <= distance then
+      low = middle
+    else
+      high = middle
+    end
   end
   local nearest = places[distance - places[low].distance <= places[high].distance - distance and low or high]
   return math.abs(nearest.distance - distance) <= found.reach and nearest or nil

@@ -115,11 +115,24 @@ local TAGS = {
   [0x3004000E] = { "slope", factor },
 }
 --- Shared and per-frame groups; in them content, position, orientation, measures, rescaling and segment; NM's detector.
-local SEQUENCES =
-  { 0x52009229, 0x52009230, 0x00209111, 0x00209113, 0x00209116, 0x00289110, 0x00289145, 0x0062000A, 0x00540022 }
+local SEQUENCES = {
+  0x52009229,
+  0x52009230,
+  0x00209111,
+  0x00209113,
+  0x00209116,
+  0x00289110,
+  0x00289145,
+  0x0062000A,
+  0x00540022,
+}
 --- Sequences whose items stay apart, in a list of this name. The tiles are United Imaging's.
-local LISTS =
-  { [0x00283000] = "modality_luts", [0x00409096] = "mappings", [0x00620002] = "segments", [0x00651051] = "tiles" }
+local LISTS = {
+  [0x00283000] = "modality_luts",
+  [0x00409096] = "mappings",
+  [0x00620002] = "segments",
+  [0x00651051] = "tiles",
+}
 
 --- Starts the program that `read` takes.
 ---@param path string for messages
@@ -127,9 +140,10 @@ local LISTS =
 function attributes.start_reader(path)
   local tags = {}
   for _, known in ipairs { TAGS, LISTS } do
- for tag in pairs(known) do
-    tags[#tags + 1] = ("%x"):format(tag)
-  end end
+    for tag in pairs(known) do
+      tags[#tags + 1] = ("%x"):format(tag)
+    end
+  end
   for _, tag in ipairs(SEQUENCES) do
     tags[#tags + 1] = ("%x"):format(tag)
   end

@@ -177,7 +177,8 @@ local function group(images)
   for _, image in ipairs(images) do
     local values, first = image.values, image.frames[1]
     -- Each segmentation numbers its segments afresh, so it is a series of its own.
-    local uid = (values.series_uid or "") .. (values.segmentation and " " .. (values.instance_uid or image.path) or "")
+    local uid = (values.series_uid or "")
+      .. (values.segmentation and " " .. (values.instance_uid or image.path) or "")
     if not by_uid[uid] then
       by_uid[uid] = { uid = uid, number = values.series_number or math.huge }
       table.insert(all_series, by_uid[uid])

@@ -108,7 +108,9 @@ local function read_values(reader, source)
   values.length = length_of(source, values, PIXEL_TAG)
   if values.length or not float_tag then return values end
   values = attributes.read(reader, source.path, float_tag)
-  if values then values.is_float, values.length = true, length_of(source, values, float_tag) end
+  if values then
+    values.is_float, values.length = true, length_of(source, values, float_tag)
+  end
   return values
 end
 
@@ -125,7 +127,10 @@ local function check_pixels(source, values, bytes)
   local offset, needed, length = values.offset, values.offset + bytes, values.length
   if not length then return "it has no pixel data, so it is truncated or of a kind that is not supported" end
   if length == UNDEFINED_LENGTH and (values.bits == 1 or values.is_float) then
-    return ("its %d-bit pixels are compressed as %s, which is not supported"):format(values.bits, values.syntax)
+    return ("its %d-bit pixels are compressed as %s, which is not supported"):format(
+      values.bits,
+      values.syntax
+    )
   end
   if length == UNDEFINED_LENGTH then
     values.is_compressed, needed = true, end_of_fragments(source, offset)
@@ -264,7 +269,8 @@ function header.read(reader, source)
   values.frame_count = math.max(1, (values.frame_count or 1) // 1)
   local image_type = values.image_type or ""
   values.mosaic = image_type:find "MOSAIC" and "Siemens"
-    or image_type:find "VFRAME" and (values.tiles or not values.position) and "United Imaging" or nil
+    or image_type:find "VFRAME" and (values.tiles or not values.position) and "United Imaging"
+    or nil
   values.siemens = values.mosaic and values.siemens or nil
 
   local sign = ((values.signed or 0) == 0 or values.bits == 1) and "u" or ""

@@ -163,7 +163,10 @@ function dicom.open(path, wanted, progress)
       end
     end
     if frames ~= stored then
-      local unpacked = ("it is a %s mosaic, which is drawn as %dx%dx%d"):format(values.mosaic, table.unpack(dims))
+      local unpacked = ("it is a %s mosaic, which is drawn as %dx%dx%d"):format(
+        values.mosaic,
+        table.unpack(dims)
+      )
       warnings[#warnings + 1] = frames and unpacked or MOSAIC_FAULT:format(values.mosaic)
     end
     return {

@@ -38,7 +38,12 @@ local function united_imaging_tiles(whole)
   for number, item in ipairs(items) do
     if #(item.position or {}) ~= 3 then return nil end
     tiles[number] = setmetatable(
-      { tile = number - 1, width = whole.width // columns, height = whole.height // rows, position = item.position },
+      {
+        tile = number - 1,
+        width = whole.width // columns,
+        height = whole.height // rows,
+        position = item.position,
+      },
       { __index = whole }
     )
   end

@@ -26,9 +26,7 @@ function Pixels:fetch(frame, pixels, start)
   local image = frame.image
   if image.offset then
     local source <close> = file.open(image.path, false)
-    if source:read_some(image.offset + start, pixels) == pixels.bytes then
-      return
-    end
+    if source:read_some(image.offset + start, pixels) == pixels.bytes then return end
     file.refuse(image.path, "the file is truncated")
   end
   self.reader = self.reader or attributes.start_reader(image.path)

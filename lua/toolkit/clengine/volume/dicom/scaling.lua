@@ -70,7 +70,12 @@ local function map_to_real_world(frame, mappings)
   local image, mapping = frame.image, mappings[1] or {}
   local slope, intercept = mapping.slope, mapping.intercept or 0
   local is_linear = grid.is_finite(slope) and slope ~= 0 and grid.is_finite(intercept)
-  if is_linear and not frame.lookup and is_same(slope, frame.slope) and is_same(intercept, frame.intercept) then
+  if
+    is_linear
+    and not frame.lookup
+    and is_same(slope, frame.slope)
+    and is_same(intercept, frame.intercept)
+  then
     if not mappings[2] then return end
   elseif frame.lookup or frame.slope ~= 1 or frame.intercept ~= 0 then
     return image:warn "its real world value mapping differs from its rescaling, and is not applied"
@@ -79,7 +84,9 @@ local function map_to_real_world(frame, mappings)
   else
     set_lookup(frame, real_world_lookup(mapping), "real world value mapping")
   end
-  if mappings[2] then image:warn "it has several real world value mappings; taking the first for all values" end
+  if mappings[2] then
+    image:warn "it has several real world value mappings; taking the first for all values"
+  end
 end
 
 --- Padding that reads as empty space, which is air in CT and else zero, misleads nobody.

@@ -80,12 +80,20 @@ local function read_kind(frames, warnings)
   local values, kind, highest = image.values, image.values.segmentation, 0
   if kind == "LABELMAP" and (image.element == "uchar" or image.element == "ushort") then
     if (values.padding or 0) ~= 0 then
-      table.insert(warnings, ("its background is label %d, which is read as a segment"):format(values.padding))
+      table.insert(
+        warnings,
+        ("its background is label %d, which is read as a segment"):format(values.padding)
+      )
     end
     return nil, image.element
   end
   if kind ~= "BINARY" and kind ~= "FRACTIONAL" or image.element ~= "uchar" then
-    file.refuse(image.path, "it is a %s segmentation with %d-bit pixels, which is not supported", kind, values.bits)
+    file.refuse(
+      image.path,
+      "it is a %s segmentation with %d-bit pixels, which is not supported",
+      kind,
+      values.bits
+    )
   end
   for _, frame in ipairs(frames) do
     if not frame.segment or frame.segment < 1 or frame.segment > 0xFFFF then
@@ -119,7 +127,12 @@ end
 ---@param is_label_map boolean
 local function check_places(path, found, is_label_map)
   if found.depth - #found.places > MOST_OMITTED_SLICES then
-    file.refuse(path, "its frames lie %d slices apart, and at most %d may be left out", found.depth, MOST_OMITTED_SLICES)
+    file.refuse(
+      path,
+      "its frames lie %d slices apart, and at most %d may be left out",
+      found.depth,
+      MOST_OMITTED_SLICES
+    )
   end
   for _, place in ipairs(found.places) do
     for position = 2, #place do
@@ -145,12 +158,20 @@ function segmentation.open(path, stack, entries, progress)
   local found, labels = arrangement.of(frames, warnings), segments.labels(frames[1].image.values)
   check_places(path, found, not least)
   local dims = series.check_dims(path, { frames[1].width, frames[1].height, found.depth })
-  local layout = { path = path, dims = dims, element = element, affine = found.affine, warnings = warnings, modality = "SEG" }
+  local layout = {
+    path = path,
+    dims = dims,
+    element = element,
+    affine = found.affine,
+    warnings = warnings,
+    modality = "SEG",
+  }
   function layout.labels()
     return labels
   end
   local made, area = series.new(layout), dims[1] * dims[2]
-  local painter = setmetatable({ frames = frames, least = least, names = labels.names, warnings = warnings }, Painter)
+  local painter =
+    setmetatable({ frames = frames, least = least, names = labels.names, warnings = warnings }, Painter)
   made.count = #moments
 
   function made.slab_type()

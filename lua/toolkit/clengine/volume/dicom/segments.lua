@@ -37,7 +37,8 @@ local function from_palette(values, label)
     if not lookup then return nil end
     local size = lookup.stored == "uchar" and 1 or 2
     local position = math.min(math.max(0, label - lookup.first) * size, #lookup.entries - size) + 1
-    rgb[channel] = math.min(1, ("=I" .. size):unpack(lookup.entries, position) / (values.palette[3] > 8 and 65535 or 255))
+    rgb[channel] =
+      math.min(1, ("=I" .. size):unpack(lookup.entries, position) / (values.palette[3] > 8 and 65535 or 255))
   end
   return rgb
 end
