@@ -132,7 +132,8 @@ end
 local function count_steps(places, gap)
   local extent = places[#places].distance - places[1].distance
   local steps, previous = (extent / gap + 0.5) // 1, -1
-  if not (math.abs(extent / steps - gap) <= SLACK * gap) then return nil end
+  local is_near = math.abs(extent / steps - gap) <= SLACK * gap
+  if not is_near then return nil end
   for _, place in ipairs(places) do
     local exact = (place.distance - places[1].distance) / extent * steps
     local step = (exact + 0.5) // 1

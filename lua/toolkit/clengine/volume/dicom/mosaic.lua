@@ -37,15 +37,12 @@ local function united_imaging_tiles(whole)
   if whole.width % columns ~= 0 or whole.height % rows ~= 0 then return nil end
   for number, item in ipairs(items) do
     if #(item.position or {}) ~= 3 then return nil end
-    tiles[number] = setmetatable(
-      {
-        tile = number - 1,
-        width = whole.width // columns,
-        height = whole.height // rows,
-        position = item.position,
-      },
-      { __index = whole }
-    )
+    tiles[number] = setmetatable({
+      tile = number - 1,
+      width = whole.width // columns,
+      height = whole.height // rows,
+      position = item.position,
+    }, { __index = whole })
   end
   return tiles
 end
