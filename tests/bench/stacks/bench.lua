@@ -43,7 +43,12 @@ local function measure(kind, slices)
   harness.run { "rm", "-r", folder }
   local label = title .. (slices > SLICES and ", 5 GB" or "")
   harness.compare { label = label, unit = "ms", figures = figures, target = 1 }
-  harness.limit { label = "Its memory", unit = "times", figure = peak * 2 ^ 20 / (slices * SLICE_BYTES), at_most = 1.15 }
+  harness.limit {
+    label = "Its memory",
+    unit = "times",
+    figure = peak * 2 ^ 20 / (slices * SLICE_BYTES),
+    at_most = 1.15,
+  }
 end
 
 local cases = {}

@@ -294,7 +294,7 @@ local function to_describe(source, options)
   if type(source) == "table" and source.voxels then return series_of(source) end
   local series, checked = open("volume.describe", source, options)
   if not (checked.index or checked.downsample) then return series end
-  if checked.index and (checked.downsample or 1) == 1 then return views.at_time(series, checked.index) end
+  if checked.index and (checked.downsample or 1) == 1 then return (views.at_time(series, checked.index)) end
   local one = read_one(series, checked)
   return series_of(one), one.voxels
 end

@@ -149,6 +149,9 @@ function dicom.open(path, wanted, progress)
     end
   end
 
+  -- Other series are described as stored, with all their frames as slices.
+  local is_4d = frames and (values.mosaic == "United Imaging" or values.time_slots) and found.volumes > 1
+
   local function survey(add)
     local source <close> = Pixels.open()
     for position, frame in ipairs(stored) do
@@ -162,7 +165,7 @@ function dicom.open(path, wanted, progress)
         add(floats, frame.slope * unit, frame.intercept + frame.slope * origin)
       end
     end
-    if frames ~= stored then
+    if frames ~= stored and not is_4d then
       local unpacked = ("it is a %s mosaic, which is drawn as %dx%dx%d"):format(
         values.mosaic,
         table.unpack(dims)
@@ -180,7 +183,8 @@ function dicom.open(path, wanted, progress)
   end
 
   return {
-    dims = { stored[1].width, stored[1].height, #stored },
+    dims = is_4d and { dims[1], dims[2], dims[3], found.volumes }
+      or { stored[1].width, stored[1].height, #stored },
     type = grid.TYPE_NAMES[first.image.element],
     count = found.volumes,
     grid_dims = dims,

@@ -234,8 +234,6 @@ local function quit(state)
   state.is_over = true
 end
 
---- By key. Each is called with the state, and with -1 for Shift or else 1.
----@type table<string, function>
 local ACTIONS = {
   s = save,
   r = reset,
@@ -243,7 +241,6 @@ local ACTIONS = {
   f1 = toggle_help,
   ["?"] = toggle_help,
   ["/"] = toggle_help,
-  t = step_in_time,
   q = quit,
   escape = quit,
 }
@@ -254,7 +251,8 @@ local HANDLERS = { close = quit }
 function HANDLERS.key(state, event)
   state.held[event.key] = true
   local action, control = ACTIONS[event.key], controls.KEYS[event.key]
-  if action then action(state, event.shift and -1 or 1) end
+  if action then action(state) end
+  if event.key == "t" then step_in_time(state, event.shift and -1 or 1) end
   if control then change(state, control(state.renderer, event.shift and -1 or 1)) end
 end
 
