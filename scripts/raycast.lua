@@ -31,7 +31,8 @@ local function show_info(flags, reading)
   local function shown(vector)
     return table.unpack(geometry.scale(vector, 1 / lengths.unit(unit)))
   end
-  if info.channels > 1 then cli.print("channels     %d", info.channels) end
+  local names = info.channel_names and ": " .. table.concat(info.channel_names, ", "):gsub("%c", " ") or ""
+  if info.channels > 1 then cli.print("channels     %d%s", info.channels, names) end
   if info.levels then cli.print("level        %d of %d", info.level, info.levels) end
   cli.print("spacing      %s %s", ("%g x %g x %g"):format(shown(info.spacing)), unit)
   if not info.unit then cli.print("orientation  %s", info.orientation) end

@@ -61,6 +61,26 @@ describe("channels", function()
     assert.is_true(found[1][2] > 250 and found[1][1] == 0 and found[3][1] > 250 and found[3][2] == 0)
   end)
 
+  it("show sparse spots, and not the noise around them", function()
+    math.randomseed(3)
+    local function spotted(x, y, z)
+      return math.abs(x) + math.abs(y) + math.abs(z) < 0.1 and 3000
+        or 100 + 20 * (math.random() - math.random())
+    end
+    local found = across(raycast.render(ctx, stack({ spotted, disc(0, 0, 0) }, {}), VIEW))
+    assert.is_true(found[1][2] < 15 and found[2][2] > 200)
+  end)
+
+  it("take a mask with no spacing on their own grid", function()
+    local mask = scenes.sample("float", { 21, 21, 9 }, { 1, 1, 1 }, function(x)
+      return x > 4.5 and 7 or 0
+    end)
+    mask.unit = "px"
+    local renderer <close> = raycast.new(ctx, two, { labels = mask })
+    assert.are.equal(7, renderer:probe({ 0.005, 0, 0 }).label)
+    assert.is_nil(renderer:probe({ 0.004, 0, 0 }).label)
+  end)
+
   it("are each a surface in their colour with a preset", function()
     local found = across(raycast.render(ctx, two, scenes.with(VIEW, { preset = "surface", shading = false })))
     assert.is_true(found[1][1] > 240 and found[1][2] == 0 and found[3][1] == 0 and found[3][3] > 240)

@@ -10,6 +10,9 @@ local WRITE = [[
 import numpy as np, tifffile
 t, z, c, y, x = np.mgrid[:2, :3, :5, :4, :6]
 tifffile.imwrite("stack.tif", (1000 * t + 100 * c + 10 * z + x).astype("u2"), imagej=True, metadata={"axes": "TZCYX"})
+tifffile.imwrite("more.ome.tif", np.zeros((2, 6, 4, 5), "u2"), metadata={"axes": "CZYX"})
+told = open("more.ome.tif", "rb").read().replace(b'SizeZ="6"', b'SizeZ="5"').replace(b'Count="12"', b'Count="10"')
+open("more.ome.tif", "wb").write(told)
 ]]
 local stack = folder .. "/stack.tif"
 
@@ -45,14 +48,22 @@ describe("a stack of five channels and two times", function()
     end, "takes 576 bytes")
   end)
 
+  it("gets a warning if its OME-XML leaves pages out", function()
+    support.assert_contains(
+      table.concat(volumes.load(folder .. "/more.ome.tif").warnings),
+      "12 pages",
+      "only 10"
+    )
+  end)
+
   it("takes a spacing, which ends the warning that it has none; and so does .npy", function()
     local array = folder .. "/array.npy"
     npy.save(array, cl.array("float", 24), { 2, 3, 4 })
-    for path, unit in pairs { [stack] = "µm", [array] = false } do
+    for _, path in ipairs { stack, array } do
       support.assert_contains(table.concat(volumes.load(path).warnings), "spacing is unknown")
       local volume = volumes.load(path, { spacing = lengths.parse "0.25,0.5,2um" })
-      assert.are.same({ { 0.00025, 0.0005, 0.002 }, unit }, { volume.spacing, volume.unit or false })
-      assert.is_nil(table.concat(volume.warnings):find "spacing")
+      assert.are.same({ { 0.00025, 0.0005, 0.002 }, "µm" }, { volume.spacing, volume.unit })
+      assert.is_nil(table.concat(volume.warnings):find "unknown")
     end
   end)
 end)

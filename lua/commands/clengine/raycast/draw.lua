@@ -99,7 +99,7 @@ local function conclude(flags, renderer, report)
   table.sort(times)
   local details = ("%.1f ms a frame"):format(times[(#times + 1) // 2])
   if renderer.step then details = ("%s, %d samples"):format(details, report.samples) end
-  if report.preset and report.preset ~= "atlas" then
+  if report.preset and report.preset ~= "atlas" and not renderer.scene.channel then
     details = ("%s, preset %s, window %.4g,%.4g"):format(details, report.preset, table.unpack(report.window))
   end
   show_report(flags, report, details)

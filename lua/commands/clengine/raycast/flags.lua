@@ -121,14 +121,16 @@ end
 ---@param path string
 ---@param index integer?
 ---@param index_flag string
+---@param channel integer?
 ---@return clengine.Volume
-local function read_other(path, index, index_flag)
+local function read_other(path, index, index_flag, channel)
   local spellings = options.spellings
   options.spellings = { index = index_flag }
-  local volume = volumes.load(path, { index = index })
+  local volume = volumes.load(path, { index = index, channel = channel or 1 })
   options.spellings = spellings
-  cli.warn(path, volume.warnings)
-  if volume.channels then cli.warn(path, { "it has several channels; taking the first" }) end
+  -- With no spacing it takes the scan's grid, or else misses the scan, which gets its own warning.
+  cli.warn(path, volume.unit == "px" and {} or volume.warnings)
+  if volume.channel and not channel then cli.warn(path, { "it has several channels; taking the first" }) end
   return volume
 end
 
@@ -153,7 +155,7 @@ local function read_overlays(parsed)
   end
   for _, overlay in ipairs(overlays) do
     local path = overlay.volume --[[@as string]]
-    overlay.volume = read_other(path, overlay.index, "--overlay-index")
+    overlay.volume = read_other(path, overlay.index, "--overlay-index", overlay.channel)
     -- A DICOM folder is often named after its patient.
     local stem = path:gsub("/+$", ""):match("[^/]*$"):gsub("%.gz$", ""):gsub("%.%a+$", "")
     local modality = overlay.volume.modality

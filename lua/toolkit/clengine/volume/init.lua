@@ -29,6 +29,7 @@ local views = require "clengine.volume.views"
 ---@field unit string? for what is no patient
 ---@field level integer? of a pyramid
 ---@field levels integer?
+---@field channel_names string[]? if the file names them all
 ---@field series clengine.ListedSeries[]? all that a DICOM file or folder has
 ---@field spacing number[]
 ---@field orientation string
@@ -315,6 +316,7 @@ function volume.describe(context, source, options)
       type = series.type,
       volumes = series.count // channels,
       channels = series.all_channels or channels,
+      channel_names = views.channel_names(series),
       level = series.level,
       levels = series.levels,
     }, 0

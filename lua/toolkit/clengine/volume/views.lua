@@ -14,6 +14,17 @@ function views.channel_count(found)
   return found.channels and #found.channels or 1
 end
 
+---@param found clengine.VolumeSeries
+---@return string[]? nil unless each has one
+function views.channel_names(found)
+  local names = {}
+  for number, channel in ipairs(found.channels or {}) do
+    if not channel.name then return nil end
+    names[number] = channel.name
+  end
+  return names[1] and names
+end
+
 --- The sizes as stored, without that of the channels.
 ---@param found clengine.VolumeSeries
 ---@return integer[]
@@ -68,6 +79,18 @@ function views.at_time(found, index)
   return setmetatable(view, { __index = found }) --[[@as clengine.VolumeSeries]]
 end
 
+--- Removes the warnings of one kind, which share their words up to a semicolon.
+---@param warnings string[]
+---@param example string
+---@return boolean whether there was any
+local function forget(warnings, example)
+  local count, start = #warnings, example:match "^[^;]*"
+  for position = count, 1, -1 do
+    if warnings[position]:sub(1, #start) == start then table.remove(warnings, position) end
+  end
+  return #warnings < count
+end
+
 ---@param volume clengine.Volume
 ---@param spacing number[]
 local function respace(volume, spacing)
@@ -77,12 +100,10 @@ local function respace(volume, spacing)
   end
   volume.affine = affine.scale_columns(volume.affine, factors)
   volume.spacing = affine.spacing(volume.affine)
-  if volume.unit == "px" then
-    volume.unit = math.min(table.unpack(spacing)) < MICROSCOPIC and "µm" or "mm"
-  end
-  local unknown = series.unknown_spacing(""):match "^[^;]*"
-  for position = #volume.warnings, 1, -1 do
-    if volume.warnings[position]:sub(1, #unknown) == unknown then table.remove(volume.warnings, position) end
+  forget(volume.warnings, series.unknown_spacing "")
+  local is_small = math.min(table.unpack(spacing)) < MICROSCOPIC
+  if volume.unit == "px" or is_small and forget(volume.warnings, series.unknown_orientation "") then
+    volume.unit = is_small and "µm" or "mm"
   end
 end
 

@@ -1,5 +1,6 @@
---- One of several channels of a scan: its colour, its window, and the options that draw it so.
+--- One channel of a stack: its colour, its window, and the options that draw it so.
 local algorithms = require "clengine.algorithms"
+local colours = require "clengine.colours"
 local layout = require "clengine.raycast.layout"
 local look = require "clengine.raycast.look"
 local settings = require "clengine.raycast.settings"
@@ -11,6 +12,7 @@ local volumes = require "clengine.volume"
 ---@field number integer from 1; 0 for the brightness of red, green and blue, which gives them their shape
 ---@field described clengine.Channel
 ---@field is_rgb boolean
+---@field is_alone boolean whether the others were left unread
 ---@field white number? the value that is full colour, for red, green and blue
 local Channel = {}
 Channel.__index = Channel
@@ -26,9 +28,16 @@ local DARKEST, BRIGHTEST = 0.02, 0.998
 ---@param white number?
 ---@return clengine.raycast.Channel
 function Channel.new(layer, number, volume, white)
-  local described = number > 0 and volume.channels[number].channel or {}
+  local described = number > 0 and (volume.channels or { volume })[number].channel or {}
   return setmetatable(
-    { layer = layer, number = number, described = described, is_rgb = volume.is_rgb == true, white = white },
+    {
+      layer = layer,
+      number = number,
+      described = described,
+      is_rgb = volume.is_rgb == true,
+      is_alone = not volume.channels,
+      white = white,
+    },
     Channel
   )
 end
@@ -59,6 +68,7 @@ end
 function Channel:colour(options)
   return self.is_rgb and RGB[self.number]
     or (options.channel_colours or {})[self.number]
+    or self.is_alone and RGB[0]
     or self.described.colour
     or COLOURS[self.number]
 end
@@ -71,7 +81,11 @@ local function own_window(self)
   if range and range[2] > range[1] then return transfer.between(range[1], range[2]) end
   if self.white then return transfer.between(0, self.white) end
   local survey = layer:survey()
-  return transfer.between(survey:span(survey:quantile(DARKEST, -math.huge), BRIGHTEST))
+  local low, high = survey:span(survey:quantile(DARKEST, -math.huge), BRIGHTEST)
+  local median, greatest = survey:quantile(0.5, -math.huge), select(2, layer.grid:range())
+  -- Where all of that is noise, which is even about its median, the signal is in the few voxels beyond it.
+  local is_noise = high - median < 2.5 * (median - low) and greatest - high > 4 * (high - low)
+  return transfer.between(low, is_noise and high + (greatest - high) / 2 or high)
 end
 
 ---@param options clengine.raycast.Options
@@ -105,8 +119,10 @@ end
 ---@return clengine.raycast.Options
 function Channel:dress(options)
   local projects = look.projects(options)
-  local dressed =
-    settings.with(options, { colour_map = options.colour_map or colour_map(self, options, projects) })
+  local dressed = settings.with(
+    options,
+    { colour_map = self.is_alone and options.colour_map or colour_map(self, options, projects) }
+  )
   if not options.transfer and (projects or options.mode == "composite" and not options.preset) then
     dressed.window = self.number == 0 and not projects and options.window or self:window(options)
   end
@@ -117,9 +133,11 @@ end
 ---@param options clengine.raycast.Options
 ---@return clengine.raycast.Knots
 function Channel:ramp(options)
-  local map, window = colour_map(self, options, true), options.slice_window or self:window(options)
-  return self.layer.cache:get("channel's ramp", { map, window }, function()
-    return transfer.stretch(map, { 0.5, 1 }, window)
+  local given = self.is_alone and options.colour_map or colour_map(self, options, true)
+  local window = options.slice_window or self:window(options)
+  return self.layer.cache:get("channel's ramp", { given, window }, function()
+    local map = (colours.map(given) or given) --[[@as table]]
+    return transfer.opaque(transfer.stretch(map, transfer.extent(map), window))
   end)
 end
 

@@ -1,5 +1,6 @@
 --- Warnings about options that are right in themselves, but miss the scan.
 local geometry = require "clengine.geometry"
+local lengths = require "clengine.lengths"
 local mention = require("clengine.options").mention
 
 local checks = {}
@@ -12,11 +13,16 @@ local LEAST_VISIBLE = 0.02
 ---@return string
 function checks.bounds(grid)
   local low, high = grid:bounds()
-  local spans = {}
+  local spans, unit = {}, grid.unit or "mm"
   for axis, name in ipairs { "x", "y", "z" } do
-    spans[axis] = ("%s %.5g to %.5g"):format(name, low[axis], high[axis])
+    spans[axis] = ("%s %.5g to %.5g"):format(
+      name,
+      low[axis] / lengths.unit(unit),
+      high[axis] / lengths.unit(unit)
+    )
   end
-  return ("%s, %s and %s mm"):format(table.unpack(spans))
+  local advice = lengths.unit(unit) ~= 1 and "; a place is in mm unless it has a unit, as in z=4um" or ""
+  return ("%s, %s and %s %s%s"):format(spans[1], spans[2], spans[3], unit, advice)
 end
 
 ---@param grid clengine.raycast.Grid
@@ -85,6 +91,15 @@ function checks.warnings(options, grid, overlays)
   if picks_labels and not options.labels and options.preset ~= "atlas" then
     warn("there are no labels to name or pick; give a segmentation with %s", mention "labels")
   end
+  for _, other in ipairs { options.labels or {}, table.unpack(options.overlays or {}) } do
+    local volume = other.volume or other
+    if volume.unit == "px" and grid:adopt(volume) == volume then
+      warn(
+        "a volume of %s has no spacing and not the scan's size; taking 1 mm",
+        table.concat(volume.dims, "x")
+      )
+    end
+  end
   if options.transfer and is_too_faint(options, grid) then
     warn(
       "nothing will show: a transfer function's opacity is per mm, and the scan is %.3g mm across",
@@ -110,6 +125,20 @@ function checks.warnings(options, grid, overlays)
     end
   end
   return warnings
+end
+
+---@param warnings string[]
+---@param options clengine.raycast.Options
+---@param channels clengine.raycast.Channel[]
+function checks.add_for_channels(warnings, options, channels)
+  if #channels > 1 and options.colour_map then
+    local advice = "several channels keep their own colours; pick one with %s for a colour map"
+    table.insert(warnings, advice:format(mention("channel", "N")))
+  end
+  local coloured = channels[1] and channels[1].is_rgb and 0 or #channels
+  if #(options.channel_colours or {}) > coloured or #(options.channel_windows or {}) > #channels then
+    table.insert(warnings, "some of the channels' colours or windows have no channel to apply to")
+  end
 end
 
 return checks

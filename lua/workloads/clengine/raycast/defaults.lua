@@ -73,13 +73,24 @@ function defaults.least_share(options)
   return settings.given(options, "turn") and 0 or given_among(options, LOOK)[1] and 0.7 or 0.85
 end
 
+--- Whether the user's look only adjusts the projection that the scan gets anyway.
+---@param options clengine.raycast.Options
+---@param scan clengine.raycast.Layer
+---@param look string the names of the options that set it
+---@return boolean
+local function keeps_projection(options, scan, look)
+  local rest = options.mode == "maximum" and look:gsub("mode", "") or look
+  if scan.grid.is_channel then rest = rest:gsub("window", ""):gsub("colour_map", "") end
+  return not rest:find "%a" and BY_SUBJECT[scan:subject()].mode ~= nil
+end
+
 --- The options, with our choices for those that the user did not give. The camera is yet to be framed.
 ---@param options clengine.raycast.Options
 ---@param scan clengine.raycast.Layer
 ---@return clengine.raycast.Options
 function defaults.fill(options, scan)
   local chosen, look = {}, table.concat(given_among(options, LOOK), " ")
-  if look == "" or options.mode == "maximum" and look == "mode" and scan:subject() == "emission" then
+  if look == "" or keeps_projection(options, scan, look) then
     chosen = usual_look(options, scan)
   elseif options.preset == "atlas" and look == "preset" then
     chosen = BY_SUBJECT.atlas

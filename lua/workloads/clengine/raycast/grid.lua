@@ -209,22 +209,37 @@ function Grid:stored(value)
   return math.max(-FLOAT_MAX, math.min((value - self.intercept) / self.slope, FLOAT_MAX))
 end
 
+---@param self clengine.raycast.Grid
+---@return clengine.Affine
+local function affine_of(self)
+  local affine = geometry.transpose(self.axes)
+  for axis, coordinate in ipairs(self:corners({ 0, 0, 0 })[8]) do
+    affine[axis][4] = coordinate
+  end
+  return affine
+end
+
+--- A volume with no spacing and this one's size, such as a mask that was made from it, lies on its grid.
+---@param volume clengine.Volume
+---@return clengine.Volume
+function Grid:adopt(volume)
+  local fits = volume.unit == "px" and table.concat(volume.dims, " ") == table.concat(self.dims, " ")
+  return fits and setmetatable({ affine = affine_of(self) }, { __index = volume }) or volume
+end
+
 --- A copy on the host.
 ---@return clengine.Volume
 function Grid:download()
-  local voxels, first, affine = cl.array(self.voxel, self.count), 1, geometry.transpose(self.axes)
+  local voxels, first = cl.array(self.voxel, self.count), 1
   self.voxels:each(function(part)
     local room <close> = voxels:slice(first, #part)
     part:read { into = room }
     first = first + #part
   end)
-  for axis, coordinate in ipairs(self:corners({ 0, 0, 0 })[8]) do
-    affine[axis][4] = coordinate
-  end
   local volume = volumes.new {
     voxels = voxels,
     dims = self.dims,
-    affine = affine,
+    affine = affine_of(self),
     slope = self.slope,
     intercept = self.intercept,
   }

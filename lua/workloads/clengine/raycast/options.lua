@@ -76,6 +76,7 @@ local volumes = require "clengine.volume"
 ---@field opacity number?
 ---@field depth number? mm under a surface, down to which it shows
 ---@field index integer? of a 4-D file
+---@field channel integer?
 ---@field name string? for its colour bar
 
 local MAX_OVERLAYS, MAX_PANELS = 4, 256
@@ -231,6 +232,7 @@ local OVERLAY = options.declare({
   { "opacity", number(0, 1), default = 0.85, form = "A", help = "From 0 to 1." },
   { "depth", options.positive(FARTHEST), form = "MM", help = "How far under a surface it shows through." },
   { "index", options.integer(1), help = "Which volume of a 4-D file, from 1." },
+  { "channel", options.integer(1), help = "Which channel of a stack, from 1." },
   { "name", options.of_type "string", form = "TEXT", help = "For its colour bar." },
 }, "overlay")
 
@@ -239,7 +241,8 @@ local overlay = options.kind("a table with a volume", function(value)
   if type(value) ~= "table" then return nil end
   local checked = OVERLAY:check("raycast", value)
   if type(checked.volume) == "string" then
-    checked.volume = volumes.load(tostring(checked.volume), { index = checked.index })
+    checked.volume =
+      volumes.load(tostring(checked.volume), { index = checked.index, channel = checked.channel or 1 })
   end
   return checked
 end)
@@ -295,7 +298,8 @@ local declared = options.declare {
   "Figure",
   { "panels", list(panel, 1, MAX_PANELS), expected = ("a list of 1 to %d panels"):format(MAX_PANELS), read = cells,
     help = "Side by side: 3d, a side such as left, a slice x=MM, y=MM or z=MM, ortho, mosaic or plane." },
-  { "at", place, help = "Where ortho's slices meet. By default, the overlay's peak or the subject's centre." },
+  { "at", place, read = function(word) return lengths.parse(word), "X,Y,Z in mm, or with a unit as in 5,5,4um" end,
+    help = "Where ortho's slices meet. By default, the overlay's peak or the subject's centre." },
   { "slice_window", window, help = "The slices' greys, apart from the 3-D views' window." },
   { "radiological", options.boolean, default = false, help = "Put the patient's right on a slice's left." },
   { "title", options.of_type "string", form = "TEXT", help = "" },

@@ -151,7 +151,9 @@ local function colour_bars(scene, options, has_slices)
     for _, channel in ipairs(scene.channel.is_rgb and {} or scene:channels()) do
       table.insert(bars, {
         knots = channel:ramp(options),
-        label = channel.described.name or ("channel %d"):format(channel.number),
+        label = channel.described.name
+          or not channel.is_alone and ("channel %d"):format(channel.number)
+          or nil,
       })
     end
   elseif has_slices and (options.colour_map or #overlays == 0) and not options.labels then

@@ -21,7 +21,7 @@ local texture = require "clengine.raycast.texture"
 ---@class clengine.raycast.Scene
 ---@field scan clengine.raycast.Layer
 ---@field grid clengine.raycast.Grid the scan's
----@field channel clengine.raycast.Channel? that the scan is, among several
+---@field channel clengine.raycast.Channel? that the scan is, if it is of a stack
 ---@field others clengine.raycast.Scene[] the further channels
 ---@field cache clengine.raycast.Cache
 local Scene = {}
@@ -46,7 +46,11 @@ function Scene.new(context, programs, volume)
     local scan = Layer.new(context, programs, one)
     return setmetatable({ scan = scan, grid = scan.grid, cache = Cache.new(), others = {} }, Scene)
   end
-  if not volume.channels then return of(volume) end
+  if not volume.channels then
+    local self = of(volume)
+    self.channel = volume.channel and Channel.new(self.scan, 1, volume)
+    return self
+  end
   local first = volume.is_rgb and Channel.brightness(context, volume) or volume
   local _ <close> = volume.is_rgb and first.voxels or nil
   local self, white = of(first), nil
@@ -63,7 +67,7 @@ function Scene.new(context, programs, volume)
   return self
 end
 
---- The channels that have a colour, in order. There are none in a scan of one.
+--- The channels that have a colour, in order. There are none unless the scan is of a stack.
 ---@return clengine.raycast.Channel[]
 function Scene:channels()
   local channels = { self.channel and self.channel.number > 0 and self.channel or nil }
@@ -119,7 +123,7 @@ function Scene:labels(options)
   local cache, is_atlas = self.cache, options.preset == "atlas"
   local segmentation = cache:get("segmentation", { options.labels or is_atlas }, function()
     local volume = options.labels or is_atlas and self.grid:download()
-    return volume and Segmentation.list(self.scan, volume --[[@as clengine.Volume]]) or nil
+    return volume and Segmentation.list(self.scan, self.grid:adopt(volume --[[@as clengine.Volume]])) or nil
   end)
   local labels = cache:get("labels", shown_labels(options), function()
     return segmentation and Labels.upload(self.scan, segmentation, segmentation:describe(options))
@@ -136,7 +140,11 @@ function Scene:overlays(options)
   local overlays = {}
   for position, given in ipairs(options.overlays or {}) do
     overlays[position] = self.cache:get("overlay " .. position, { given.volume }, function()
-      return Overlay.new(self.grid.context, self.scan.programs, given.volume --[[@as clengine.Volume]])
+      return Overlay.new(
+        self.grid.context,
+        self.scan.programs,
+        self.grid:adopt(given.volume --[[@as clengine.Volume]])
+      )
     end)
     overlays[position]:set(given, position)
   end
@@ -147,6 +155,7 @@ end
 ---@return string[]
 function Scene:warnings(options)
   local labels, warnings = self:labels(options), checks.warnings(options, self.grid, self:overlays(options))
+  checks.add_for_channels(warnings, options, self:channels())
   return table.move(labels and labels.warnings or {}, 1, 1, #warnings + 1, warnings)
 end
 

@@ -38,11 +38,7 @@ function series.open(renderer, path, reading)
   take_strongest(renderer, path, reading)
   local choices = renderer:choices()
   if framing.is_free(renderer.options) then
-    choices.look_at, choices.distance = nil, nil
-    choices = settings.with(
-      choices,
-      framing.of_box(settings.with({ size = renderer.options.size }, choices), renderer.scene.grid)
-    )
+    choices.look_at, choices.distance = renderer:sphere(), nil
   end
   renderer:set(choices)
   local reader = coroutine.create(function()

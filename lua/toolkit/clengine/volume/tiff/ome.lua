@@ -261,7 +261,14 @@ function ome.stack(list, warnings, is_slice)
         table.insert(warnings, ("its OME-XML has %d images; taking number %d"):format(#root.images, number))
       end
       local is_stack = tonumber(image.SizeC or "") == list[1].samples and tonumber(image.SizeT or "") == 1
-      return read_image(list, image, blocks, other, is_slice and is_stack and {} or warnings)
+      local stack, held =
+        read_image(list, image, blocks, other, is_slice and is_stack and {} or warnings), #pages.primary(list)
+      if #root.images == 1 and held > #stack.planes then
+        local warning =
+          "it holds %d pages, but its OME-XML places only %d, so channels and slices may be mixed up"
+        table.insert(warnings, warning:format(held, #stack.planes))
+      end
+      return stack
     end
     elsewhere = elsewhere or other
   end
