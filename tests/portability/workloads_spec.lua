@@ -15,6 +15,7 @@ for index = 0, 9 * 7 * 5 - 1 do
 end
 nifti.write(scan, { dims = { 9, 7, 5 }, type = "uchar", values = values })
 nifti.write(labels, { dims = { 9, 7, 5 }, type = "uchar", values = marks })
+local colour = nifti.write(folder .. "/colour.nii", { dims = { 3, 5, 7 }, type = "rgb", values = values })
 local holed = nifti.write(
   folder .. "/holed.nii",
   { dims = { 2, 2, 2 }, type = "float", values = { 1e30, 1, 2, 3, 4, 5, 6, 7 } }
@@ -73,13 +74,15 @@ local function script(path, ...)
 end
 
 local QUICK = {
-  raycast(),
+  raycast("--preset", "surface", "--distance", "25", "--step", "1"),
   with_results("cyk", grammar, sentences, "--count", "--best"),
   with_results("knapsack", items, "--method", "dense"),
   with_field("nonce", "miner", "--work", 1 << 46, "--base", 9),
   script("portability/tour.lua", 2101),
 }
 local SLOW = {
+  raycast(),
+  { words = { "raycast", colour, "--size", "12x10" }, answer = raycast().answer },
   raycast("--no-shading", "--clip", "0,0,0,4,4,4", "--cut"),
   raycast("--light", "9,9,9", "--sampling", "nearest"),
   raycast("--mode", "maximum", "--supersample", "2", "--marker"),

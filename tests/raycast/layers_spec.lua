@@ -75,9 +75,9 @@ describe("an overlay", function()
       )
     end
     local picture = drawn(0 / 0)
-    assert.is_true(
-      picture.pixels:tostring() == drawn(0).pixels:tostring() and scenes.pixels(picture)(24, 24) > 180
-    )
+    assert.is_true(picture.pixels:tostring() == drawn(0).pixels:tostring())
+    local red, _, blue = scenes.pixels(picture)(24, 24)
+    assert.is_true(red > blue + 80)
   end)
 
   it("gets a warning if it misses the scan, or if nothing reaches its range", function()

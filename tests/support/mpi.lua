@@ -63,6 +63,8 @@ function mpi.run(count, words, options)
   local result =
     support.run(command, setmetatable({ timeout = options.timeout or 60 }, { __index = options }))
   assert.is_true(result.status ~= 124, "the job hung: " .. result.output .. result.errors)
+  -- Open MPI's launcher sometimes says this as it shuts down.
+  result.errors = result.errors:gsub("%[warn%] Epoll MOD[^\n]*\n", "")
   if library == "MPICH" then drop_mpich_account(result) end
   if library == "Open MPI 5" then drop_prterun_account(result) end
   return result

@@ -253,7 +253,8 @@ describe("an OME-Zarr", function()
       support.write(path .. "/" .. key, "damaged")
     end
     local fitted, asked =
-      volume.load(path, { max_voxels = 59, index = 5 }), volume.load(path, { level = 2, index = 5 })
+      volume.load(path, { max_voxels = 59, index = 2, channel = 2 }),
+      volume.load(path, { level = 2, index = 2, channel = 2 })
     assert.are.same(
       { ramp(12, 38, 3), ramp(12, 38, 3), {} },
       { values_of(fitted), values_of(asked), asked.warnings }

@@ -70,7 +70,7 @@ end
 ---@param options clengine.raycast.Options
 ---@return number
 function defaults.least_share(options)
-  return settings.given(options, "turn") and 0 or given_among(options, LOOK)[1] and 0.7 or 0.85
+  return settings.given(options, "turn") and 0 or given_among(options, LOOK)[1] and 0.65 or 0.85
 end
 
 --- Whether the user's look only adjusts the projection that the scan gets anyway.

@@ -18,8 +18,9 @@ local Overlay = {}
 Overlay.__index = Overlay
 
 local SAMPLING = { step = 0.5, seek_steps = 1 }
---- How far under a surface it shows by default, in radii of the scan. In a body it must pass a scalp and a skull.
-local DEPTH, DEPTH_IN_BODY = 0.2, 0.36
+--- How far under a surface it shows by default, in radii of the scan. In a body it must pass a scalp and a skull,
+--- and in a small scan it may go as far to reach the least depth in mm.
+local DEPTH, DEPTH_IN_BODY, LEAST_DEPTH = 0.2, 0.36, 20
 --- In the scan's voxels.
 local FACE_REACH = 2.5
 --- For each overlay in turn, so that they can be told apart: the ends of its colours above zero, and below.
@@ -178,6 +179,14 @@ function Overlay:peak(low, high)
   return math.abs(grid:value_at(middle) or 0) >= level and middle or points[1]
 end
 
+---@param scan clengine.raycast.Layer
+---@return number mm
+local function default_depth(scan)
+  local deepest = DEPTH_IN_BODY * scan.grid.radius
+  return scan:subject() == "body" and deepest
+    or math.min(math.max(DEPTH * scan.grid.radius, LEAST_DEPTH), deepest)
+end
+
 --- The program and the arguments that lay it over a frame.
 ---@param options clengine.raycast.Options
 ---@param scan clengine.raycast.Layer
@@ -188,7 +197,7 @@ function Overlay:pass(options, scan)
   local described = layer:stage(layout.Overlay, {
     slope = grid.slope,
     intercept = grid.intercept,
-    reach = self.options.depth or (scan:subject() == "body" and DEPTH_IN_BODY or DEPTH) * scan.grid.radius,
+    reach = self.options.depth or default_depth(scan),
     face_reach = FACE_REACH * scan.grid.finest_spacing,
   })
   local fields = frame.describe(options, grid, { knots = self.knots, unit = 1 }, SAMPLING)
