@@ -4,7 +4,7 @@ local harness = require "bench.harness"
 local METHOD = [[
 A stack has 16-bit slices of 1024x1024 pixels, of waves under noise: 240 of them make 503 MB, and 2,400 make 5 GB. The peer writes
 each file, which stays in the page cache. The time is that of the call that gives all voxels in memory, without imports. Memory is
-the process's peak resident size over the voxels' bytes. Zarr's chunks are 32x128x128.
+the process's peak resident size over the voxels' bytes. Zarr's chunks are 32x128x128. nibabel cannot load an MGH file of 5 GB, so that has no row.
 ]]
 
 local FOLDER = harness.root .. "/tests/bench/stacks/"
@@ -54,13 +54,15 @@ end
 local cases = {}
 for _, factor in ipairs { 1, 10 } do
   for _, kind in ipairs(KINDS) do
-    table.insert(cases, {
-      name = (factor > 1 and "large-" or "") .. kind[1],
-      optional = factor > 1,
-      run = function()
-        measure(kind, factor * SLICES)
-      end,
-    })
+    cases[#cases + 1] = (factor == 1 or kind[1] ~= "mgh")
+        and {
+          name = (factor > 1 and "large-" or "") .. kind[1],
+          optional = factor > 1,
+          run = function()
+            measure(kind, factor * SLICES)
+          end,
+        }
+      or nil
   end
 end
 
