@@ -29,17 +29,14 @@ local DARKEST, BRIGHTEST = 0.02, 0.998
 ---@return clengine.raycast.Channel
 function Channel.new(layer, number, volume, white)
   local described = number > 0 and (volume.channels or { volume })[number].channel or {}
-  return setmetatable(
-    {
-      layer = layer,
-      number = number,
-      described = described,
-      is_rgb = volume.is_rgb == true,
-      is_alone = not volume.channels,
-      white = white,
-    },
-    Channel
-  )
+  return setmetatable({
+    layer = layer,
+    number = number,
+    described = described,
+    is_rgb = volume.is_rgb == true,
+    is_alone = not volume.channels,
+    white = white,
+  }, Channel)
 end
 
 --- A volume of the greatest among red, green and blue.

@@ -91,7 +91,8 @@ function checks.warnings(options, grid, overlays)
   if picks_labels and not options.labels and options.preset ~= "atlas" then
     warn("there are no labels to name or pick; give a segmentation with %s", mention "labels")
   end
-  for _, other in ipairs { options.labels or {}, table.unpack(options.overlays or {}) } do
+  local others = { options.labels or {}, table.unpack(options.overlays or {}) } ---@type any[]
+  for _, other in ipairs(others) do
     local volume = other.volume or other
     if volume.unit == "px" and grid:adopt(volume) == volume then
       warn(

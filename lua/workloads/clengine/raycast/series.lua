@@ -3,7 +3,6 @@
 local class = require "clengine.class"
 local errors = require "clengine.errors"
 local framing = require "clengine.raycast.framing"
-local settings = require "clengine.raycast.settings"
 local volumes = require "clengine.volume"
 
 local series = {}
