@@ -185,6 +185,10 @@ void bind_discard_data(lua_State *L, int index, cle_array *data);
 
 /* ---- buffer.c ---- */
 
+/* A buffer keeps a table: its root if it is a slice, its mapping, which lasts until it is closed, and in a root
+ * the watchers by their owners. */
+enum { BIND_BUFFER_ROOT = 1, BIND_BUFFER_MAPPING, BIND_BUFFER_WATCHERS };
+
 /* Pushes an unopened buffer in the context of the object at index 1. */
 cle_buffer *bind_push_buffer(lua_State *L);
 
@@ -220,6 +224,19 @@ int bind_return_waited(lua_State *L, bool done, const cle_error *error);
 /* Enqueues a marker, with the options at 2. `queue` may be NULL. */
 int bind_return_marker(lua_State *L, cle_context *context, cle_queue *queue);
 
+/* ---- watch.c: a watcher is Lua code, so any object may be closed after a call ---- */
+
+static inline bool bind_is_watched(const cle_buffer *buffer)
+{
+    return buffer && cle_is_open(&buffer->object) && buffer->root->is_watched;
+}
+
+/* Goes before whatever may change the value at `index`, if that is a buffer. `command` may be NULL. */
+void bind_call_watchers(lua_State *L, int index, const bind_command *command);
+
+/* A script cannot order a command on another queue after work that it never saw, so this waits for that. */
+void bind_order_after_default(lua_State *L, const bind_command *command, cle_context *context);
+
 /* ---- observer.c: an observer is Lua code, so any object may be closed after a report ---- */
 
 void bind_report_command(lua_State *L, const bind_command *command, const char *kernel_name);
@@ -245,6 +262,7 @@ int bind_new_struct(lua_State *L);
 int bind_new_value(lua_State *L);
 int bind_copy_rect(lua_State *L);
 int bind_observe(lua_State *L);
+int bind_watch(lua_State *L);
 int bind_sizeof(lua_State *L);
 int bind_encode_png(lua_State *L);
 int bind_encode_jpeg(lua_State *L);

@@ -4,9 +4,6 @@
 #include "core/memory.h"
 #include "core/transfer.h"
 
-/* A buffer keeps a table: its root if it is a slice, and its mapping, which lasts until it is closed. */
-enum { KEPT_ROOT = 1, KEPT_MAPPING };
-
 static cle_buffer *self(lua_State *L)
 {
     return bind_open_self(L, &bind_buffer_class);
@@ -15,7 +12,7 @@ static cle_buffer *self(lua_State *L)
 cle_buffer *bind_push_buffer(lua_State *L)
 {
     cle_buffer *buffer = bind_new_beside(L, &bind_buffer_class, 1);
-    lua_createtable(L, KEPT_MAPPING, 0);
+    lua_createtable(L, BIND_BUFFER_MAPPING, 0);
     lua_setiuservalue(L, -2, BIND_KEPT);
     return buffer;
 }
@@ -98,6 +95,7 @@ static int write_buffer(lua_State *L)
     cle_array *source = bind_check_data(L, 2, buffer->type);
     bind_command command;
     bind_prepare(L, &command, 1, 3, true);
+    bind_call_watchers(L, 1, &command);
     cle_error error;
     if (!cle_buffer_write(buffer, first, source, &command.core, &error))
         bind_raise(L, &error);
@@ -116,6 +114,7 @@ static int fill(lua_State *L)
     const void *element = bind_check_fill(L, 2, buffer->type, &scratch);
     bind_command command;
     bind_prepare(L, &command, 1, 3, false);
+    bind_call_watchers(L, 1, &command);
     cle_error error;
     if (!cle_buffer_fill(buffer, chosen.first, chosen.count, element, &command.core, &error))
         bind_raise(L, &error);
@@ -132,6 +131,7 @@ static int copy(lua_State *L)
     const size_t first = bind_option_position(L, 3, "first");
     bind_command command;
     bind_prepare(L, &command, 1, 3, false);
+    bind_call_watchers(L, 1, &command);
     cle_error error;
     if (!cle_buffer_copy(target, first, source, chosen.first, chosen.count, &command.core, &error))
         bind_raise(L, &error);
@@ -156,6 +156,7 @@ static int map(lua_State *L)
     bind_keep(L, result, 1);
     bind_command command;
     bind_prepare(L, &command, 1, 3, true);
+    bind_call_watchers(L, 1, &command);
 
     cle_error error;
     if (!cle_buffer_map(buffer, chosen.first, chosen.count, access, mapping, &command.core, &error))
@@ -167,7 +168,7 @@ static int map(lua_State *L)
     }
     lua_getiuservalue(L, 1, BIND_KEPT);
     lua_pushvalue(L, result);
-    lua_rawseti(L, -2, KEPT_MAPPING);
+    lua_rawseti(L, -2, BIND_BUFFER_MAPPING);
     return bind_return_array(L, &command, result);
 }
 
@@ -188,9 +189,9 @@ static int return_slice(lua_State *L, cle_buffer *source, part chosen, const cle
     const int result = lua_gettop(L);
     lua_getiuservalue(L, result, BIND_KEPT);
     lua_getiuservalue(L, 1, BIND_KEPT);
-    if (lua_rawgeti(L, -1, KEPT_ROOT) == LUA_TNIL)
+    if (lua_rawgeti(L, -1, BIND_BUFFER_ROOT) == LUA_TNIL)
         lua_copy(L, 1, -1);
-    lua_rawseti(L, -3, KEPT_ROOT);
+    lua_rawseti(L, -3, BIND_BUFFER_ROOT);
     lua_settop(L, result);
     return 1;
 }
@@ -266,6 +267,7 @@ const bind_class bind_buffer_class = {
                                   {"unmap", unmap},
                                   {"slice", slice},
                                   {"view", view},
+{"watch", bind_watch},
                                   {NULL, NULL}},
     .properties = (const luaL_Reg[]){{"type", get_type},
                                      {"bytes", get_bytes},

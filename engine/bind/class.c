@@ -115,12 +115,18 @@ static cle_object *check_closable(lua_State *L)
 }
 
 /* What the object kept goes too: a closed object never follows its pointers. */
-static int close_object(lua_State *L)
+static int release_object(lua_State *L)
 {
     cle_close(check_closable(L));
     lua_pushnil(L);
     lua_setiuservalue(L, 1, BIND_KEPT);
     return 0;
+}
+
+static int close_object(lua_State *L)
+{
+    bind_call_watchers(L, 1, NULL);
+    return release_object(L);
 }
 
 static int get_closed(lua_State *L)
@@ -194,7 +200,7 @@ void bind_define(lua_State *L, const bind_class *class)
     static const luaL_Reg closing_methods[] = {{"close", close_object}, {NULL, NULL}};
     static const luaL_Reg closing_properties[] = {{"closed", get_closed}, {NULL, NULL}};
     static const luaL_Reg closing_metamethods[] = {
-        {"__close", close_object}, {"__gc", close_object}, {NULL, NULL}};
+        {"__close", close_object}, {"__gc", release_object}, {NULL, NULL}};
     static const luaL_Reg common_metamethods[] = {
         {"__index", bind_index}, {"__tostring", describe_object}, {NULL, NULL}};
 

@@ -39,6 +39,8 @@ clengine_buffer clengine_check_buffer(lua_State *L, int index, clengine_access a
     cle_buffer *buffer = bind_test(L, index, &bind_buffer_class);
     if (!buffer)
         bind_fail(L, "expected a buffer, got %s", bind_describe(L, index).text);
+    if (access != CLENGINE_READ)
+        bind_call_watchers(L, lua_absindex(L, index), NULL);
     cle_error error;
     if (!cle_buffer_share(buffer, (cle_access)access, &error))
         bind_raise(L, &error);

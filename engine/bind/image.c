@@ -73,6 +73,8 @@ static cle_box check_box(lua_State *L, int options, const char *offset_name, con
 static void exchange(lua_State *L, const cle_box *box, cle_access access, int other, cle_array *array,
                      bind_command *command)
 {
+    if (access == CLE_READ)
+        bind_call_watchers(L, other, command);
     cle_image *image = lua_touserdata(L, 1);
     cle_error error;
     if (!(array ? cle_image_exchange_array(image, box, access, array, &command->core, &error)

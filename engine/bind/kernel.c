@@ -124,8 +124,34 @@ static void check_pointee(lua_State *L, cle_kernel *kernel, cl_uint position)
         lua_warning(L, warning.message, false);
 }
 
-static void set_and_keep(lua_State *L, cle_kernel *kernel, cl_uint position, int index)
+/* Replaces a table that has the metamethod __argument with what that gives. Its second result, a function to
+ * call after the launch, stays on the stack. `command` is NULL if no launch follows. */
+static void convert(lua_State *L, cl_uint position, int index, const bind_command *command)
 {
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    if (luaL_getmetafield(L, index, "__argument") == LUA_TNIL)
+        return;
+    const cle_parameter *parameter = &self(L)->parameters[position];
+    const char *use = parameter->access == CLE_READ ? "read" : "write";
+    lua_pushvalue(L, index);
+    lua_pushstring(L, parameter->kind == CLE_VALUE ? "value" : use);
+    lua_call(L, 2, 2);
+    lua_copy(L, -2, index);
+    lua_remove(L, -2);
+    const cle_kernel *kernel = self(L);
+    bind_order_after_default(L, command, kernel->context);
+    if (!lua_isfunction(L, -1))
+        lua_pop(L, 1);
+    else if (!command)
+        bind_fail(L, "kernel '%s': argument %u is copied back after a launch, so pass it to the launch itself",
+                  kernel->name, position + 1);
+}
+
+static void set_and_keep(lua_State *L, cle_kernel *kernel, cl_uint position, int index,
+                         const bind_command *command)
+{
+    if (lua_istable(L, index))
+        convert(L, position, index, command);
     cle_error error;
     if (!set_by_class(L, kernel, position, index, &error))
         bind_raise(L, &error);
@@ -147,7 +173,7 @@ static bool read_scalar(lua_State *L, int index, const cle_type *type, uint64_t 
 
 /* The kernel is open on entry and on return. A loop mostly passes numbers and the same buffers again, and
  * neither needs to be looked up or kept. */
-static inline void set_argument(lua_State *L, cle_kernel *kernel, cl_uint position, int index)
+static inline void set_argument(lua_State *L, cle_kernel *kernel, cl_uint position, int index, const bind_command *command)
 {
     const cle_parameter *parameter = &kernel->parameters[position];
     const cle_buffer *buffer = parameter->buffer;
@@ -157,7 +183,7 @@ static inline void set_argument(lua_State *L, cle_kernel *kernel, cl_uint positi
     uint64_t bits = 0;
     cle_error error;
     if (!type || type->lanes > 1 || !read_scalar(L, index, type, &bits))
-        set_and_keep(L, kernel, position, index);
+        set_and_keep(L, kernel, position, index, command);
     else if (!cle_kernel_set_scalar(kernel, position, bits, &error))
         bind_raise(L, &error);
 }
@@ -202,10 +228,10 @@ static int set(lua_State *L)
                   kernel->name, lua_gettop(L) - 1);
     lua_settop(L, 3);
     if (!lua_istable(L, 2))
-        set_argument(L, kernel, find_parameter(L, kernel, 2), 3);
+        set_argument(L, kernel, find_parameter(L, kernel, 2), 3, NULL);
     else
         for (; lua_next(L, 2); lua_pop(L, 1))
-            set_argument(L, kernel, find_parameter(L, kernel, 3), 4);
+            set_argument(L, kernel, find_parameter(L, kernel, 3), 4, NULL);
     lua_settop(L, 1);
     return 1;
 }
@@ -254,6 +280,18 @@ static int read_range(lua_State *L, int index, cle_range *range)
     return index;
 }
 
+static void call_watchers(lua_State *L, const cle_kernel *kernel, const bind_command *command)
+{
+    for (cl_uint i = 0; cle_is_open(&kernel->object) && i < kernel->parameter_count; i++) {
+        if (kernel->parameters[i].access == CLE_READ || !bind_is_watched(kernel->parameters[i].buffer))
+            continue;
+        lua_getiuservalue(L, 1, BIND_KEPT);
+        lua_rawgeti(L, -1, (lua_Integer)i + 1);
+        bind_call_watchers(L, lua_gettop(L), command);
+        lua_pop(L, 2);
+    }
+}
+
 static int submit(lua_State *L, bool gives_event)
 {
     enum { RANGE = 2 };
@@ -267,12 +305,18 @@ static int submit(lua_State *L, bool gives_event)
     (gives_event ? bind_prepare : bind_read_command)(L, &command, 1, read_range(L, RANGE, &range), false);
     if (!cle_is_open(&kernel->object))
         bind_fail(L, "the kernel is closed");
+    const int top = lua_gettop(L);
     for (int i = 0; i < given; i++)
-        set_argument(L, kernel, (cl_uint)i, RANGE + 1 + i);
+        set_argument(L, kernel, (cl_uint)i, RANGE + 1 + i, &command);
+    int followers = lua_gettop(L) - top;
+    call_watchers(L, kernel, &command);
     cle_error error;
     if (!BIND_WITH_RETRY(L, &error, cle_launch(kernel, &range, &command.core, &error)))
         bind_raise(L, &error);
+    command.waits |= followers && command.queue_index;
     bind_end_command(L, &command, kernel->name);
+    for (; followers > 0; followers--)
+        lua_call(L, 0, 0);
     if (gives_event)
         lua_pushvalue(L, command.event_index);
     return gives_event;

@@ -40,6 +40,7 @@ int bind_copy_rect(lua_State *L)
         bind_fail(L, "the target or the source must be a buffer");
     bind_command command;
     bind_prepare(L, &command, target.buffer ? target_index : source_index, 1, target.array || source.array);
+    bind_call_watchers(L, target_index, &command);
     cle_error error;
     if (!cle_copy_rect(&target, &source, size, &command.core, &error))
         bind_raise(L, &error);

@@ -26,6 +26,7 @@ struct cle_buffer {
     cle_buffer *root;
     size_t offset;
     cle_mapping *mappings; /* only in a root: its own and its slices' */
+    bool is_watched;       /* likewise: whether the binding has someone to tell before a write */
 };
 
 /* Zeroed, or a copy of `contents`, which then has `count` elements. It does not wait. */

@@ -97,3 +97,9 @@ function Buffer:slice(first, count) end
 ---@param type clengine.Type
 ---@return clengine.Buffer
 function Buffer:view(type) end
+
+--- Calls `watcher(owner)` once, before the buffer or a slice of it is next written, mapped or closed.
+---@generic T: table
+---@param owner T has one watcher for each buffer, and is not kept alive
+---@param watcher fun(owner: T)
+function Buffer:watch(owner, watcher) end
