@@ -42,7 +42,7 @@ end
 --- A spreadsheet would run text that starts like a formula, so that gets an apostrophe.
 ---@param value any
 ---@return string
-local function cell(value)
+function csv.cell(value)
   local label = csv.label(value)
   if label:find "^[=+%-@\t\r]" and type(value) ~= "number" and not tonumber(label) then
     label = "'" .. label
@@ -59,7 +59,7 @@ function csv.encode(rows, columns)
   for position = 0, #rows do
     local cells = {}
     for index, column in ipairs(columns) do
-      cells[index] = cell(position == 0 and column or rows[position][column])
+      cells[index] = csv.cell(position == 0 and column or rows[position][column])
     end
     lines[position + 1] = table.concat(cells, ",") .. "\n"
   end

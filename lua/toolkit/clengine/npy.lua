@@ -12,7 +12,7 @@ local npy = {}
 ---@field count integer
 
 local MAGIC = "\x93NUMPY"
-local MAX_HEADER_BYTES, MAX_AXES, PIECE_BYTES = 1 << 16, 64, 1 << 20
+local MAX_HEADER_BYTES, MAX_AXES, PIECE_BYTES = 1 << 16, 64, 1 << 16
 local HOST_IS_BIG_ENDIAN = ("=I2"):pack(1) == "\0\1"
 
 -- stylua: ignore
@@ -20,9 +20,14 @@ local CODES = {
   char = "i1", uchar = "u1", short = "i2", ushort = "u2", int = "i4", uint = "u4", long = "i8", ulong = "u8",
   half = "f2", float = "f4", double = "f8",
 }
-local TYPES = { b1 = "uchar" }
+--- What only `read` and `write` keep apart: each kind's code, and the type of the array that holds it.
+local KINDS = { bool = { "b1", "uchar" }, cfloat = { "c8", "float2" }, cdouble = { "c16", "double2" } }
+local TYPES, KIND_NAMES = {}, {}
 for name, code in pairs(CODES) do
   TYPES[code] = name
+end
+for name, kind in pairs(KINDS) do
+  KIND_NAMES[kind[1]], TYPES[kind[1]] = name, kind[2]
 end
 -- stylua: ignore
 local FOREIGN_KINDS = {
@@ -46,8 +51,10 @@ end
 
 ---@param path string
 ---@param dictionary string a Python literal
+---@param takes_complex boolean?
 ---@return clengine.NpyHeader
-local function parse_header(path, dictionary)
+---@return string code NumPy's for the elements
+local function parse_header(path, dictionary, takes_complex)
   local function field(name, pattern)
     return dictionary:match(("['\"]%s['\"]%%s*:%%s*%s"):format(name, pattern))
       or errors.raise("%s has a damaged header, with no readable '%s'", path, name)
@@ -55,8 +62,9 @@ local function parse_header(path, dictionary)
   local description = field("descr", "(['\"[][^'\"]*)")
   if description:find "^%[" then errors.raise("%s holds records; save one numeric field at a time", path) end
   local byte_order, code = description:match "^.([<>|=]?)(.*)"
-  if not TYPES[code] then
+  if not TYPES[code] or code:find "^c" and not takes_complex then
     local kind = FOREIGN_KINDS[code:sub(1, 1)] or "elements of an unknown type"
+    if takes_complex and code == "c32" then kind = "complex long doubles" end
     errors.raise("%s holds %s (%s); expected integers, floats or booleans", path, kind, errors.describe(code))
   end
 
@@ -83,13 +91,15 @@ local function parse_header(path, dictionary)
     order = order,
     big_endian = byte_order == ">" or (byte_order ~= "<" and HOST_IS_BIG_ENDIAN),
     count = math.tointeger(product(shape)) --[[@as integer]],
-  }
+  }, code
 end
 
 ---@param file file*
 ---@param path string
+---@param takes_complex boolean?
 ---@return clengine.NpyHeader
-local function read_header(file, path)
+---@return string code
+local function read_header(file, path, takes_complex)
   local function take(bytes)
     local piece = file:read(bytes) or ""
     if #piece < bytes then errors.raise("%s is truncated within its header", path) end
@@ -109,7 +119,7 @@ local function read_header(file, path)
   if length > MAX_HEADER_BYTES then
     errors.raise("%s has a header of %d bytes, over the limit of %d", path, length, MAX_HEADER_BYTES)
   end
-  return parse_header(path, take(length))
+  return parse_header(path, take(length), takes_complex)
 end
 
 ---@param call string
@@ -154,13 +164,19 @@ local function read_elements(file, path, header)
 
   local array = cl.array(header.type, header.count)
   local bytes <close> = array:view "uchar"
+  local scalars <close> = array:view(header.type:match "%a+")
+  local is_swapped = size > 1 and header.big_endian ~= HOST_IS_BIG_ENDIAN
+  -- The volume readers' loop is far faster than Lua's, but their module is optional.
+  local has_voxels, voxels = false, nil
+  if is_swapped then has_voxels, voxels = pcall(require, "clengine.voxels") end
   for offset = 0, wanted - 1, PIECE_BYTES do
     local length = math.min(PIECE_BYTES, wanted - offset)
     local piece = file:read(length) or ""
     if #piece < length then truncated(offset + #piece) end
-    if size > 1 and header.big_endian ~= HOST_IS_BIG_ENDIAN then piece = swap_bytes(piece, size) end
+    if is_swapped and not has_voxels then piece = swap_bytes(piece, cl.sizeof(scalars.type)) end
     bytes:copy(piece, { first = offset + 1 })
   end
+  if has_voxels and voxels then voxels.swap(scalars) end
   return array
 end
 
@@ -192,7 +208,7 @@ end
 ---@return clengine.NpyHeader
 function npy.header(path)
   local file <close> = open("npy.header", path)
-  return read_header(file, path)
+  return (read_header(file, path))
 end
 
 --- Reads a file. The elements are in C order, last axis fastest, unless `keep_order` leaves them as stored.
@@ -211,6 +227,16 @@ function npy.load(path, options)
     array = to_c_order(stored, header.shape)
   end
   return array, header.shape, header.order
+end
+
+--- Reads a file as it is stored, with booleans and complex numbers as such.
+---@param path string
+---@return clengine.TensorData
+function npy.read(path)
+  local file <close> = open("npy.read", path)
+  local header, code = read_header(file, path, true)
+  local array = read_elements(file, path, header)
+  return { array = array, shape = header.shape, type = KIND_NAMES[code] or header.type, order = header.order }
 end
 
 --- The file's shape. A vector's components are a last axis, unless the given shape already counts them.
@@ -241,6 +267,26 @@ local function stored_shape(shape, count, components)
   return lengths
 end
 
+---@param path string
+---@param code string
+---@param shape integer[]
+---@param order "C"|"F"
+---@param bytes clengine.Array|string
+local function write(path, code, shape, order, bytes)
+  local dictionary = ("{'descr': '%s%s', 'fortran_order': %s, 'shape': (%s%s), }"):format(
+    code:sub(2) == "1" and "|" or HOST_IS_BIG_ENDIAN and ">" or "<",
+    code,
+    order == "F" and "True" or "False",
+    table.concat(shape, ", "),
+    #shape == 1 and "," or ""
+  )
+  -- NumPy pads the header so that the elements start at a multiple of 64 bytes.
+  local header = MAGIC .. ("<BBs2"):pack(1, 0, dictionary .. (" "):rep(-(#dictionary + 11) % 64) .. "\n")
+  local contents <close> = cl.array("uchar", #header + #bytes):copy(header)
+  if #bytes > 0 then contents:copy(bytes, { first = #header + 1 }) end
+  cl.write_file(path, contents)
+end
+
 --- Writes an array or a buffer, whole or not at all.
 ---@param path string
 ---@param data clengine.Array|clengine.Buffer
@@ -264,25 +310,27 @@ function npy.save(path, data, shape, options)
   end
   shape = stored_shape(shape or { #data }, #data, components)
 
-  local dictionary = ("{'descr': '%s%s', 'fortran_order': %s, 'shape': (%s%s), }"):format(
-    cl.sizeof(scalar) == 1 and "|" or HOST_IS_BIG_ENDIAN and ">" or "<",
-    CODES[scalar],
-    order == "F" and "True" or "False",
-    table.concat(shape, ", "),
-    #shape == 1 and "," or ""
-  )
-  -- NumPy pads the header so that the elements start at a multiple of 64 bytes.
-  local header = MAGIC .. ("<BBs2"):pack(1, 0, dictionary .. (" "):rep(-(#dictionary + 11) % 64) .. "\n")
-
   local fetched <close> = cl.kind(data) == "buffer" and (data --[[@as clengine.Buffer]]):read() or nil
   local array = fetched or data --[[@as clengine.Array]]
   local bytes <close> = array:view "uchar"
   local used, stride = components * cl.sizeof(scalar), cl.sizeof(array.type)
-  local contents <close> = cl.array("uchar", #header + #array * used):copy(header)
   local elements = used == stride and bytes
     or bytes:tostring():gsub(("(%s)%s"):format(("."):rep(used), ("."):rep(stride - used)), "%1")
-  if #array > 0 then contents:copy(elements, { first = #header + 1 }) end
-  cl.write_file(path, contents)
+  write(path, CODES[scalar], shape, order, elements)
+end
+
+--- Writes what `read` returns, whole or not at all.
+---@param path string
+---@param data clengine.TensorData
+function npy.write(path, data)
+  errors.expect_types("npy.write", "string table", path, data)
+  local array, order = data.array, data.order or "C" ---@cast array -nil
+  errors.expect(cl.kind(array) == "array", "npy.write", "an array", array)
+  errors.check_choice("npy.write", "order", order, { "C", "F" })
+  local code = KINDS[data.type] and KINDS[data.type][1] or CODES[data.type]
+  errors.expect(code and TYPES[code] == array.type, "npy.write: type", "that of the array", data.type)
+  local bytes <close> = array:view "uchar"
+  write(path, code, stored_shape(data.shape, #array, 1), order, bytes)
 end
 
 return errors.strict("npy", npy)

@@ -6,7 +6,7 @@ local text = require "clengine.text"
 local headers = {}
 
 local SEPARATORS = { "\t", ";", ",", "|", " " }
-local HEADER_LINES = 30 -- titles and notes may come first
+headers.MOST_LINES = 30 -- titles and notes may come first
 
 ---@class clengine.sheet.Header
 ---@field line integer? nil if no row of the sheet is a header: a comment gives the order, or nothing does
@@ -19,7 +19,7 @@ local HEADER_LINES = 30 -- titles and notes may come first
 --- The separators that are worth trying on a line, in order.
 ---@param line string
 ---@return string[]
-local function separators(line)
+function headers.separators(line)
   local found = {}
   for _, separator in ipairs(SEPARATORS) do
     if separator == " " or line:find(separator, 1, true) then found[#found + 1] = separator end
@@ -90,7 +90,7 @@ local function match(line, number, layout)
   local count, is_free_form = #layout.columns, layout.free_form
   local plain = is_free_form and line:lower():gsub("%b()", ""):gsub("%b[]", ""):gsub("[ _-]per[ _-]mm", "")
     or line
-  for _, separator in ipairs(count_headings(plain, layout) > count / 2 and separators(plain) or {}) do
+  for _, separator in ipairs(count_headings(plain, layout) > count / 2 and headers.separators(plain) or {}) do
     local cells, taken, named, unknown = split(plain, separator, number), {}, 0, count * (count + 1) // 2
     local header =
       { line = number, separator = separator, cells = text.cells(line, separator), width = #cells }
@@ -122,7 +122,7 @@ end
 ---@return boolean is_row whether every column has a number
 function headers.split_freely(line, header)
   local best, best_separator, most = {}, " ", 0
-  for _, separator in ipairs(separators(line)) do
+  for _, separator in ipairs(headers.separators(line)) do
     local cells, count = split(line, separator, header.keeps_margin), 0
     for index = 1, #header do
       local cell = cells[header[index][1]]
@@ -142,7 +142,7 @@ end
 ---@return boolean
 function headers.could_be(line, count)
   line = line:gsub("%b()", ""):gsub("%b[]", "")
-  local separator = separators(line)[1]
+  local separator = headers.separators(line)[1]
   local cells = split(line, separator)
   return #cells == count or #cells > count and separator ~= " "
 end
@@ -158,7 +158,7 @@ function headers.find(contents, layout)
     for _, positions in ipairs(found or {}) do
       is_row = is_row and numbers.bare(cells[positions[1]] or ""):find "^%A*%d" ~= nil
     end
-    if is_row or number > HEADER_LINES then break end
+    if is_row or number > headers.MOST_LINES then break end
     local header = not line:find "^%s*#[^,;\t]" and match(line, number, layout)
     if header and (not found or found.separator == " " or header.separator ~= " " and not line:find "%d") then
       found = header
