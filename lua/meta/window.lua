@@ -17,6 +17,7 @@ local Window = {}
 ---@param width integer
 ---@param height integer
 ---@param caption string?
+---@overload fun(self: clengine.Window, picture: table, caption: string?)
 function Window:show(pixels, width, height, caption) end
 
 --- The next event, if there is one within `seconds` and within 0.1 s.

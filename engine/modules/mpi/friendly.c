@@ -95,6 +95,24 @@ static module_message encode(lua_State *L, clengine_array scratch)
     }
 }
 
+enum { WRITE_BACK = 5 };
+
+/* A table with the metamethod __array, such as a tensor, gives an array in its place, and a function that
+ * copies the array back. */
+static bool convert_contents(lua_State *L)
+{
+    if (!lua_istable(L, CONTENTS))
+        return false;
+    lua_settop(L, WRITE_BACK - 1);
+    if (luaL_getmetafield(L, CONTENTS, "__array") == LUA_TNIL)
+        return false;
+    lua_pushvalue(L, CONTENTS);
+    lua_call(L, 1, 2);
+    lua_insert(L, -2);
+    lua_replace(L, CONTENTS);
+    return true;
+}
+
 static module_peer check_destination(lua_State *L)
 {
     return module_check_destination(L, DESTINATION, module_check_comm(L, COMM));
@@ -151,6 +169,7 @@ static const module_comm *bound_comm(lua_State *L)
 /* (self, array, destination, tag) */
 static int send_array(lua_State *L)
 {
+    convert_contents(L);
     const module_peer to = module_check_destination(L, DESTINATION, bound_comm(L));
     const module_message message = whole(module_check_array(L, CONTENTS, CLENGINE_READ));
     module_send(L, MPI_Isend, &message, to);
@@ -160,6 +179,7 @@ static int send_array(lua_State *L)
 /* (comm, array, destination, tag) -> request */
 static int isend_array(lua_State *L)
 {
+    convert_contents(L);
     lua_settop(L, 4);
     module_operation **slot = module_new_row(L, MODULE_REQUEST, 1)->items;
     const module_peer to = check_destination(L);
@@ -171,11 +191,16 @@ static int isend_array(lua_State *L)
 /* (self, array, source, tag) -> count, source, tag */
 static int receive_array(lua_State *L)
 {
+    const bool is_converted = convert_contents(L);
     const module_peer from = module_check_source(L, 3, bound_comm(L));
     const clengine_array array = module_check_array(L, CONTENTS, CLENGINE_READ_WRITE);
     const module_message room = whole(array);
     MPI_Status status;
     const size_t bytes = module_receive(L, &room, from, &status);
+    if (is_converted) {
+        lua_pushvalue(L, WRITE_BACK);
+        lua_call(L, 0, 0);
+    }
     return return_received(L, &status, bytes, array.element_size);
 }
 

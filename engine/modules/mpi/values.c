@@ -131,6 +131,16 @@ static void put_table(writer *out, int index)
     out->depth--;
 }
 
+/* A table with the metamethod __message, such as a tensor, is sent as the table that this gives. */
+static void put_object(writer *out, int index)
+{
+    lua_State *L = out->L;
+    const int top = lua_gettop(L);
+    const bool is_converted = luaL_callmeta(L, index, "__message") && lua_istable(L, -1);
+    put_table(out, is_converted ? top + 1 : index);
+    lua_settop(L, top);
+}
+
 static void put_value(writer *out, int index)
 {
     lua_State *L = out->L;
@@ -148,7 +158,7 @@ static void put_value(writer *out, int index)
         put_kind(out, KIND_STRING);
         put_string(out, lua_tostring(L, index), lua_rawlen(L, index));
         break;
-    case LUA_TTABLE: put_table(out, index); break;
+    case LUA_TTABLE: put_object(out, index); break;
     case LUA_TUSERDATA: put_userdata(out, index); break;
     default: refuse(out, luaL_typename(L, index));
     }

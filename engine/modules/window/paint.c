@@ -75,8 +75,25 @@ static bool paint_pixels(SDL_Surface *screen, void *pixels, int width, int heigh
 }
 
 /* window:show(pixels, width, height[, caption]) */
+/* Spreads a table, or what its metamethod __picture gives, over the places of the pixels and their size. */
+static void spread_picture(lua_State *L)
+{
+    static const char *const fields[] = {"height", "width", "pixels"};
+    lua_settop(L, 3);
+    if (!luaL_callmeta(L, 2, "__picture"))
+        lua_pushvalue(L, 2);
+    lua_remove(L, 2);
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+        lua_getfield(L, -1, fields[i]);
+        lua_insert(L, 2);
+    }
+    lua_pop(L, 1);
+}
+
 int window_show(lua_State *L)
 {
+    if (lua_istable(L, 2) && !lua_isinteger(L, 3))
+        spread_picture(L);
     const int width = window_check_side(L, 3), height = window_check_side(L, 4);
     const char *caption = luaL_optstring(L, 5, "");
     const clengine_array pixels = clengine_check_array(L, 2, CLENGINE_READ);

@@ -161,6 +161,8 @@ end
 function Movie:add(picture)
   class.check(Movie, self, "add")
   errors.expect(type(picture) == "table", "movie:add", "a table with pixels, width and height", picture)
+  local convert = (getmetatable(picture) or {}).__picture
+  if convert then picture = convert(picture) end
   local pixels, width, height = picture.pixels, SIDE.accept(picture.width), SIDE.accept(picture.height)
   errors.expect(width, "movie:add: width", SIDE.expected, picture.width)
   errors.expect(height, "movie:add: height", SIDE.expected, picture.height)

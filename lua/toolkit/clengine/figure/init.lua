@@ -266,12 +266,14 @@ local function default_range(map, low, high)
   return colours.diverges(map) and { -reach, reach } or { low, high }
 end
 
---- A finished page that shows a grid of numbers through a colour map, with its bar.
----@param values clengine.Array|clengine.Buffer the top row first
----@param options clengine.FieldOptions
----@return clengine.Page
-function figure.field(values, options)
-  local call, kind = "figure.field", native.kind(values)
+---@param call string
+---@param values any
+---@param options any
+---@return { pixels: clengine.Array, width: integer, height: integer } picture
+---@return table spec the options, with their defaults
+---@return number[][] knots of the colour bar
+local function colour_field(call, values, options)
+  local kind = native.kind(values)
   errors.expect(kind == "array" or kind == "buffer", call, "an array or a buffer", values)
   local spec = declarations.field:check(call, options)
   local columns, rows = table.unpack(spec.size)
@@ -295,10 +297,29 @@ function figure.field(values, options)
   local low, high = table.unpack(spec.range or default_range(spec.map, canvases.range(host)))
   local knots = assert(colours.map(spec.map))
   local entries <close> = colour_table(knots)
-  local pixels <close> = canvases.map(host, entries, low, high)
+  local pixels = canvases.map(host, entries, low, high)
   for _, knot in ipairs(knots) do
     knot[1] = math.min(low + knot[1] * (high + 0.0 - low), high)
   end
+  return { pixels = pixels, width = columns, height = rows }, spec, knots
+end
+
+--- A grid of numbers through a colour map, with a pixel for each.
+---@param values clengine.Array|clengine.Buffer the top row first
+---@param options clengine.FieldOptions of which `size`, `map` and `range` count
+---@return { pixels: clengine.Array, width: integer, height: integer }
+function figure.colour(values, options)
+  return (colour_field("figure.colour", values, options))
+end
+
+--- A finished page that shows such a grid with its colour bar.
+---@param values clengine.Array|clengine.Buffer the top row first
+---@param options clengine.FieldOptions
+---@return clengine.Page
+function figure.field(values, options)
+  local picture, spec, knots = colour_field("figure.field", values, options)
+  local _ <close> = picture.pixels
+  local columns, rows = picture.width, picture.height
 
   -- A whole number of pixels for each value keeps the squares even.
   local longest = math.max(columns, rows)
@@ -312,7 +333,7 @@ function figure.field(values, options)
   }
   page.is_blocky = page.scale >= 1
   local notes = { mm_per_pixel = spec.mm_per_pixel and spec.mm_per_pixel / page.scale }
-  page:draw(1, { pixels = pixels, width = columns, height = rows }, notes)
+  page:draw(1, picture, notes)
   return page
 end
 

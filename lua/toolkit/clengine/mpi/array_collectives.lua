@@ -121,4 +121,25 @@ function Communicator:scatter_array(whole, part, root)
   MPI.Scatter(whole, part.bytes, MPI.BYTE, part, part.bytes, MPI.BYTE, root, self.inner)
 end
 
+--- A table with the metamethod __array, such as a tensor, gives an array and a function that copies it back.
+---@param value any
+---@return any array
+---@return function? write_back
+local function as_array(value)
+  local convert = type(value) == "table" and (getmetatable(value) or {}).__array
+  if convert then return convert(value) end
+  return value
+end
+
+for name, collective in pairs(Communicator) do
+  local writes_second = name:find "gather" or name:find "scatter"
+  Communicator[name] = function(self, first, second, ...)
+    local first_array, write_first = as_array(first)
+    local second_array, write_second = as_array(second)
+    collective(self, first_array, second_array, ...)
+    if write_second then write_second() end
+    if write_first and not writes_second then write_first() end
+  end
+end
+
 return Communicator

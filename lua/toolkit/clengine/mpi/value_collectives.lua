@@ -107,6 +107,9 @@ end
 local function reduce(self, call, value, operation, root)
   root = calls.check_root(self, call, root)
   local combine = operation
+  if type(value) == "table" and (getmetatable(value) or {}).__array then
+    errors.raise("%s: to combine tensors, use reduce_array or allreduce_array", call)
+  end
   if type(operation) ~= "function" then
     calls.check_operation(call, operation)
     if cl.kind(value) == "array" then

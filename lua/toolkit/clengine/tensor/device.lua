@@ -1,0 +1,132 @@
+--- What the tensors of one context share: its kernels, and a pool of buffers.
+---
+--- A new buffer costs a page fault for each page, which is more than most kernels do. So the buffer of a storage
+--- that the collector finds dead serves the next one of its size. One that nothing takes goes at the next collection.
+local cl = require "clengine"
+local errors = require "clengine.errors"
+local shapes = require "clengine.shapes"
+local types = require "clengine.tensor.types"
+
+local devices = {}
+
+--- A collection takes about as long as faulting in a few times the heap's size.
+local BYTES_PER_HEAP_BYTE = 8
+local WEAK_VALUES = { __mode = "v" }
+
+---@class clengine.tensor.Device
+---@field context clengine.Context
+---@field width integer lanes of a work-item; 1 gives a GPU's launches
+---@field units integer
+---@field narrowed table<clengine.tensor.Type, clengine.tensor.Type> what stands in for a type that it lacks
+---@field kernels table a trie over the tokens of plans
+---@field built integer how many kernels that holds
+---@field launches integer
+---@field marker clengine.Event? of an earlier launch
+---@field lent table<clengine.Buffer, true> keeps a dead storage's buffer from dying with it
+---@field spare table<clengine.tensor.Type, table<integer, table>> stacks of buffers, by type and weakly by count
+---@field fresh_bytes number allocated since the last collection here
+
+--- The memory of a tensor and its views.
+---@class clengine.tensor.Storage
+---@field device clengine.tensor.Device
+---@field buffer clengine.Buffer
+---@field type clengine.tensor.Type
+---@field count integer
+---@field is_shared boolean whether a script has the buffer, and so may write it
+---@field readers table<clengine.tensor.Node, true>|false the loads that count on its present contents
+
+---@type table<clengine.Context, clengine.tensor.Device>
+local known = setmetatable({}, { __mode = "k" })
+
+---@param call string
+---@param context any
+---@return clengine.tensor.Device
+function devices.of(call, context)
+  if not known[context] then errors.expect(cl.kind(context) == "context", call, "a context", context) end
+  if context.closed then errors.raise("%s: the context is closed", call) end
+  local facts, named = context.device, types.named
+  known[context] = known[context]
+    or {
+      context = context,
+      width = shapes.is_cpu(facts) and shapes.width(facts) or 1,
+      units = facts.compute_units,
+      narrowed = facts.double and {} or { [named.double] = named.float, [named.cdouble] = named.cfloat },
+      kernels = {},
+      built = 0,
+      launches = 0,
+      lent = {},
+      spare = {},
+      fresh_bytes = 0,
+    }
+  return known[context]
+end
+
+--- Collects garbage if that is quicker than moving so many bytes, unless the script has stopped the collector.
+---@param bytes number
+---@return boolean collected
+function devices.collect_if_cheaper(bytes)
+  local is_cheaper = bytes > BYTES_PER_HEAP_BYTE * 1024 * (collectgarbage "count" or math.huge)
+  if not (is_cheaper and collectgarbage "isrunning") then return false end
+  collectgarbage()
+  return true
+end
+
+local Storage = {}
+
+---@param storage clengine.tensor.Storage
+function Storage.__gc(storage)
+  local device, buffer = storage.device, storage.buffer
+  if storage.is_shared then return end
+  local by_count = device.spare[storage.type] or setmetatable({}, WEAK_VALUES)
+  local stack = by_count[storage.count] or {}
+  device.lent[buffer], device.spare[storage.type], by_count[storage.count] = nil, by_count, stack
+  stack[#stack + 1] = buffer
+end
+
+---@param device clengine.tensor.Device
+---@param type clengine.tensor.Type
+---@param count integer
+---@return clengine.Buffer?
+local function take_spare(device, type, count)
+  local stack = device.spare[type] and device.spare[type][count]
+  return stack and table.remove(stack)
+end
+
+--- A storage whose contents are arbitrary, unless they are given.
+---@param device clengine.tensor.Device
+---@param type clengine.tensor.Type
+---@param count integer
+---@param contents any? as context:buffer takes them, or the count for zeros
+---@return clengine.tensor.Storage
+function devices.allocate(device, type, count, contents)
+  local buffer = not contents and take_spare(device, type, count)
+  if not (buffer or contents) then
+    device.fresh_bytes = device.fresh_bytes + count * type.bytes
+    if devices.collect_if_cheaper(device.fresh_bytes) then
+      device.fresh_bytes, buffer = 0, take_spare(device, type, count)
+    end
+  end
+  buffer = buffer or device.context:buffer(type.element, contents or count)
+  device.lent[buffer] = true
+  return setmetatable(
+    { device = device, buffer = buffer, type = type, count = count, is_shared = false, readers = false },
+    Storage
+  )
+end
+
+--- A storage over a script's own buffer.
+---@param device clengine.tensor.Device
+---@param type clengine.tensor.Type
+---@param buffer clengine.Buffer
+---@return clengine.tensor.Storage
+function devices.borrow(device, type, buffer)
+  return { device = device, buffer = buffer, type = type, count = #buffer, is_shared = true, readers = false }
+end
+
+--- Gives a storage's buffer up to the script, which may keep it for longer.
+---@param storage clengine.tensor.Storage
+function devices.share(storage)
+  storage.is_shared, storage.device.lent[storage.buffer] = true, nil
+end
+
+return devices

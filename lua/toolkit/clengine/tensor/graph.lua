@@ -1,0 +1,231 @@
+--- The values that tensors stand for, before they are computed, and the rules for how far fusion goes.
+---
+--- A node's value never changes. Evaluating it only turns it into a load of its result, and before a storage is
+--- written, the loads that still count on it get a copy.
+local devices = require "clengine.tensor.device"
+local dims = require "clengine.tensor.dims"
+local errors = require "clengine.errors"
+local run = require "clengine.tensor.run"
+local types = require "clengine.tensor.types"
+
+local graph = {}
+
+--- Weights count a node's steps as a tree. A stencil computes its input once for each shift, so only a light one
+--- is fused into it. A loop that never looks at its results would grow without end, so it is cut at a limit.
+local LIGHT, HEAVY, LIMIT = 8, 64, 128
+
+---@class clengine.tensor.Node
+---@field [integer] clengine.tensor.Node its operands
+---@field op string|clengine.tensor.Operation
+---@field type clengine.tensor.Type
+---@field dims clengine.tensor.Dims
+---@field weight integer
+---@field weighed integer run.evaluations at that time
+---@field bulk integer the elements of its largest input
+---@field runs integer how often kernels have computed it
+---@field uses integer how often it has been an operand
+---@field is_shifted boolean? whether one of those moved its elements
+---@field home clengine.tensor.Storage? that evaluating it filled, until its tensor takes that over
+---@field storage clengine.tensor.Storage? of a load
+---@field offset integer? of a load or a range
+---@field strides integer[]? likewise
+---@field is_reordered boolean? of a load
+---@field value number? of a constant
+---@field axis integer? of a roll, a concatenation or a take
+---@field shift integer? of a roll, from 1
+---@field axes clengine.tensor.Along[]? of a view
+
+--- How a view moves along one of its source's axes.
+---@class clengine.tensor.Along
+---@field axis integer? of the view; nil for one position
+---@field start integer from 0
+---@field step integer
+
+--- The lines at which chains have been cut. Cutting a loop at the same line each time keeps its kernels the same.
+---@type table<string, true>
+local cuts = {}
+
+---@param node clengine.tensor.Node
+---@return integer
+local function weigh(node)
+  if node.weighed ~= run.evaluations then
+    local weight = 1
+    for _, operand in ipairs(node) do
+      weight = weight + weigh(operand)
+    end
+    node.weight, node.weighed = weight, run.evaluations
+  end
+  return node.weight
+end
+
+---@param op string|clengine.tensor.Operation
+---@param type clengine.tensor.Type
+---@param shape clengine.tensor.Dims
+---@param a clengine.tensor.Node?
+---@param b clengine.tensor.Node?
+---@param c clengine.tensor.Node?
+---@return clengine.tensor.Node
+function graph.node(op, type, shape, a, b, c)
+  local weight, bulk = a and weigh(a) + 1 or 1, a and a.bulk or shape.count
+  if b then
+    weight, bulk = weight + weigh(b), b.bulk > bulk and b.bulk or bulk
+  end
+  if c then
+    weight, bulk = weight + weigh(c), c.bulk > bulk and c.bulk or bulk
+  end
+  -- stylua: ignore
+  return {
+    a, b, c, op = op, type = type, dims = shape, weight = weight, weighed = run.evaluations, bulk = bulk, runs = 0, uses = 0,
+  }
+end
+local node_of = graph.node
+
+--- Evaluates a new node if it ends a chain that has grown too long.
+---@param device clengine.tensor.Device
+---@param node clengine.tensor.Node
+function graph.limit(device, node)
+  if node.weight <= HEAVY then return end
+  local frame, op = errors.caller(), node.op
+  local line = ("%s:%d %s"):format(frame and frame.short_src, frame and frame.currentline or 0, op.name or op)
+  if node.weight <= LIMIT and not cuts[line] then return end
+  cuts[line] = true
+  run.evaluate(device, { node })
+end
+
+--- Notes that a node is about to be an operand, and evaluates it if that makes it the input of a stencil.
+---@param device clengine.tensor.Device
+---@param node clengine.tensor.Node
+---@param shifts boolean? whether the operation moves its elements
+function graph.use(device, node, shifts)
+  local is_stencil = node.is_shifted or shifts and node.uses > 0
+  node.uses = node.uses + 1
+  if shifts then node.is_shifted = true end
+  if is_stencil and weigh(node) > LIGHT then run.evaluate(device, { node }) end
+end
+
+---@param type clengine.tensor.Type
+---@param value number
+---@return clengine.tensor.Node
+function graph.constant(type, value)
+  if type.lane == "float" and math.abs(value) > types.named.float.most then value = value * math.huge end
+  -- stylua: ignore
+  return { op = "constant", type = type, dims = dims.SCALAR, value = value, weight = 1, bulk = 1, runs = 0, weighed = run.evaluations }
+end
+
+---@param node clengine.tensor.Node
+---@param type clengine.tensor.Type
+---@return clengine.tensor.Node
+function graph.cast(node, type)
+  return node.type == type and node or node_of("cast", type, node.dims, node)
+end
+
+--- Whole numbers: the first, plus a stride for each step along an axis.
+---@param type clengine.tensor.Type int or long
+---@param shape clengine.tensor.Dims
+---@param first integer
+---@param strides integer[]
+---@return clengine.tensor.Node
+function graph.range(type, shape, first, strides)
+  local node = node_of("range", type, shape)
+  node.offset, node.strides = first, strides
+  return node
+end
+
+---@param shape integer[]
+---@param layout clengine.tensor.Layout
+---@return integer first
+---@return integer last
+local function extent(shape, layout)
+  local first, last = layout.offset, layout.offset
+  for axis, length in ipairs(shape) do
+    local reach = (length - 1) * layout.strides[axis]
+    first, last = first + math.min(reach, 0), last + math.max(reach, 0)
+  end
+  return first, last
+end
+
+--- The loads that need some of a storage's elements, and what they read.
+---@param storage clengine.tensor.Storage
+---@param first integer
+---@param last integer
+---@return clengine.tensor.Node[] loads
+---@return integer from
+---@return integer length
+---@return integer count of their elements
+local function readers_of(storage, first, last)
+  local loads, low, high, count = {}, math.maxinteger, 0, 0
+  for node in pairs(storage.readers or loads) do
+    local from, to = extent(node.dims, node --[[@as any]])
+    if from <= last and to >= first and node.dims.count > 0 then
+      loads[#loads + 1], low, high, count = node, math.min(low, from), math.max(high, to), count + node.dims.count
+    end
+  end
+  return loads, low, loads[1] and high + 1 - low or 0, count
+end
+
+--- Most such loads are garbage, but only the collector can tell which.
+---@param storage clengine.tensor.Storage
+---@param first integer
+---@param last integer
+local function copy_for_readers(storage, first, last)
+  local device, bytes = storage.device, storage.type.bytes
+  if devices.collect_if_cheaper(select(3, readers_of(storage, first, last)) * bytes) then
+    device.fresh_bytes = 0
+  end
+  local loads, from, length, count = readers_of(storage, first, last)
+  if length == 0 then return end
+  local copy = count > length // 8 and devices.allocate(device, storage.type, length)
+  if copy then copy.buffer:copy(storage.buffer, { from = from + 1, count = length }):close() end
+  for _, node in ipairs(loads) do
+    if copy then
+      run.attach(node, { storage = copy, offset = node.offset - from, strides = node.strides })
+    else
+      run.relocate(device, node)
+    end
+  end
+end
+
+---@param storage clengine.tensor.Storage
+local function before_foreign_write(storage)
+  copy_for_readers(storage, 0, storage.count)
+end
+
+--- Lets a script write a storage's buffer as it likes.
+---@param storage clengine.tensor.Storage
+function graph.share(storage)
+  devices.share(storage)
+  if storage.readers and next(storage.readers) then storage.buffer:watch(storage, before_foreign_write) end
+end
+
+--- Goes before our own write to some elements of a storage. If they are all, the readers just keep the old buffer.
+---@param shape clengine.tensor.Dims
+---@param layout clengine.tensor.Layout
+function graph.prepare_write(shape, layout)
+  local storage = layout.storage ---@cast storage -?
+  if storage.is_shared then
+    -- This tells the watchers of every storage over that memory.
+    return storage.buffer:copy(storage.buffer, { count = 0 }):close()
+  end
+  if shape.count < storage.count then return copy_for_readers(storage, extent(shape, layout)) end
+  local loads = readers_of(storage, 0, storage.count)
+  if not loads[1] then return end
+  local old = devices.allocate(storage.device, storage.type, storage.count)
+  old.buffer, storage.buffer = storage.buffer, old.buffer
+  for _, node in ipairs(loads) do
+    run.attach(node, { storage = old, offset = node.offset, strides = node.strides })
+  end
+end
+
+---@param shape clengine.tensor.Dims
+---@param layout clengine.tensor.Layout
+---@return clengine.tensor.Node
+function graph.load(shape, layout)
+  local storage = layout.storage ---@cast storage -?
+  if storage.is_shared then storage.buffer:watch(storage, before_foreign_write) end
+  local node = node_of("load", storage.type, shape)
+  node.bulk = math.min(shape.count, storage.count)
+  run.attach(node, layout)
+  return node
+end
+
+return graph

@@ -1,0 +1,218 @@
+--- Runs jobs: plans each, builds its kernel the first time, and launches it.
+local binding = require "clengine.tensor.binding"
+local cl = require "clengine"
+local devices = require "clengine.tensor.device"
+local dims = require "clengine.tensor.dims"
+local loops = require "clengine.tensor.loops"
+local plan = require "clengine.tensor.plan"
+local shapes = require "clengine.shapes"
+local source = require "clengine.tensor.source"
+
+local run = {}
+
+--- OpenCL promises 1,024 bytes of arguments.
+local MOST_ARGUMENTS = 128
+local MOST_KERNELS = 1024
+--- A script may queue so many launches, and as many again, ahead of the device.
+local QUEUED_LAUNCHES = 256
+local LARGE = 1 << 16
+local NO_AXES, WEAK_KEYS = {}, { __mode = "k" }
+
+--- Counts the nodes that have become loads, which makes the nodes above them lighter.
+run.evaluations = 0
+
+--- Where elements lie: at offset + the sum of stride * position, all from 0.
+---@class clengine.tensor.Layout
+---@field storage clengine.tensor.Storage?
+---@field offset integer
+---@field strides integer[]
+
+--- With no storage it gets a new one, which has a copy of the result for each part of a cut reduction.
+---@class clengine.tensor.Target: clengine.tensor.Layout
+---@field type clengine.tensor.Type
+
+---@class clengine.tensor.Job
+---@field dims clengine.tensor.Dims that it loops over, to which its nodes broadcast
+---@field nodes clengine.tensor.Node[] with a reduction, the values and perhaps their positions
+---@field targets clengine.tensor.Target[] for the last nodes
+---@field is_reduced table<integer, true>
+---@field length integer of the elements that reduce to one
+---@field reduction string? the operation that does that
+---@field is_running boolean? whether each total so far is stored
+
+---@param device clengine.tensor.Device
+---@param form clengine.tensor.Form
+---@return { kernel: clengine.Kernel, group: integer }
+local function kernel_for(device, form)
+  if device.built >= MOST_KERNELS then
+    device.kernels, device.built = {}, 0
+  end
+  local found = binding.find(device.kernels, form)
+  if found.kernel then return found end
+  local program <close> = device.context:program(source(form, device.width), { name = "tensor", options = "-w" })
+  local kernel = program:kernel "fused"
+  found.group, device.built = shapes.group(kernel, { width = device.width }), device.built + 1
+  found.kernel = kernel
+  return found
+end
+
+--- Counts a queued command, and now and then waits, so that the driver's queue stays short.
+---@param device clengine.tensor.Device
+function run.pace(device)
+  device.launches = device.launches + 1
+  if device.launches % QUEUED_LAUNCHES > 0 then return end
+  local earlier <close> = device.marker
+  device.marker = device.context:marker()
+  if earlier then earlier:wait() end
+end
+
+---@param device clengine.tensor.Device
+---@param form clengine.tensor.Form
+---@param items integer
+---@param steps number of the whole job
+local function launch(device, form, items, steps)
+  local built, arguments = kernel_for(device, form), form.arguments
+  local kernel = built.kernel
+  if device.width > 1 then
+    kernel:launch({ global = items, group = 1 }, table.unpack(arguments))
+  else
+    for part in shapes.parts(device.context, shapes.padded(items, built.group), steps / items) do
+      kernel:launch(part, table.unpack(arguments))
+    end
+  end
+  -- A kernel keeps its last arguments alive.
+  for position, argument in ipairs(arguments) do
+    if type(argument) == "userdata" and #argument > LARGE then kernel:set(position, cl.null) end
+  end
+  run.pace(device)
+end
+
+--- Makes a load count on a storage's present contents.
+---@param node clengine.tensor.Node
+---@param layout clengine.tensor.Layout
+function run.attach(node, layout)
+  local storage, before = layout.storage, node.storage ---@cast storage -?
+  if before and before.readers then before.readers[node] = nil end
+  storage.readers = storage.readers or setmetatable({}, WEAK_KEYS)
+  node.storage, node.offset, node.strides, storage.readers[node] = storage, layout.offset, layout.strides, true
+end
+
+--- Computes nodes of one shape, or that broadcast to it, into targets.
+---@param device clengine.tensor.Device
+---@param shape clengine.tensor.Dims
+---@param nodes clengine.tensor.Node[]
+---@param targets clengine.tensor.Target[]
+function run.map(device, shape, nodes, targets)
+  run.job(device, { dims = shape, nodes = nodes, targets = targets, is_reduced = NO_AXES, length = 1 })
+end
+
+--- Gives a load a copy of its elements, in which one axis is the fastest.
+---@param device clengine.tensor.Device
+---@param node clengine.tensor.Node
+---@param fastest integer?
+function run.relocate(device, node, fastest)
+  local shape = node.dims
+  local strides = shape.strides
+  if fastest then
+    strides = dims.copy(dims.with(shape, fastest, 1).strides)
+    for axis, stride in ipairs(strides) do
+      strides[axis] = axis == fastest and 1 or stride * shape[fastest]
+    end
+  end
+  local target = { offset = 0, strides = strides, type = node.type }
+  run.map(device, shape, { node }, { target })
+  run.attach(node, target)
+end
+
+--- Computes nodes of one shape in one kernel. Each becomes a load, for the nodes above it too.
+---@param device clengine.tensor.Device
+---@param nodes clengine.tensor.Node[]
+function run.evaluate(device, nodes)
+  local shape, targets = nodes[1].dims, {}
+  for index, node in ipairs(nodes) do
+    targets[index], node.runs = { offset = 0, strides = shape.strides, type = node.type, storage = nil }, 0
+  end
+  run.map(device, shape, nodes, targets)
+  run.evaluations = run.evaluations + 1
+  for index, node in ipairs(nodes) do
+    if node.op ~= "load" then
+      node.op, node[1], node[2], node[3], node.weight, node.bulk = "load", nil, nil, nil, 1, shape.count
+      node.home = targets[index].storage
+      if node.uses > 0 or node.is_shifted then run.attach(node, targets[index]) end
+    end
+  end
+end
+
+--- A part of a job to compute first, so that the rest needs fewer arguments.
+---@param nodes clengine.tensor.Node[]
+---@param is_root boolean?
+---@return clengine.tensor.Node?
+local function heaviest_part(nodes, is_root)
+  local heaviest
+  for _, node in ipairs(nodes) do
+    local part = is_root and (heaviest_part(node) or #nodes > 1 and node[1] and node) or node[1] and node
+    if part and not (heaviest and heaviest.weight >= part.weight) then heaviest = part end
+  end
+  return heaviest
+end
+
+---@param device clengine.tensor.Device
+---@param access clengine.tensor.Access
+---@param lane integer
+local function reorder(device, access, lane)
+  local node, fastest = access.node, nil ---@cast node -?
+  for axis, length in ipairs(node.dims) do
+    if length > 1 and access.map[#node.dims + 1 - axis].axis == lane then fastest = axis end
+  end
+  node.is_reordered = true
+  run.relocate(device, node, fastest)
+end
+
+--- Queues a job, after whatever it needs first.
+---@param device clengine.tensor.Device
+---@param job clengine.tensor.Job
+---@return integer parts of a cut reduction, whose totals have the nodes' types
+function run.job(device, job)
+  local count = job.dims.count
+  if count == 0 then
+    for _, target in ipairs(job.targets) do
+      target.storage = target.storage or devices.allocate(device, target.type, 0)
+    end
+    return 1
+  end
+  local planned = plan.new(job)
+  local first = planned.needs
+  if not first then
+    local nest = loops.new(planned, job, device)
+    if nest.misordered then
+      reorder(device, nest.misordered, nest.lane)
+      return run.job(device, job)
+    end
+    if nest.cut and #job.targets < #job.nodes then
+      table.insert(job.targets, 1, { offset = 0, strides = job.targets[1].strides, type = job.nodes[1].type })
+      return run.job(device, job)
+    end
+    for index, target in ipairs(job.targets) do
+      local type = nest.cut and job.nodes[#job.nodes - #job.targets + index].type or target.type
+      local outputs = job.is_running and count or count // job.length * nest.parts
+      planned.accesses[index].storage = target.storage or devices.allocate(device, type, outputs)
+    end
+    local form = binding.new(planned, nest, job, device.width)
+    first = #form.arguments > MOST_ARGUMENTS and heaviest_part(job.nodes, true) or nil
+    if not first then
+      launch(device, form, nest.items, (count + 0.0) * #planned.accesses)
+      for index, target in ipairs(job.targets) do
+        target.storage = planned.accesses[index].storage --[[@as clengine.tensor.Storage]]
+      end
+      for _, step in ipairs(planned.steps) do
+        step.node.runs = step.node.runs + 1
+      end
+      return nest.parts
+    end
+  end
+  first.uses = first.uses + 1
+  run.evaluate(device, { first })
+  return run.job(device, job)
+end
+
+return run
