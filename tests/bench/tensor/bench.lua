@@ -1,0 +1,63 @@
+--- Tensor expressions beside NumPy and JAX.
+local harness = require "bench.harness"
+
+local REPEATS = 15
+local folder, python = harness.root .. "/tests/bench/tensor/", os.getenv "CLENGINE_BENCH_JAX"
+local COMMANDS = {
+  clengine = { harness.clengine, folder .. "ours.lua" },
+  NumPy = { python, folder .. "peers.py", "numpy" },
+  JAX = { python, folder .. "peers.py", "jax" },
+}
+
+--- Milliseconds by contender. All must give the same result.
+local function measure(task, peers)
+  local agreed = harness.run_json({ COMMANDS.clengine, task, 1, harness.work }).size
+  local contenders = {}
+  for _, name in ipairs { "clengine", table.unpack(peers) } do
+    contenders[name] = function()
+      local found = harness.run_json { COMMANDS[name], task, task == "csv" and 3 or REPEATS, harness.work }
+      harness.versions[name] = found.version
+      assert(math.abs(found.size / agreed - 1) < 1e-3, name .. " gives another result")
+      return 1000 * math.min(table.unpack(found.seconds))
+    end
+  end
+  return harness.in_turns(contenders)
+end
+
+local function case(task, label, target, aim)
+  local function run()
+    local figures = measure(task, { "NumPy", task ~= "csv" and "JAX" or nil })
+    harness.compare { label = label, unit = "ms", figures = figures, target = target, aim = aim }
+  end
+  return { name = task, run = run }
+end
+
+local function small()
+  local figure = 1000 * measure("small", {}).clengine
+  harness.limit { label = "Five operators on 1,000 elements", unit = "µs", figure = figure, at_most = 40 }
+end
+
+harness.main {
+  name = "tensor",
+  title = "Tensors",
+  method = [[
+Uniform random floats, already on the device. A figure is the median over the rounds of the least of 15 calls, in wall
+time until the device has finished, after one call that builds the kernels. JAX compiles each case as a whole for the
+CPU. All contenders read the same inputs and must agree. The rows with no target were not tuned for. The small
+expression is timed over 2,000 evaluations in a row, with one wait.]],
+  cases = {
+    case("formula", "A formula with sqrt, exp, sin and log, 8 million", 4, 10),
+    case("stencil", "A Gray-Scott step, 2048²", 4, 10),
+    case("nearest", "The nearest of 64 centres to 100,000 points in 16-D", 2, 5),
+    case("softmax", "Softmax, 4,096 rows of 1,024", 1, 1.5),
+    case("matmul", "A matrix product, 1024²", 0.8, 1),
+    case("fft", "An FFT, 1024²", 0.8, 1),
+    case("csv", "Loading a CSV, 200,000 rows of 20", 1),
+    { name = "small", run = small },
+    case("standardise", "Standardising 30 columns of 200,000"),
+    case("symmetrise", "A matrix plus its transpose, 3000²"),
+    case("lengths", "Unit vectors from 2 million in 3-D"),
+    case("cumsum", "A summed-area table, 2000²"),
+    case("sort", "Sorting 2,000 rows of 500"),
+  },
+}
