@@ -102,9 +102,10 @@ list_glibc_versions() {
 # dpkg knows a file under the one of /lib and /usr/lib that its package names.
 add_licences() {
     packages=$(sed 's,^/usr,*,' "$work/carried" | xargs dpkg-query --search | sed '/^diversion /d; s/: .*//; s/, /\n/g' | sed 's/:.*//' | sort -u)
+    compiled_in="libstb-dev libvkfft-dev"
     mkdir "$bundle/licences"
     cp -RL /usr/share/common-licenses "$bundle/licences/"
-    for package in $packages libstb-dev; do
+    for package in $packages $compiled_in; do
         cp "/usr/share/doc/$package/copyright" "$bundle/licences/$package"
     done
     # shellcheck disable=SC2086
@@ -115,7 +116,7 @@ $(list_glibc_versions)
 
 These Debian packages are carried in part. licences/ has their terms, and \`apt-get source SOURCE=VERSION\` their code.
 
-$(dpkg-query --show --showformat '${Package;-28} ${source:Package}=${source:Version}\n' $packages libstb-dev)
+$(dpkg-query --show --showformat '${Package;-28} ${source:Package}=${source:Version}\n' $packages $compiled_in)
 END
 }
 

@@ -1,0 +1,25 @@
+pkg_check_modules(clblast QUIET IMPORTED_TARGET clblast)
+set(found FALSE)
+if(clblast_FOUND)
+  set(found TRUE)
+endif()
+
+clengine_option(CLENGINE_CLBLAST ${found} libclblast-dev)
+if(wanted)
+  clengine_native_module(clengine_clblast clengine.clblast clblast.c product.c)
+  target_link_libraries(clengine_clblast PRIVATE PkgConfig::clblast OpenCL::OpenCL)
+endif()
+
+pkg_check_modules(openblas QUIET IMPORTED_TARGET openblas)
+set(found FALSE)
+if(openblas_FOUND)
+  set(found TRUE)
+endif()
+
+clengine_option(CLENGINE_OPENBLAS ${found} libopenblas-dev)
+if(wanted)
+  clengine_native_module(clengine_openblas clengine.openblas openblas.c product.c)
+  target_link_libraries(clengine_openblas PRIVATE PkgConfig::openblas OpenCL::OpenCL)
+  # Its threads outlive lua_close.
+  target_link_options(clengine_openblas PRIVATE LINKER:-z,nodelete)
+endif()
