@@ -73,7 +73,7 @@ end
 ---@return clengine.tensor.Dims
 function dims.check(call, shape, count)
   if type(shape) == "number" then shape = { shape } end
-  local is_list = type(shape) == "table" and not getmetatable(shape) and (#shape > 0 or not next(shape))
+  local is_list = type(shape) == "table" and not getmetatable(shape) and (#shape > 0 or not next(shape) or shape == dims.SCALAR)
   errors.expect(is_list, call, "a shape such as { 2, 3 }", shape)
   local lengths, open, product = {}, nil, 1
   for axis = 1, #shape do

@@ -10,7 +10,7 @@ local errors = require "clengine.errors"
 local object = require "clengine.tensor.object"
 local views = require "clengine.tensor.views"
 
-for _, part in ipairs { "exchange", "reductions", "sorting" } do
+for _, part in ipairs { "algebra", "exchange", "reductions", "sorting" } do
   require("clengine.tensor." .. part)
 end
 
@@ -21,9 +21,11 @@ local tensor = {
   concatenate = arrange.concatenate,
   is_tensor = object.is_tensor,
   linspace = create.linspace,
+  load = require("clengine.tensor.files").load,
   new = create.new,
   normal = create.normal,
   range = create.range,
+  sparse = require("clengine.tensor.sparse").new,
   stack = arrange.stack,
   uniform = create.uniform,
   view = create.view,
