@@ -70,7 +70,7 @@ describe("docs/tutorial.md", function()
     for line in page:gmatch "\n> ([^\n]*)" do
       typed[#typed + 1] = line
     end
-    assert.are.equal("true\nfloat[3] {1, 4, 9}\n", run("clengine", table.concat(typed, "\n")).output)
+    assert.are.equal("float {5} {4, 1, 2, 5, 6}\nfloat {5} {9, 0, 0, 36, 81}\n", run("clengine", table.concat(typed, "\n")).output)
     for contents, name in page:gmatch "```%a+\n([-/][-/] (%S+)\n.-)```" do
       support.write(folder .. "/" .. name, contents)
     end
@@ -79,6 +79,11 @@ describe("docs/tutorial.md", function()
       assert.are.equal(0, result.status, commands .. result.output .. result.errors)
     end
     assert_png(folder .. "/smooth.png")
+    local expected = 0
+    for i = 92, 108 do
+      expected = expected + (math.sin(i / 50) + math.sin(i * i) / 4) / 17
+    end
+    assert.is_near(expected, tonumber(support.read(folder .. "/smooth.csv"):match "\n100,[^,]+,(%S+)"), 1e-5)
     assert_png(folder .. "/tune.png")
     assert.are.equal(6, select(2, support.read(folder .. "/tune.csv"):gsub(",ok,", "")))
 
