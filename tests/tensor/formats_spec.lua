@@ -4,7 +4,8 @@ local formats = require "clengine.tensor.formats"
 local npy = require "clengine.npy"
 local support = require "support"
 
-local REAL_TYPES = { "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double" }
+local REAL_TYPES =
+  { "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double" }
 
 local function python(folder, code)
   local start = "import numpy as np\nrandom = np.random.default_rng(1)\n"
@@ -81,16 +82,22 @@ end)
 describe(".npy", function()
   it("keeps booleans and complex numbers both ways, from either byte order", function()
     local folder = support.folder()
-    python(folder, [[
+    python(
+      folder,
+      [[
 z = random.normal(size=(3, 4)) + 1j * random.normal(size=(3, 4))
 for name, a in ("bool", z.real > 0), ("cfloat", z.astype("c8")), ("cdouble", z):
     np.save(name, a); np.save(name + "-big", a.astype(a.dtype.newbyteorder(">")))
-    np.save(name + "-F", np.asfortranarray(a.T))]])
+    np.save(name + "-F", np.asfortranarray(a.T))]]
+    )
     for name, array_type in pairs { bool = "uchar", cfloat = "float2", cdouble = "double2" } do
       local stem = folder .. "/" .. name
       for _, variant in ipairs { "", "-big" } do
         local data = formats.read(stem .. variant .. ".npy")
-        assert.are.same({ name, array_type, { 3, 4 }, "C" }, { data.type, data.array.type, data.shape, data.order })
+        assert.are.same(
+          { name, array_type, { 3, 4 }, "C" },
+          { data.type, data.array.type, data.shape, data.order }
+        )
         formats.write(folder .. "/copy.npy", data)
         assert.is_true(support.read(folder .. "/copy.npy") == support.read(stem .. ".npy"), name .. variant)
       end
@@ -111,7 +118,9 @@ end)
 describe("CSV", function()
   it("rounds as Python does, at ties and at the ends of the range", function()
     local folder = support.folder()
-    python(folder, [[
+    python(
+      folder,
+      [[
 import decimal, math
 decimal.getcontext().prec = 2000
 words = "0 -0 nan -inf Infinity 1e999 1e-999 4.9e-324 2.47e-324 2.48e-324 9007199254740993 .5 5. +1E+2 1e23".split()
@@ -120,27 +129,36 @@ wide = np.frombuffer(random.bytes(8 * 1500), "f8")
 for x in [*wide[np.isfinite(wide)], *random.normal(size=9000) * 10.0 ** random.integers(-12, 25, 9000)]:
     tie = (decimal.Decimal(x) + decimal.Decimal(math.nextafter(x, 0))) / 2
     words += [repr(float(x)), f"{x:.6g}", f"{tie:.18e}", f"{tie:.17e}"] + ([f"{tie:e}", f"{tie:.900e}".replace("0e", "1e")] if len(words) < 2000 else [])
-open("a.csv", "w").write("\n".join(words)); np.save("a.csv.npy", [float(word) for word in words])]])
+open("a.csv", "w").write("\n".join(words)); np.save("a.csv.npy", [float(word) for word in words])]]
+    )
     assert_as_oracle(folder .. "/a.csv")
   end)
 
   it("writes every real type so that NumPy reads the same bits", function()
     local folder = support.folder()
-    python(folder, [[
+    python(
+      folder,
+      [[
 for name, code in zip("char uchar short ushort int uint long ulong half float double".split(), "bBhHiIqQefd"):
     a = np.frombuffer(random.bytes(6000 * np.dtype(code).itemsize), code).copy()
     if code in "efd":
         a[:3000] = random.normal(size=3000) * 10.0 ** random.integers(-6, 4, 3000)
         a[:4] = -0.0, np.inf, -np.inf, np.nan; a[np.isnan(a)] = np.nan
     else: a[:2] = np.iinfo(code).min, np.iinfo(code).max
-    np.save(name, a.reshape(-1, 3))]])
+    np.save(name, a.reshape(-1, 3))]]
+    )
     for _, name in ipairs(REAL_TYPES) do
       formats.write(("%s/%s.csv"):format(folder, name), formats.read(("%s/%s.npy"):format(folder, name)))
     end
-    python(folder, ([[
+    python(
+      folder,
+      ([[
 for name in "%s".split():
     a = np.load(name + ".npy")
-    assert np.loadtxt(name + ".csv", a.dtype, delimiter=",").tobytes() == a.tobytes(), name]]):format(table.concat(REAL_TYPES, " ")))
+    assert np.loadtxt(name + ".csv", a.dtype, delimiter=",").tobytes() == a.tobytes(), name]]):format(
+        table.concat(REAL_TYPES, " ")
+      )
+    )
   end)
 
   it("writes short digits, and names that come back as names", function()
@@ -150,11 +168,23 @@ for name in "%s".split():
       return support.read(folder .. "/" .. name)
     end
     local elements = { 0.1, 1500, -2.5e-7, 1e22, 0.001, 12.25 }
-    assert.are.equal("0.1\t1500\t-2.5e-7\n1e+22\t0.001\t12.25\n", written("a.tsv", dense("float", { 2, 3 }, elements)))
-    assert.are.equal("0.1 1500\n-2.5e-7 1e+22\n0.001 12.25\n", written("a.txt", dense("double", { 3, 2 }, elements)))
+    assert.are.equal(
+      "0.1\t1500\t-2.5e-7\n1e+22\t0.001\t12.25\n",
+      written("a.tsv", dense("float", { 2, 3 }, elements))
+    )
+    assert.are.equal(
+      "0.1 1500\n-2.5e-7 1e+22\n0.001 12.25\n",
+      written("a.txt", dense("double", { 3, 2 }, elements))
+    )
     assert.are.equal("1\n", written("a.csv", dense("bool", {}, { 1 })))
     assert.are.equal("'=A1\n", written("a.csv", dense("int", { 0 }, 0), { names = { "=A1" } }))
-    for _, names in ipairs { { "x", "y" }, { "a, b", 'c "d"\ne' }, { "2019", "2020" }, { "#", "n m" }, { "a b" } } do
+    for _, names in ipairs {
+      { "x", "y" },
+      { "a, b", 'c "d"\ne' },
+      { "2019", "2020" },
+      { "#", "n m" },
+      { "a b" },
+    } do
       for _, name in ipairs { "b.csv", "b.tsv", "b.txt" } do
         written(name, dense("double", { 6 // #names, #names }, elements), { names = names })
         local data = formats.read(folder .. "/" .. name)
@@ -186,7 +216,11 @@ for name in "%s".split():
       { "1,500;2\n-3;4000\n", nil, { decimal_mark = "," } },
     } do
       local data = formats.read(saved("a.csv", case[1]), case[3])
-      assert.are.same({ { 1.5, 2, -3, 4000 }, { 2, 2 }, case[2] }, { data.array:totable(), data.shape, data.names }, case[1])
+      assert.are.same(
+        { { 1.5, 2, -3, 4000 }, { 2, 2 }, case[2] },
+        { data.array:totable(), data.shape, data.names },
+        case[1]
+      )
     end
     assert.are.same({ 1, 3 }, formats.read(saved("a.csv", "1,2,3")).shape)
     assert.are.same({ 1, 2, 0, 0 }, formats.read(saved("a.csv", "1,2\n,\n"), { missing = 0 }).array:totable())
@@ -205,6 +239,7 @@ for name in "%s".split():
       { "1,2\n#N/A,4\n", 'line 2, column 1: "#N/A"' },
       { "NA,NA\n1,2\n", 'line 1, column 1: "NA"' },
       { "name,x\nann,lost\nbob,2\n", "line 2, column 2", { columns = { 2 } } },
+      { "x,y\nm,kg\n1,2\n", "give skip = 2" },
       { "id,2019\n1,2\n", "give header = true" },
       { "x,kind\n1,setosa\n", "list the others in the option columns" },
       { 'a,1\n"b\nc",2\nd,e\n', "line 4, column 2", { columns = { 2 } } },
@@ -227,7 +262,9 @@ describe("a picture", function()
   local folder
   setup(function()
     folder = support.folder()
-    python(folder, [[
+    python(
+      folder,
+      [[
 from PIL import Image
 y, x = np.mgrid[:21, :34]
 whole = Image.fromarray(np.dstack([x * 7, y * 9, x + y * 5, x * y // 3]).astype("u1"))
@@ -240,7 +277,8 @@ save("keyed.png", whole.convert("RGB"), transparency=(0, 0, 0))
 save("16.png", Image.fromarray((x * y * 99).astype("u2")))
 turned = Image.Exif(); turned[274] = 6
 save("L.jpg", whole.convert("L")); save("RGB.jpg", whole.convert("RGB"), exif=turned, subsampling=0)
-save("progressive.jpg", whole.convert("RGB"), progressive=True)]])
+save("progressive.jpg", whole.convert("RGB"), progressive=True)]]
+    )
   end)
 
   it("has PIL's pixels", function()
@@ -263,11 +301,14 @@ save("progressive.jpg", whole.convert("RGB"), progressive=True)]])
     end
     formats.write(folder .. "/our.jpeg", npy.read(folder .. "/RGB.png.npy"), { quality = 100 })
     formats.write(folder .. "/mask.png", dense("bool", { 1, 2 }, { 0, 1 }))
-    python(folder, [[
+    python(
+      folder,
+      [[
 from PIL import Image
 for mode in "L", "LA", "RGB", "RGBA": assert np.array_equal(Image.open(f"our-{mode}.png"), np.load(mode + ".png.npy"))
 assert abs(np.array(Image.open("our.jpeg"), int) - np.load("RGB.png.npy")).max() <= 4
-assert np.array(Image.open("mask.png")).tolist() == [ [0, 255] ] ]])
+assert np.array(Image.open("mask.png")).tolist() == [ [0, 255] ] ]]
+    )
   end)
 
   it("is refused with the cause if it is cut, damaged or promises too much", function()
@@ -305,7 +346,9 @@ end)
 describe("Matrix Market", function()
   it("agrees with SciPy both ways, for every layout, field and symmetry", function()
     local folder = support.folder()
-    local names = python(folder, [[
+    local names = python(
+      folder,
+      [[
 import scipy.io, scipy.sparse
 for field in "real", "integer", "complex", "pattern":
     for symmetry in "general", "symmetric", "skew-symmetric", "hermitian":
@@ -319,7 +362,8 @@ for field in "real", "integer", "complex", "pattern":
             if name == "complex-skew-symmetric-dense.mtx":  # some SciPy versions write a diagonal that none reads
                 entries = "".join(f"{z.real!s} {z.imag!s}\n" for z in a.T[np.triu_indices(5, 1)])
                 open(name, "w").write("%%MatrixMarket matrix array complex skew-symmetric\n5 5\n" + entries)
-            print(name)]])
+            print(name)]]
+    )
     for name in names:gmatch "%S+" do
       local data = formats.read(folder .. "/" .. name)
       assert.are.equal(name:find "complex" and "cdouble" or "double", data.type)
@@ -334,18 +378,27 @@ for field in "real", "integer", "complex", "pattern":
       end
       formats.write(folder .. "/our-" .. name, data)
     end
-    python(folder, ([[
+    python(
+      folder,
+      ([[
 import scipy.io
 for name in """%s""".split():
     theirs, ours = scipy.io.mmread(name), scipy.io.mmread("our-" + name)
     if "sparse" in name: assert ours.nnz == theirs.nnz and np.array_equal(ours.toarray(), theirs.toarray()), name
-    else: assert np.array_equal(ours, theirs) and np.array_equal(np.load(name + ".npy"), theirs), name]]):format(names))
+    else: assert np.array_equal(ours, theirs) and np.array_equal(np.load(name + ".npy"), theirs), name]]):format(
+        names
+      )
+    )
   end)
 
   it("takes comments, blank lines and any line ends", function()
-    local contents = "\xEF\xBB\xBF%%MatrixMarket MATRIX Coordinate Real General\r\n%\r\n\r\n 2 3 2\r\n2\t3 1.5 % a\r\n\r\n%\r\n1 1 -2"
+    local contents =
+      "\xEF\xBB\xBF%%MatrixMarket MATRIX Coordinate Real General\r\n%\r\n\r\n 2 3 2\r\n2\t3 1.5 % a\r\n\r\n%\r\n1 1 -2"
     local data = formats.read(saved("a.mtx", contents))
-    assert.are.same({ { 2, 3 }, { 2, 1 }, { 3, 1 }, { 1.5, -2 } }, { data.shape, data.rows:totable(), data.columns:totable(), data.values:totable() })
+    assert.are.same(
+      { { 2, 3 }, { 2, 1 }, { 3, 1 }, { 1.5, -2 } },
+      { data.shape, data.rows:totable(), data.columns:totable(), data.values:totable() }
+    )
   end)
 
   it("names the line of a fault", function()

@@ -1,6 +1,6 @@
-/* strtod and printf alone are no faster than NumPy's. So numbers of up to 19 digits are scaled as long doubles,
- * and libc has only those too near a tie to tell. It is never given a decimal mark, which is all that a locale
- * changes. */
+/* strtod and printf alone are no faster than NumPy's. So numbers of up to 19 digits are scaled as long
+ * doubles, and libc has only those too near a tie to tell. It is never given a decimal mark, which is all
+ * that a locale changes. */
 #include "decimal.h"
 
 #include <float.h>
@@ -15,7 +15,8 @@ enum { EXACT_DIGITS = 19, EXACT_POWERS = 28, TIE_DIGITS = 800, HUGE_EXPONENT = 1
 static const long double powers_of_ten[EXACT_POWERS] = {
     1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L,
     1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L, 1e20L, 1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
-static const long double large_powers[] = {1e0L, 1e28L, 1e56L, 1e84L, 1e112L, 1e140L, 1e168L, 1e196L, 1e224L, 1e252L, 1e280L};
+static const long double large_powers[] = {1e0L,   1e28L,  1e56L,  1e84L,  1e112L, 1e140L,
+                                           1e168L, 1e196L, 1e224L, 1e252L, 1e280L};
 
 static bool is_digit(char character)
 {

@@ -11,8 +11,8 @@ enum { DECIMAL_MAX_BYTES = 24, DECIMAL_NO_MARK = 256 };
  * end, or NULL if there is none. */
 const char *decimal_read(const char *text, int mark, double *value);
 
-/* These return the end of at most DECIMAL_MAX_BYTES. A real number gets no more digits than it takes to read
- * it back, or with `is_single`, to read it back and round it to a float. */
+/* These return the end of at most DECIMAL_MAX_BYTES. A real number is rounded to the first precision that
+ * reads back the same, or with `is_single`, as the same float. */
 char *decimal_write_real(char *text, double value, bool is_single);
 char *decimal_write_whole(char *text, uint64_t value);
 

@@ -29,7 +29,8 @@ static char *write_double(char *text, double value)
 static char *write_half(char *text, uint16_t bits)
 {
     const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    const float finite = exponent ? ldexpf((float)(fraction + 1024), exponent - 25) : ldexpf((float)fraction, -24);
+    const float finite =
+        exponent ? ldexpf((float)(fraction + 1024), exponent - 25) : ldexpf((float)fraction, -24);
     const float size = exponent < 31 ? finite : fraction ? NAN : INFINITY;
     return write_float(text, bits >> 15 ? -size : size);
 }
@@ -99,8 +100,10 @@ int module_format(lua_State *L)
     size_t cells = 0;
     for (int i = 0; i < count; i++)
         cells += check_source(L, FIRST_ARRAY + i, lines, width).cells;
-    /* Pages that stay unwritten take no memory. The collector may run here, so the sources are taken after. */
-    char *const start = clengine_new_array(L, "uchar", head_length + lines * cells * (DECIMAL_MAX_BYTES + 1)).data;
+    /* Pages that stay unwritten take no memory. The collector may run here, so the sources are taken after.
+     */
+    char *const start =
+        clengine_new_array(L, "uchar", head_length + lines * cells * (DECIMAL_MAX_BYTES + 1)).data;
     source sources[MOST_ARRAYS];
     for (int i = 0; i < count; i++)
         sources[i] = check_source(L, FIRST_ARRAY + i, lines, width);

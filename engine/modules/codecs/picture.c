@@ -63,10 +63,13 @@ int module_decode_picture(lua_State *L)
     const size_t count = (size_t)self.width * (size_t)self.height;
     /* stb counts bytes in an int, at up to eight for a pixel. */
     luaL_argcheck(L, count <= (size_t)1 << 27, 1, "too many pixels");
-    const clengine_array array = clengine_new_array(L, self.is_deep ? "ushort" : "uchar", count * (size_t)self.channels);
+    const clengine_array array =
+        clengine_new_array(L, self.is_deep ? "ushort" : "uchar", count * (size_t)self.channels);
     int width = 0, height = 0;
-    void *pixels = self.is_deep ? (void *)stbi_load_16_from_memory(self.bytes, self.length, &width, &height, NULL, self.channels)
-                                : stbi_load_from_memory(self.bytes, self.length, &width, &height, NULL, self.channels);
+    void *pixels =
+        self.is_deep
+            ? (void *)stbi_load_16_from_memory(self.bytes, self.length, &width, &height, NULL, self.channels)
+            : stbi_load_from_memory(self.bytes, self.length, &width, &height, NULL, self.channels);
     const bool is_decoded = pixels && width == self.width && height == self.height;
     if (is_decoded)
         memcpy(array.data, pixels, array.count * array.element_size);

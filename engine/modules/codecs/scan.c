@@ -101,7 +101,8 @@ static const char *take_cell(scanner *self, bool is_last, const char **cell_end)
     }
     /* A quote that was left open must not swallow the rows down to the next one. */
     const size_t line_ends = count_line_ends(start, place);
-    if (line_ends > 0 && !(closing && (ends_cell(self, place) || ends_cell(self, skip_blanks(self, place))))) {
+    if (line_ends > 0 &&
+        !(closing && (ends_cell(self, place) || ends_cell(self, skip_blanks(self, place))))) {
         place = start;
         closing = NULL;
     } else {
@@ -122,8 +123,8 @@ static const char *take_cell(scanner *self, bool is_last, const char **cell_end)
 
 static bool fits(const column *self, double value)
 {
-    return self->limit <= 0 || (value >= 1 && value <= (double)self->limit && value < 0x1p62 &&
-                                value == (double)(int64_t)value);
+    return self->limit <= 0 ||
+           (value >= 1 && value <= (double)self->limit && value < 0x1p62 && value == (double)(int64_t)value);
 }
 
 static int to_character(lua_State *L, int index, int otherwise)
@@ -136,7 +137,8 @@ static double read_cell(scanner *self, size_t position)
 {
     const column *own = &self->columns[position];
     double value;
-    const char *end = decimal_read(self->next, self->mark == self->separator ? DECIMAL_NO_MARK : self->mark, &value);
+    const char *end =
+        decimal_read(self->next, self->mark == self->separator ? DECIMAL_NO_MARK : self->mark, &value);
     if (end && ends_cell(self, end) && fits(own, value)) {
         self->next = end;
         return value;
@@ -253,7 +255,8 @@ int module_scan(lua_State *L)
     self.columns = push_columns(L, self.width, &kept);
 
     /* A whole row takes a line, and a byte for each cell. One more may be begun. */
-    const size_t lines = count_line_ends(self.next, self.end) + (length > 0 && !ends_line(&self, self.end - 1));
+    const size_t lines =
+        count_line_ends(self.next, self.end) + (length > 0 && !ends_line(&self, self.end - 1));
     const size_t most_rows = (length + 1) / self.width + 1;
     double *rows = clengine_new_array(L, "double", (lines < most_rows ? lines : most_rows) * kept).data;
     size_t count = 0;

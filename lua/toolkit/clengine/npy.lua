@@ -91,7 +91,8 @@ local function parse_header(path, dictionary, takes_complex)
     order = order,
     big_endian = byte_order == ">" or (byte_order ~= "<" and HOST_IS_BIG_ENDIAN),
     count = math.tointeger(product(shape)) --[[@as integer]],
-  }, code
+  },
+    code
 end
 
 ---@param file file*
@@ -168,7 +169,9 @@ local function read_elements(file, path, header)
   local is_swapped = size > 1 and header.big_endian ~= HOST_IS_BIG_ENDIAN
   -- The volume readers' loop is far faster than Lua's, but their module is optional.
   local has_voxels, voxels = false, nil
-  if is_swapped then has_voxels, voxels = pcall(require, "clengine.voxels") end
+  if is_swapped then
+    has_voxels, voxels = pcall(require, "clengine.voxels")
+  end
   for offset = 0, wanted - 1, PIECE_BYTES do
     local length = math.min(PIECE_BYTES, wanted - offset)
     local piece = file:read(length) or ""

@@ -10,7 +10,7 @@ local dialect = {}
 
 local SAMPLE_LINES, SAMPLE_BYTES = 2 * headers.MOST_LINES, 1 << 12
 local SPECIAL = { nan = true, inf = true, infinity = true }
-local GAPS = { [""] = true, na = true, ["n/a"] = true, ["#n/a"] = true, null = true, ["-"] = true, ["?"] = true }
+local GAPS = { na = true, ["n/a"] = true, ["#n/a"] = true, null = true, ["-"] = true, ["?"] = true }
 
 ---@class clengine.sheet.Record
 ---@field line integer
@@ -54,13 +54,23 @@ local function any(cells, test)
   return false
 end
 
+--- Whether all cells but the empty ones pass a test.
+---@param cells string[]
+---@param test fun(cell: string): any
+---@return boolean
+local function all(cells, test)
+  return not any(cells, function(cell)
+    return cell ~= "" and not test(cell)
+  end)
+end
+
 --- Whether cells are data: one is a number, or none is a word.
 ---@param cells string[]
 ---@return boolean
 function dialect.is_row(cells)
   return any(cells, dialect.is_number)
-    or not any(cells, function(cell)
-      return not (GAPS[cell:lower()] or cell:find "^[-+.]*%d")
+    or all(cells, function(cell)
+      return GAPS[cell:lower()] or cell:find "^[-+.]*%d"
     end)
 end
 
@@ -98,23 +108,22 @@ local function sample(contents, skip)
   return records
 end
 
---- The first separator that splits a line into plain numbers, or else the first that gives any number.
+--- The first separator that splits a line into plain numbers, or else into numbers, or else gives any number.
 ---@param line string
 ---@return string?
 ---@return boolean? is_plain
 local function separator_of(line)
+  local is_cut = #line > prose.MOST_LINE_BYTES
   line = line:sub(1, prose.MOST_LINE_BYTES):match "^%s*(.*%S)" or ""
-  local fallback
+  local for_all, for_some
   for _, separator in ipairs(headers.separators(line)) do
     local cells = text.cells(line, separator)
-    if #line > prose.MOST_LINE_BYTES / 2 and #cells > 2 then cells[#cells] = nil end
-    local has_other = any(cells, function(cell)
-      return cell ~= "" and not is_plain_number(cell)
-    end)
-    if not has_other then return separator, true end
-    fallback = fallback or any(cells, dialect.is_number) and separator or nil
+    if is_cut and #cells > 1 then cells[#cells] = nil end
+    if all(cells, is_plain_number) then return separator, true end
+    for_all = for_all or separator ~= " " and all(cells, dialect.is_number) and separator or nil
+    for_some = for_some or any(cells, dialect.is_number) and separator or nil
   end
-  return fallback
+  return for_all or for_some
 end
 
 --- The separator of most lines. A lone number speaks for none, and tabs among spaces are white space.
@@ -155,7 +164,9 @@ local function take_preamble(records, separator)
     local is_units = has_header and not record.text:gsub("%b()", ""):gsub("%b[]", ""):find '[^%s,;|"]'
     if has_header and not (is_units or record.follows_gap or separator == " " or #cells == 1) then break end
     if dialect.is_row(cells) and not is_units then
-      local is_title = not (is_full or has_header) and dialect.is_number(body[1] or "") and prose.is_title(record.text)
+      local is_title = not (is_full or has_header)
+        and dialect.is_number(body[1] or "")
+        and prose.is_title(record.text)
       if not (is_title or not has_header and is_full and is_quoted_header(record, records[2])) then break end
     end
     table.remove(records, 1)
@@ -171,7 +182,9 @@ end
 local function find_width(rows, separator)
   local width = #rows[1].cells
   for _, row in ipairs(separator ~= " " and rows or {}) do
-    if #row.cells > width and #row.cells <= #text.cells(rows[1].text .. "x", separator) then width = #row.cells end
+    if #row.cells > width and #row.cells <= #text.cells(rows[1].text .. "x", separator) then
+      width = #row.cells
+    end
   end
   return width
 end
@@ -198,7 +211,8 @@ local function find_names(self, above, name, given)
     could_be_one_column = could_be_one_column and row.text:find "^%s*[-+]?%d+,?%d*%s*$" ~= nil
   end
   if could_be_one_column then
-    local message = '%s, line %d: %s under one heading may be one number or two; give separator = ";" for one or "," for two'
+    local message =
+      '%s, line %d: %s under one heading may be one number or two; give separator = ";" for one or "," for two'
     errors.raise(message, name, first.line, errors.describe(first.text))
   end
 end
@@ -223,7 +237,9 @@ function dialect.find(contents, name, given)
   for _, record in ipairs(rows) do
     record.cells = text.cells(record.text, separator)
   end
-  local above = given.header and table.remove(rows, 1) or given.header == nil and rows[1] and take_preamble(rows, separator) or nil
+  local above = given.header and table.remove(rows, 1)
+    or given.header == nil and rows[1] and take_preamble(rows, separator)
+    or nil
   if not rows[1] then errors.raise("%s has no rows of numbers in its first %d lines", name, SAMPLE_LINES) end
   local self = { separator = separator, rows = rows, margin = 0, width = find_width(rows, separator) }
   self.names = given.header ~= false and find_names(self, above, name, given) or nil

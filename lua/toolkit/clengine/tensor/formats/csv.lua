@@ -38,9 +38,13 @@ local function find_column(path, dialect, column)
     if found and found >= 1 and found <= count then return found + dialect.margin end
     refuse("%s has columns 1 to %d, and no column %s", path, count, errors.describe(column))
   end
-  if not dialect.names then refuse("%s has no header to name %s; give positions", path, errors.describe(column)) end
+  if not dialect.names then
+    refuse("%s has no header to name %s; give positions", path, errors.describe(column))
+  end
   for position, name in ipairs(dialect.names) do
-    if name == column and found then refuse("%s has two columns %s; give a position", path, errors.describe(name)) end
+    if name == column and found then
+      refuse("%s has two columns %s; give a position", path, errors.describe(name))
+    end
     found = name == column and position or found
   end
   if not found then errors.check_choice("tensor.load: " .. path, "column", column, dialect.names) end
@@ -55,7 +59,9 @@ end
 ---@return integer count
 local function choose_columns(path, dialect, columns)
   local targets, count = {}, columns and #columns or dialect.width - dialect.margin
-  if columns and count == 0 then errors.refuse("tensor.load", "columns", "expected a list of at least one") end
+  if columns and count == 0 then
+    errors.refuse("tensor.load", "columns", "expected a list of at least one")
+  end
   for target = 1, count do
     local position = columns and find_column(path, dialect, columns[target]) or target + dialect.margin
     if targets[position] then
@@ -73,7 +79,10 @@ end
 local function find_mark(dialect, targets)
   for _, row in ipairs(dialect.rows) do
     for position, cell in ipairs(row.cells) do
-      local mark = targets[position] and cell:find "[.,]" and numbers.is_number(cell) and numbers.mark_of(numbers.bare(cell))
+      local mark = targets[position]
+        and cell:find "[.,]"
+        and numbers.is_number(cell)
+        and numbers.mark_of(numbers.bare(cell))
       if mark then return mark end
     end
   end
@@ -90,7 +99,11 @@ local function advise(dialect, line, position)
     has_numbers = has_numbers or dialects.is_number(row.cells[position] or "")
   end
   if not has_numbers then return "; to leave out a column of text, list the others in the option columns" end
-  return line == dialect.rows[1].line and not dialect.names and "; if the line is a header, give header = true" or ""
+  if line > dialect.rows[1].line then return "" end
+  if dialect.names then
+    return ("; if the line is no row, make it a comment or give skip = %d"):format(line)
+  end
+  return "; if the line is a header, give header = true"
 end
 
 --- The reader of the cells that are not plain numbers.
@@ -103,22 +116,36 @@ local function converter(path, dialect, mark, missing)
   local function fail(line, position, ...)
     local name = dialect.names and dialect.names[position] or ""
     local heading = name ~= "" and " (" .. errors.describe(name) .. ")" or ""
-    errors.raise("%s, line %d, column %d%s: %s", path, line, position - dialect.margin, heading, string.format(...))
+    errors.raise(
+      "%s, line %d, column %d%s: %s",
+      path,
+      line,
+      position - dialect.margin,
+      heading,
+      string.format(...)
+    )
   end
   return function(cell, line, position)
     if cell == "" then
-      return missing or fail(line, position, "the cell is empty; the option missing gives a number for such cells")
+      return missing
+        or fail(line, position, "the cell is empty; the option missing gives a number for such cells")
     end
     local word = numbers.bare(cell)
     if not mark and word:find "[.,]" and numbers.is_number(cell) then
       mark = numbers.mark_of(word) or dialect.separator ~= ";" and word:match "%."
       if not mark then
-        fail(line, position, "%s is ambiguous, since its mark may be for thousands or decimals; give the option decimal_mark", word)
+        fail(
+          line,
+          position,
+          "%s is ambiguous, since its mark may be for thousands or decimals; give the option decimal_mark",
+          word
+        )
       end
     end
     local digits = numbers.digits(word, mark)
     if digits then return tonumber(digits), mark end
-    local advice = numbers.is_number(cell) and (" with the decimal mark '%s'"):format(mark) or advise(dialect, line, position)
+    local advice = numbers.is_number(cell) and (" with the decimal mark '%s'"):format(mark)
+      or advise(dialect, line, position)
     fail(line, position, "%s is not a number%s", errors.describe(cell), advice)
   end
 end
@@ -150,7 +177,15 @@ function format.read(path, given)
     ragged = function(row, line)
       local reference = dialect.names and "the header" or "line " .. first.line
       local found = #text.cells(row, dialect.separator)
-      file.fail(path, line, "expected %d cells as in %s, found %d in %s", width, reference, found, errors.describe(row))
+      file.fail(
+        path,
+        line,
+        "expected %d cells as in %s, found %d in %s",
+        width,
+        reference,
+        found,
+        errors.describe(row)
+      )
     end,
   })
   local names = dialect.names and {}
@@ -184,7 +219,10 @@ end
 function format.write(path, data, given, ending)
   local names, separator = WRITE_OPTIONS:check("tensor:save", given).names or data.names, SEPARATORS[ending]
   if data.array.type ~= data.type and data.type ~= "bool" then
-    errors.raise("cannot write %s: a table holds no complex numbers; save the real and imaginary parts, or use .npy", path)
+    errors.raise(
+      "cannot write %s: a table holds no complex numbers; save the real and imaginary parts, or use .npy",
+      path
+    )
   end
   if #data.shape > 2 then file.refuse_shape(path, data, "at most two axes") end
   local rows, width = data.shape[1] or 1, data.shape[2] or 1

@@ -50,6 +50,7 @@ end
 ---@param line integer
 ---@param format string
 ---@param ... any
+---@return any never
 function file.fail(path, line, format, ...)
   errors.raise("%s, line %d: %s", path, line, format:format(...))
 end
@@ -68,7 +69,12 @@ end
 ---@param data clengine.TensorData
 ---@param expected string
 function file.refuse_shape(path, data, expected)
-  errors.raise("cannot write %s: expected %s, got the shape {%s}", path, expected, table.concat(data.shape, ", "))
+  errors.raise(
+    "cannot write %s: expected %s, got the shape {%s}",
+    path,
+    expected,
+    table.concat(data.shape, ", ")
+  )
 end
 
 return file

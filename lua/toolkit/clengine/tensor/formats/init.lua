@@ -38,7 +38,12 @@ local function choose(call, path)
       known[#known + 1] = "." .. name
     end
     table.sort(known)
-    errors.raise("%s: %s has no known ending; expected %s", call, errors.escape(path), table.concat(known, ", "))
+    errors.raise(
+      "%s: %s has no known ending; expected %s",
+      call,
+      errors.escape(path),
+      table.concat(known, ", ")
+    )
   end
   return require("clengine.tensor.formats." .. FORMATS[ending]), ending
 end

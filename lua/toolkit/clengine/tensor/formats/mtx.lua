@@ -9,8 +9,10 @@ local format = {}
 local LAYOUTS = { coordinate = 2, array = 0 } -- the indices in an entry
 local FIELDS = { real = 1, double = 1, integer = 1, ["unsigned-integer"] = 1, complex = 2, pattern = 0 } -- and its other numbers
 --- What the real and imaginary parts are multiplied by across the diagonal.
-local SYMMETRIES = { general = {}, symmetric = { 1, 1 }, ["skew-symmetric"] = { -1, -1 }, hermitian = { 1, -1 } }
-local FIELD_OF_TYPE = { half = "real", float = "real", double = "real", cfloat = "complex", cdouble = "complex" }
+local SYMMETRIES =
+  { general = {}, symmetric = { 1, 1 }, ["skew-symmetric"] = { -1, -1 }, hermitian = { 1, -1 } }
+local FIELD_OF_TYPE =
+  { half = "real", float = "real", double = "real", cfloat = "complex", cdouble = "complex" }
 local MOST_SIDE = (1 << 53) - 1 -- indices are read as doubles
 
 ---@class clengine.MatrixMarketHeader
@@ -28,7 +30,8 @@ local MOST_SIDE = (1 << 53) - 1 -- indices are read as doubles
 ---@return integer lanes
 ---@return integer[] signs
 local function read_banner(path, banner)
-  local layout, field, symmetry = banner:lower():match "^%s*%%%%?matrixmarket%s+matrix%s+(%S+)%s+(%S+)%s+(%S+)"
+  local layout, field, symmetry =
+    banner:lower():match "^%s*%%%%?matrixmarket%s+matrix%s+(%S+)%s+(%S+)%s+(%S+)"
   if not layout then
     local example = "%%MatrixMarket matrix coordinate real general"
     errors.raise('%s is not a Matrix Market matrix, which starts with a line such as "%s"', path, example)
@@ -71,9 +74,23 @@ local function read_header(path, contents)
   end
   count = count or signs[1] and rows / 2 * (rows + signs[1]) or 1.0 * rows * columns
   if count * 2.0 * (indices + lanes) > #contents - start + 2 then
-    file.fail(path, line, "%.0f entries cannot fit in the %d bytes that follow; the file may be truncated", count, #contents - start + 1)
+    file.fail(
+      path,
+      line,
+      "%.0f entries cannot fit in the %d bytes that follow; the file may be truncated",
+      count,
+      #contents - start + 1
+    )
   end
-  return { indices = indices, lanes = lanes, signs = signs, shape = { rows, columns }, count = count, line = line, start = start }
+  return {
+    indices = indices,
+    lanes = lanes,
+    signs = signs,
+    shape = { rows, columns },
+    count = count,
+    line = line,
+    start = start,
+  }
 end
 
 ---@param path string
@@ -99,11 +116,27 @@ local function read_entries(path, contents, header)
     targets = { 1, 2, 3, 4 },
     limits = header.indices > 0 and header.shape or {},
     convert = function(cell, line, position)
-      local index = ("a %s from 1 to %d"):format(position == 1 and "row" or "column", header.shape[position] or 0)
-      return file.fail(path, line, "expected %s, got %s", position <= header.indices and index or "a number", errors.describe(cell))
+      local index = ("a %s from 1 to %d"):format(
+        position == 1 and "row" or "column",
+        header.shape[position] or 0
+      )
+      return file.fail(
+        path,
+        line,
+        "expected %s, got %s",
+        position <= header.indices and index or "a number",
+        errors.describe(cell)
+      )
     end,
     ragged = function(row, line)
-      file.fail(path, line, "expected %d number%s, got %s", width, width > 1 and "s" or "", errors.describe(row))
+      file.fail(
+        path,
+        line,
+        "expected %d number%s, got %s",
+        width,
+        width > 1 and "s" or "",
+        errors.describe(row)
+      )
     end,
   })
   if count ~= header.count then

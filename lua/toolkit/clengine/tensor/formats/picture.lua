@@ -23,7 +23,9 @@ local function check_size(path, width, height, room)
   if pixels > MOST_PIXELS then
     errors.raise("%s claims %dx%d pixels, over the limit of %d in all", path, width, height, MOST_PIXELS)
   end
-  if pixels > room then errors.raise("%s claims %dx%d pixels, far more than its bytes could hold", path, width, height) end
+  if pixels > room then
+    errors.raise("%s claims %dx%d pixels, far more than its bytes could hold", path, width, height)
+  end
 end
 
 ---@param path string
@@ -103,8 +105,15 @@ function format.read(path, given)
   local width, height, channels = codecs.measure_picture(contents)
   if not width then errors.raise("%s is damaged: its header cannot be read", path) end
   local array, reason = codecs.decode_picture(contents)
-  if not array then errors.raise("%s cannot be decoded: %s", path, errors.escape(reason or "it is damaged")) end ---@cast array -nil
-  return { array = array, shape = { height, width, channels > 1 and channels or nil }, type = array.type, order = "C" }
+  if not array then
+    errors.raise("%s cannot be decoded: %s", path, errors.escape(reason or "it is damaged"))
+  end ---@cast array -nil
+  return {
+    array = array,
+    shape = { height, width, channels > 1 and channels or nil },
+    type = array.type,
+    order = "C",
+  }
 end
 
 ---@param path string
@@ -116,7 +125,11 @@ function format.write(path, data, given, ending)
   local quality = JPEG_OPTIONS:check("tensor:save", given).quality
   local pixels, height, width, channels = data.array, data.shape[1], data.shape[2], data.shape[3] or 1 ---@cast pixels -nil
   if pixels.type ~= "uchar" then
-    errors.raise('cannot write %s: a picture is not %s; scale it to 0 to 255 and cast it to "uchar"', path, data.type)
+    errors.raise(
+      'cannot write %s: a picture is not %s; scale it to 0 to 255 and cast it to "uchar"',
+      path,
+      data.type
+    )
   end
   if not width or #data.shape > 3 or channels > 4 or #pixels == 0 then
     file.refuse_shape(path, data, "{height, width} or {height, width, 1 to 4 channels}, with some pixels")
