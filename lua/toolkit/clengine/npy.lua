@@ -167,19 +167,20 @@ local function read_elements(file, path, header)
   local bytes <close> = array:view "uchar"
   local scalars <close> = array:view(header.type:match "%a+")
   local is_swapped = size > 1 and header.big_endian ~= HOST_IS_BIG_ENDIAN
-  -- The volume readers' loop is far faster than Lua's, but their module is optional.
-  local has_voxels, voxels = false, nil
-  if is_swapped then
-    has_voxels, voxels = pcall(require, "clengine.voxels")
+  -- The volume readers' loops are faster than Lua's, but their module is optional, and takes no pipe.
+  local has_voxels, voxels = pcall(require, "clengine.voxels")
+  local stream <close> = has_voxels and start and voxels.open(path, false) or nil
+  if stream and stream:seek(start) and stream:read(bytes) == wanted then
+    if is_swapped then voxels.swap(scalars) end
+    return array
   end
   for offset = 0, wanted - 1, PIECE_BYTES do
     local length = math.min(PIECE_BYTES, wanted - offset)
     local piece = file:read(length) or ""
     if #piece < length then truncated(offset + #piece) end
-    if is_swapped and not has_voxels then piece = swap_bytes(piece, cl.sizeof(scalars.type)) end
+    if is_swapped then piece = swap_bytes(piece, cl.sizeof(scalars.type)) end
     bytes:copy(piece, { first = offset + 1 })
   end
-  if has_voxels and voxels then voxels.swap(scalars) end
   return array
 end
 
