@@ -10,7 +10,7 @@ local ctx <close> = cl.context()
 local u, v = tensor.new(ctx, "float", { 256, 256 }, 1), tensor.new(ctx, "float", { 256, 256 })
 v:slice(1, 118, 138):slice(2, 118, 138):assign(tensor.uniform(ctx, { 21, 21 }, { high = 0.5 }))
 
-local has_display = os.getenv "DISPLAY" or os.getenv "WAYLAND_DISPLAY"
+local has_display = (os.getenv "DISPLAY" or "") ~= ""
 local window <close> = has_display and require("clengine.window").open("Gray-Scott", 768, 768)
 local film <close> = movie.open "gray_scott.mp4"
 for _ = 1, math.tointeger(arg[1]) or 300 do
