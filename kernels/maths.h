@@ -162,7 +162,7 @@ SIMD_INLINE floatv simd_pow(floatv x, floatv y)
     /* From 2^24 on, every float is even. */
     const floatv size = simd_min(maths_abs(y), 0x1p24f);
     const intv whole = MATHS_CONVERT(size, intv);
-    const floatv fractional_power = (x < 0.0f) & (x > -INFINITY) ? NAN : power;
+    const floatv fractional_power = ((x < 0.0f) & (x > -INFINITY)) ? NAN : power;
     return MATHS_CONVERT(whole, floatv) == size ? maths_flip(power, as_uintv(x) & as_uintv(whole) << 31)
                                                 : fractional_power;
 }

@@ -1,7 +1,9 @@
 local algorithms = require "clengine.algorithms"
 local cl = require "clengine"
 local fixture = require "algorithms.fixture"
+local maths = require "support.maths"
 local support = require "support"
+local testing = require "clengine.testing"
 
 describe("algorithms.map", function()
   fixture.each(it, "carries every value", { native = "half double", gpu = "ulong" }, function(ctx, type)
@@ -44,6 +46,39 @@ describe("algorithms.map", function()
       step = 0.5,
     })
     assert.are.same({ { 13.5, 26.5 } }, moments:read():totable())
+  end)
+
+  it("keeps OpenCL's bounds and special values in the functions that it inlines", function()
+    local ctx <close> = fixture.context()
+    local xs, ys = maths.arguments()
+    local inputs = { x = ctx:buffer(xs), y = ctx:buffer(ys) }
+    for _, entry in ipairs(maths.FUNCTIONS) do
+      local results = algorithms.map("float", ("%s(%s)"):format(entry.name, entry.parameters), inputs)
+      maths.assert_accurate(entry, xs, ys, results:read())
+    end
+  end)
+
+  it("leaves those functions their other types, and their names free", function()
+    local ctx <close> = fixture.context()
+    local inputs = { x = ctx:buffer("float", { 1, 2 }), cos = 0.0 }
+    local source = "exp((double)x) + sizeof(log((float2)x)) + (sin(x) > 0) + cos"
+    local expected = { math.exp(1) + 9, math.exp(2) + 9 }
+    testing.assert_close(algorithms.map("double", source, inputs), expected, 1e-14)
+  end)
+
+  it("gives a whole power exactly, where a float holds it", function()
+    if not support.is_pocl() then return pending "OpenCL does not promise it" end
+    local ctx <close> = fixture.context()
+    local bases, exponents, powers = {}, {}, {}
+    for base = -4096, 4096 do
+      for exponent = 1, 24 do
+        local at, power = #powers + 1, base ^ exponent
+        if math.abs(power) > 1 << 24 then break end
+        bases[at], exponents[at], powers[at] = base, exponent, power
+      end
+    end
+    local inputs = { x = ctx:buffer("float", bases), y = ctx:buffer("float", exponents) }
+    fixture.assert_holds(powers, algorithms.map("float", "pow(x, y)", inputs))
   end)
 
   it("shows the user's own text, and changes nothing", function()

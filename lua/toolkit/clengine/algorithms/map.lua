@@ -43,6 +43,7 @@ return function(target, source, given)
   local bound, scalar = inputs.bind(CALL, given, output, name), types.scalars[output.type]
   local element = inputs.declare(output.type, bound.structs)
   bound.defines.TARGET, bound.defines.TARGET_STORAGE = element, scalar and scalar.storage or "plain"
+  bound.defines.WIDTH = 1
   local lanes = bound.are_scalars
       and bound.bytes < WIDE_BYTES
       and not shapes.is_cpu(output.context.device)

@@ -1,6 +1,7 @@
 --- Each algorithm against a plain loop.
 local algorithms = require "clengine.algorithms"
 local assert_close = require("clengine.testing").assert_close
+local cl = require "clengine"
 local lists = require "clengine.selftest.lists"
 local volumes = require "clengine.volume"
 
@@ -77,6 +78,24 @@ local function philox(seed, block)
   return { a, b, c, d }
 end
 
+--- It calls each function of maths.h, and its angles fall on both sides of the limit for the quick reduction.
+local MATHS = [[
+  #include "clengine/maths.h"
+  kernel void formula(global const float *input, global float *output) {
+    const size_t first = get_global_id(0) * WIDTH;
+    const floatv n = simd_load(input + first), x = n * 0x1p-17f;
+    const floatv waves = simd_sin(n) + simd_cos(n);
+    simd_store(waves + simd_exp(-x) + simd_log(x) + simd_tanh(x) + simd_pow(x, 1.5f), output + first);
+  }]]
+
+--- What that kernel computes.
+---@param n integer
+---@return number
+local function formula(n)
+  local x = n * 0x1p-17
+  return math.sin(n) + math.cos(n) + math.exp(-x) + math.log(x) + 1 - 2 / (math.exp(2 * x) + 1) + x ^ 1.5
+end
+
 ---@type clengine.selftest.Check[]
 return {
   {
@@ -91,6 +110,24 @@ return {
         return 2.5 * math.sqrt(values[position]) + (position - 1) % 7
       end)
       assert_close(y, expected)
+    end,
+  },
+  {
+    name = "maths",
+    run = function(context, measure)
+      local values = lists.random(1 << 16, 1, 300000)
+      local input, output = context:buffer("float", values), context:buffer("float", #values)
+      local kernel = context:program(MATHS):kernel "formula"
+      measure(#values, "elements", function()
+        kernel:enqueue(#values // cl.vector_width(context.device), input, output)
+      end)
+      local expected = lists.tabulate(#values, function(position)
+        return formula(values[position])
+      end)
+      assert_close(output, expected)
+      local source = "sin(n) + cos(n) + exp(-x) + log(x) + tanh(x) + pow(x, 1.5f)"
+      local x = algorithms.map(output, "n * 0x1p-17f", { n = input })
+      assert_close(algorithms.map(output, source, { n = input, x = x }), expected)
     end,
   },
   {
