@@ -45,8 +45,9 @@ kernel void map_elements(global TARGET *output, ulong count INPUTS)
         store_one(TARGET_STORAGE, EVALUATE(at), output + at);
 #else
     const size_t at = get_global_id(0);
-#ifdef ON_CPU
-    /* A test that the whole work-group shares spares it masked stores, which are slow on some processors. */
+#if defined(ON_CPU) && defined(__x86_64__) && defined(POCL_DEVICE_ADDRESS_BITS)
+    /* A test that the whole work-group shares spares PoCL masked stores, which are slow on AMD's processors.
+     * Intel's driver is faster without it. */
     if (get_global_offset(0) + (get_group_id(0) + 1) * get_local_size(0) <= count) {
         store_one(TARGET_STORAGE, EVALUATE(at), output + at);
         return;

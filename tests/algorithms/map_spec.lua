@@ -60,6 +60,7 @@ describe("algorithms.map", function()
 
   it("leaves those functions their other types, and their names free", function()
     local ctx <close> = fixture.context()
+    if not ctx.device.double then return pending "the device has no double precision" end
     local inputs = { x = ctx:buffer("float", { 1, 2 }), cos = 0.0 }
     local source = "exp((double)x) + sizeof(log((float2)x)) + (sin(x) > 0) + cos"
     local expected = { math.exp(1) + 9, math.exp(2) + 9 }
