@@ -43,7 +43,7 @@ set_source_files_properties(engine/bind/picture.c PROPERTIES COMPILE_OPTIONS -fw
 target_compile_definitions(clengine_bind PRIVATE CLENGINE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(clengine_bind PUBLIC clengine_lua_headers PkgConfig::deflate ${CMAKE_DL_LIBS} OpenCL::OpenCL)
 
-clengine_embed(clengine_engine_files lua/engine/*.lua kernels/simd.h)
+clengine_embed(clengine_engine_files lua/engine/*.lua kernels/simd.h kernels/maths.h)
 clengine_embed(clengine_all_files lua/engine/*.lua lua/toolkit/*.lua lua/workloads/*.lua lua/commands/*.lua
                kernels/*.cl kernels/*.h scripts/*.lua)
 

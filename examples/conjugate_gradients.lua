@@ -3,7 +3,7 @@
 local cl, tensor = require "clengine", require "clengine.tensor"
 
 local ctx <close> = cl.context()
-local A = tensor.load(ctx, assert(arg[1], "name a Matrix Market file"))
+local A = tensor.load(ctx, arg[1] or error "name a Matrix Market file")
 local b = tensor.new(ctx, A.type, A.shape[1], 1)
 local x, r, p = 0 * b, b, b
 local squares, steps = r:matmul(r), 0

@@ -3,7 +3,7 @@
 local cl, tensor = require "clengine", require "clengine.tensor"
 
 local ctx <close> = cl.context()
-local points, k = tensor.load(ctx, assert(arg[1], "name a CSV file")), math.tointeger(arg[2]) or 3
+local points, k = tensor.load(ctx, arg[1] or error "name a CSV file"), math.tointeger(arg[2]) or 3
 points = points:reshape { #points, -1 }
 local centres = points:take(tensor.uniform(ctx, #points):argsort():slice(1, 1, k), 1)
 local clusters = tensor.range(ctx, k):reshape { k, 1 }

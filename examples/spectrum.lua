@@ -3,7 +3,7 @@
 local cl, tensor = require "clengine", require "clengine.tensor"
 
 local ctx <close> = cl.context()
-local photo = tensor.load(ctx, assert(arg[1], "name a PNG or JPEG file")):cast "float"
+local photo = tensor.load(ctx, arg[1] or error "name a PNG or JPEG file"):cast "float"
 local bell = (-tensor.linspace(ctx, -3, 3, 19) ^ 2 / 2):exp()
 bell = bell / bell:sum()
 local blurred = photo:convolve(bell, { mode = "edge" }):convolve(bell:reshape { 1, -1 }, { mode = "edge" })

@@ -2,12 +2,14 @@
 ---
 --- Every size, offset, stride and constant is an argument, so a loop that changes those builds nothing. The form
 --- is all that the source depends on: lists of plain values, which `binding.find` looks up without making a string.
+local cl = require "clengine"
+
 local binding = {}
 
 local NONE, UNIT = 0, -1
 binding.NONE, binding.UNIT = NONE, UNIT
 
-local INT_LIMIT = 1 << 30
+local INT_LIMIT, ARGUMENT_BYTES = 1 << 30, 1024
 
 --- Loops count from 1, outermost first. A parameter is its number, from 1.
 ---@class clengine.tensor.Form
@@ -127,6 +129,19 @@ function binding.new(plan, loops, job, width)
     self.steps[number] = { step.op, step.type, step[1] or false, step[2] or false, step[3] or false, detail }
   end
   return self
+end
+
+--- Whether the arguments take no more room than every device has.
+---@param form clengine.tensor.Form
+---@return boolean
+function binding.fits(form)
+  if 8 * #form.types <= ARGUMENT_BYTES then return true end
+  local bytes = 0
+  for _, kind in ipairs(form.types) do
+    local size = type(kind) == "table" and 8 or cl.sizeof(kind == "INDEX" and form.header[1] or kind)
+    bytes = bytes + -bytes % size + size
+  end
+  return bytes <= ARGUMENT_BYTES
 end
 
 --- The first parameters. The last three are there only if a reduction is cut.

@@ -11,6 +11,7 @@ local devices = {}
 
 --- A collection takes about as long as faulting in a few times the heap's size.
 local BYTES_PER_HEAP_BYTE = 8
+local MOST_BYTES_AHEAD = 1 << 26
 local WEAK_VALUES = { __mode = "v" }
 
 ---@class clengine.tensor.Device
@@ -25,6 +26,7 @@ local WEAK_VALUES = { __mode = "v" }
 ---@field lent table<clengine.Buffer, true> keeps a dead storage's buffer from dying with it
 ---@field spare table<clengine.tensor.Type, table<integer, table>> stacks of buffers, by type and weakly by count
 ---@field fresh_bytes number allocated since the last collection here
+---@field bytes_ahead number allocated since the last wait here
 
 --- The memory of a tensor and its views.
 ---@class clengine.tensor.Storage
@@ -57,6 +59,7 @@ function devices.of(call, context)
       lent = {},
       spare = {},
       fresh_bytes = 0,
+      bytes_ahead = 0,
     }
   return known[context]
 end
@@ -92,6 +95,21 @@ local function take_spare(device, type, count)
   return stack and table.remove(stack)
 end
 
+--- A dead buffer lasts until the commands that use it are done, so only so much is allocated ahead of the device.
+---@param device clengine.tensor.Device
+---@param type clengine.tensor.Type
+---@param count integer
+---@param contents any?
+---@return clengine.Buffer
+local function create(device, type, count, contents)
+  if device.bytes_ahead > MOST_BYTES_AHEAD then
+    device.context:finish()
+    device.bytes_ahead = 0
+  end
+  device.bytes_ahead = device.bytes_ahead + count * type.bytes
+  return device.context:buffer(type.element, contents or count)
+end
+
 --- A storage whose contents are arbitrary, unless they are given.
 ---@param device clengine.tensor.Device
 ---@param type clengine.tensor.Type
@@ -106,7 +124,7 @@ function devices.allocate(device, type, count, contents)
       device.fresh_bytes, buffer = 0, take_spare(device, type, count)
     end
   end
-  buffer = buffer or device.context:buffer(type.element, contents or count)
+  buffer = buffer or create(device, type, count, contents)
   device.lent[buffer] = true
   return setmetatable(
     { device = device, buffer = buffer, type = type, count = count, is_shared = false, readers = false },

@@ -2,26 +2,27 @@
 ---
 --- A node's value never changes. Evaluating it only turns it into a load of its result, and before a storage is
 --- written, the loads that still count on it get a copy.
+local chains = require "clengine.tensor.chains"
 local devices = require "clengine.tensor.device"
 local dims = require "clengine.tensor.dims"
-local errors = require "clengine.errors"
 local run = require "clengine.tensor.run"
 local types = require "clengine.tensor.types"
 
 local graph = {}
 
---- Weights count a node's steps as a tree. A stencil computes its input once for each shift, so only a light one
---- is fused into it. A loop that never looks at its results would grow without end, so it is cut at a limit.
-local LIGHT, HEAVY, LIMIT = 8, 64, 128
+--- Weights count a node's steps as a tree. Each view or shift of a node computes it anew, so only a light one is
+--- fused into a stencil, and no heavy one is shifted.
+local LIGHT, HEAVY = 8, 48
+local NEVER, SPAN = math.huge, chains.SPAN
 
 ---@class clengine.tensor.Node
 ---@field [integer] clengine.tensor.Node its operands
 ---@field op string|clengine.tensor.Operation
 ---@field type clengine.tensor.Type
 ---@field dims clengine.tensor.Dims
----@field weight integer
----@field weighed integer run.evaluations at that time
----@field bulk integer the elements of its largest input
+---@field weight number at most; a float, which cannot wrap around
+---@field serial integer? unless it is a leaf
+---@field oldest number at least the serial of the first pending node that it needs
 ---@field runs integer how often kernels have computed it
 ---@field uses integer how often it has been an operand
 ---@field is_shifted boolean? whether one of those moved its elements
@@ -41,23 +42,6 @@ local LIGHT, HEAVY, LIMIT = 8, 64, 128
 ---@field start integer from 0
 ---@field step integer
 
---- The lines at which chains have been cut. Cutting a loop at the same line each time keeps its kernels the same.
----@type table<string, true>
-local cuts = {}
-
----@param node clengine.tensor.Node
----@return integer
-local function weigh(node)
-  if node.weighed ~= run.evaluations then
-    local weight = 1
-    for _, operand in ipairs(node) do
-      weight = weight + weigh(operand)
-    end
-    node.weight, node.weighed = weight, run.evaluations
-  end
-  return node.weight
-end
-
 ---@param op string|clengine.tensor.Operation
 ---@param type clengine.tensor.Type
 ---@param shape clengine.tensor.Dims
@@ -66,30 +50,31 @@ end
 ---@param c clengine.tensor.Node?
 ---@return clengine.tensor.Node
 function graph.node(op, type, shape, a, b, c)
-  local weight, bulk = a and weigh(a) + 1 or 1, a and a.bulk or shape.count
+  if not a then return { op = op, type = type, dims = shape, weight = 1.0, oldest = NEVER } end
+  local serial = chains.number(op)
+  local weight, oldest = a.weight + 1, a.oldest < serial and a.oldest or serial
   if b then
-    weight, bulk = weight + weigh(b), b.bulk > bulk and b.bulk or bulk
+    weight, oldest = weight + b.weight, b.oldest < oldest and b.oldest or oldest
   end
   if c then
-    weight, bulk = weight + weigh(c), c.bulk > bulk and c.bulk or bulk
+    weight, oldest = weight + c.weight, c.oldest < oldest and c.oldest or oldest
   end
   -- stylua: ignore
   return {
-    a, b, c, op = op, type = type, dims = shape, weight = weight, weighed = run.evaluations, bulk = bulk, runs = 0, uses = 0,
+    a, b, c, op = op, type = type, dims = shape, weight = weight, serial = serial, oldest = oldest, runs = 0, uses = 0,
   }
 end
 local node_of = graph.node
 
---- Evaluates a new node if it ends a chain that has grown too long.
+--- Evaluates the older part of a new node's chain, if that has grown too long.
 ---@param device clengine.tensor.Device
 ---@param node clengine.tensor.Node
 function graph.limit(device, node)
-  if node.weight <= HEAVY then return end
-  local frame, op = errors.caller(), node.op
-  local line = ("%s:%d %s"):format(frame and frame.short_src, frame and frame.currentline or 0, op.name or op)
-  if node.weight <= LIMIT and not cuts[line] then return end
-  cuts[line] = true
-  run.evaluate(device, { node })
+  if node.weight <= HEAVY or node.serial - node.oldest < SPAN then return end
+  chains.weigh(node)
+  if node.weight <= HEAVY or node.serial - node.oldest < SPAN then return end
+  run.first(device, (chains.cut({ node }, chains.boundary())))
+  chains.weigh(node)
 end
 
 --- Notes that a node is about to be an operand, and evaluates it if that makes it the input of a stencil.
@@ -97,10 +82,12 @@ end
 ---@param node clengine.tensor.Node
 ---@param shifts boolean? whether the operation moves its elements
 function graph.use(device, node, shifts)
-  local is_stencil = node.is_shifted or shifts and node.uses > 0
+  local most = (node.is_shifted or shifts and node.uses > 0) and LIGHT or shifts and HEAVY or NEVER
   node.uses = node.uses + 1
   if shifts then node.is_shifted = true end
-  if is_stencil and weigh(node) > LIGHT then run.evaluate(device, { node }) end
+  if node.weight <= most then return end
+  chains.weigh(node)
+  if node.weight > most then run.evaluate(device, { node }) end
 end
 
 ---@param type clengine.tensor.Type
@@ -108,8 +95,7 @@ end
 ---@return clengine.tensor.Node
 function graph.constant(type, value)
   if type.lane == "float" and math.abs(value) > types.named.float.most then value = value * math.huge end
-  -- stylua: ignore
-  return { op = "constant", type = type, dims = dims.SCALAR, value = value, weight = 1, bulk = 1, runs = 0, weighed = run.evaluations }
+  return { op = "constant", type = type, dims = dims.SCALAR, value = value, weight = 1.0, oldest = NEVER }
 end
 
 ---@param node clengine.tensor.Node
@@ -222,8 +208,10 @@ end
 function graph.load(shape, layout)
   local storage = layout.storage ---@cast storage -?
   if storage.is_shared then storage.buffer:watch(storage, before_foreign_write) end
-  local node = node_of("load", storage.type, shape)
-  node.bulk = math.min(shape.count, storage.count)
+  -- stylua: ignore
+  local node = {
+    op = "load", type = storage.type, dims = shape, weight = 1.0, oldest = NEVER, storage = false, offset = 0, strides = false,
+  }
   run.attach(node, layout)
   return node
 end

@@ -19,7 +19,7 @@ local object = {}
 ---@field offset integer
 ---@field strides integer[]
 ---@field node clengine.tensor.Node|false
----@field view { parent: clengine.Tensor, axes: clengine.tensor.Along[], shifts: boolean }|false
+---@field view { parent: clengine.Tensor, axes: clengine.tensor.Along[]}|false
 ---@field [integer] any
 ---@operator add(any): clengine.Tensor
 ---@operator sub(any): clengine.Tensor
@@ -126,11 +126,10 @@ end
 ---@param parent clengine.Tensor
 ---@param shape clengine.tensor.Dims
 ---@param axes clengine.tensor.Along[]
----@param shifts boolean whether it moves elements to other positions, as a slice does
 ---@return clengine.Tensor
-function object.view(parent, shape, axes, shifts)
+function object.view(parent, shape, axes)
   local self = new(parent.device, parent.element, shape, false)
-  self.view = { parent = parent, axes = axes, shifts = shifts }
+  self.view = { parent = parent, axes = axes }
   settle(self)
   return self
 end
@@ -152,7 +151,7 @@ function object.value(self, shifts)
     graph.use(self.device, node, shifts)
     return node
   end ---@cast view -false
-  node = graph.node("view", self.element, self.dims, object.value(view.parent, shifts or view.shifts))
+  node = graph.node("view", self.element, self.dims, object.value(view.parent, true))
   node.axes = view.axes
   return node
 end
@@ -160,29 +159,18 @@ end
 --- Queues the work that some tensors still need: one kernel for those of each shape.
 ---@param tensors clengine.Tensor[]
 function object.evaluate(tensors)
-  local groups, seen = {}, {}
+  local nodes, seen = {}, {}
   for _, self in ipairs(tensors) do
     while not settle(self) and self.view do
       self = self.view.parent
     end
-    if self.node and not seen[self] then
-      local group
-      for _, other in ipairs(groups) do
-        if other.device == self.device and other[1].dims == self.dims then group = other end
-      end
-      if not group then
-        group = { device = self.device }
-        groups[#groups + 1] = group
-      end
-      group[#group + 1], seen[self] = self.node, true
+    if self.device ~= tensors[1].device then
+      object.evaluate { self }
+    elseif self.node and not seen[self] then
+      nodes[#nodes + 1], seen[self] = self.node, true
     end
   end
-  for _, group in ipairs(groups) do
-    for index = #group, 1, -1 do
-      if group[index].home then table.remove(group, index) end
-    end
-    if group[1] then run.evaluate(group.device, group) end
-  end
+  if nodes[1] then run.evaluate(tensors[1].device, nodes) end
   for _, self in ipairs(tensors) do
     settle(self)
   end

@@ -1,5 +1,6 @@
 --- Runs jobs: plans each, builds its kernel the first time, and launches it.
 local binding = require "clengine.tensor.binding"
+local chains = require "clengine.tensor.chains"
 local cl = require "clengine"
 local devices = require "clengine.tensor.device"
 local dims = require "clengine.tensor.dims"
@@ -10,16 +11,11 @@ local source = require "clengine.tensor.source"
 
 local run = {}
 
---- OpenCL promises 1,024 bytes of arguments.
-local MOST_ARGUMENTS = 128
-local MOST_KERNELS = 1024
+local MOST_RESULTS, MOST_KERNELS = 8, 1024
 --- A script may queue so many launches, and as many again, ahead of the device.
 local QUEUED_LAUNCHES = 256
 local LARGE = 1 << 16
 local NO_AXES, WEAK_KEYS = {}, { __mode = "k" }
-
---- Counts the nodes that have become loads, which makes the nodes above them lighter.
-run.evaluations = 0
 
 --- Where elements lie: at offset + the sum of stride * position, all from 0.
 ---@class clengine.tensor.Layout
@@ -38,6 +34,7 @@ run.evaluations = 0
 ---@field is_reduced table<integer, true>
 ---@field length integer of the elements that reduce to one
 ---@field reduction string? the operation that does that
+---@field is_whole boolean? whether it computes again what other kernels have, and stores no part of that
 ---@field is_running boolean? whether each total so far is stored
 
 ---@param device clengine.tensor.Device
@@ -124,36 +121,47 @@ function run.relocate(device, node, fastest)
   run.attach(node, target)
 end
 
---- Computes nodes of one shape in one kernel. Each becomes a load, for the nodes above it too.
+--- Turns a node into a load of its result. Only one that is an operand needs to know where that is.
+---@param node clengine.tensor.Node
+---@param result clengine.tensor.Layout
+local function become_load(node, result)
+  node.op, node[1], node[2], node[3], node.weight, node.oldest = "load", nil, nil, nil, 1.0, math.huge
+  node.serial, node.runs = nil, nil
+  node.home = result.storage
+  if node.uses > 0 then run.attach(node, result) end
+end
+
+--- Computes pending nodes, in one kernel for those of each shape.
 ---@param device clengine.tensor.Device
 ---@param nodes clengine.tensor.Node[]
-function run.evaluate(device, nodes)
-  local shape, targets = nodes[1].dims, {}
-  for index, node in ipairs(nodes) do
-    targets[index], node.runs = { offset = 0, strides = shape.strides, type = node.type, storage = nil }, 0
-  end
-  run.map(device, shape, nodes, targets)
-  run.evaluations = run.evaluations + 1
-  for index, node in ipairs(nodes) do
-    if node.op ~= "load" then
-      node.op, node[1], node[2], node[3], node.weight, node.bulk = "load", nil, nil, nil, 1, shape.count
-      node.home = targets[index].storage
-      if node.uses > 0 or node.is_shifted then run.attach(node, targets[index]) end
+---@param is_whole boolean?
+function run.evaluate(device, nodes, is_whole)
+  for position, first in ipairs(nodes) do
+    local shape, group, targets = first.dims, {}, {}
+    for index = position, first[1] and #nodes or 0 do
+      local node = nodes[index]
+      if node[1] and node.dims == shape and #group < MOST_RESULTS then
+        group[#group + 1], node.runs = node, 0
+        targets[#group] = { offset = 0, strides = shape.strides, type = node.type, storage = nil }
+      end
+    end
+    if group[1] then
+      run.job(device, { dims = shape, nodes = group, targets = targets, is_reduced = NO_AXES, length = 1, is_whole = is_whole })
+    end
+    for index, node in ipairs(group) do
+      if node[1] then become_load(node, targets[index]) end
     end
   end
 end
 
---- A part of a job to compute first, so that the rest needs fewer arguments.
+--- Computes pending nodes that others are waiting for.
+---@param device clengine.tensor.Device
 ---@param nodes clengine.tensor.Node[]
----@param is_root boolean?
----@return clengine.tensor.Node?
-local function heaviest_part(nodes, is_root)
-  local heaviest
+function run.first(device, nodes)
   for _, node in ipairs(nodes) do
-    local part = is_root and (heaviest_part(node) or #nodes > 1 and node[1] and node) or node[1] and node
-    if part and not (heaviest and heaviest.weight >= part.weight) then heaviest = part end
+    node.uses = node.uses + 1
   end
-  return heaviest
+  run.evaluate(device, nodes, true)
 end
 
 ---@param device clengine.tensor.Device
@@ -181,7 +189,7 @@ function run.job(device, job)
     return 1
   end
   local planned = plan.new(job)
-  local first = planned.needs
+  local first = planned.needs and { planned.needs }
   if not first then
     local nest = loops.new(planned, job, device)
     if nest.misordered then
@@ -198,20 +206,19 @@ function run.job(device, job)
       planned.accesses[index].storage = target.storage or devices.allocate(device, type, outputs)
     end
     local form = binding.new(planned, nest, job, device.width)
-    first = #form.arguments > MOST_ARGUMENTS and heaviest_part(job.nodes, true) or nil
-    if not first then
+    first = not binding.fits(form) and chains.halve(job.nodes) or nil
+    if not (first and first[1]) then
       launch(device, form, nest.items, (count + 0.0) * #planned.accesses)
       for index, target in ipairs(job.targets) do
         target.storage = planned.accesses[index].storage --[[@as clengine.tensor.Storage]]
       end
       for _, step in ipairs(planned.steps) do
-        step.node.runs = step.node.runs + 1
+        if step[1] then step.node.runs = step.node.runs + 1 end
       end
       return nest.parts
     end
   end
-  first.uses = first.uses + 1
-  run.evaluate(device, { first })
+  run.first(device, first)
   return run.job(device, job)
 end
 

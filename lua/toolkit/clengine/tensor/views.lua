@@ -32,7 +32,7 @@ function views.part(self, axis, start, length, step)
     axes[other] = along(other > axis and not length and other - 1 or other)
   end
   axes[axis] = { axis = length and axis, start = length == 0 and 0 or start, step = step or 1 }
-  return object.view(self, dims.with(self.dims, axis, length), axes, true)
+  return object.view(self, dims.with(self.dims, axis, length), axes)
 end
 
 --- The same elements in a shape that the tensor broadcasts to. Nothing may be written through it.
@@ -44,7 +44,7 @@ function views.stretched(self, shape)
   for axis, length in ipairs(self.dims) do
     axes[axis] = length == 1 and FIRST or along(axis + #shape - #self.dims)
   end
-  return object.view(self, shape, axes, false)
+  return object.view(self, shape, axes)
 end
 
 --- How a shape's axes lie in another that differs only in axes of length 1, if it does.
@@ -79,7 +79,7 @@ function Tensor:reshape(shape, extra)
     errors.raise("%s: the shape %s has %d elements, which do not fill %s", call, self.dims.text, self.dims.count, asked)
   end
   local axes = wanted.count > 0 and match_axes(self.dims, wanted)
-  if axes then return object.view(self, wanted, axes, false) end
+  if axes then return object.view(self, wanted, axes) end
   local whole = object.contiguous(object.stored(self))
   return object.over(whole.storage --[[@as clengine.tensor.Storage]], wanted, whole.offset)
 end
@@ -99,7 +99,7 @@ function Tensor:transpose(order)
     local source = sources[order and axis or rank + 1 - axis]
     axes[source], lengths[axis] = along(axis), self.dims[source]
   end
-  return object.view(self, dims.of(lengths), axes, false)
+  return object.view(self, dims.of(lengths), axes)
 end
 
 ---@param call string

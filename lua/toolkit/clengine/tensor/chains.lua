@@ -1,0 +1,96 @@
+--- Where to cut a chain of pending nodes, so that a loop which never looks at its results stays small.
+---
+--- Nodes are numbered as they are made. A cut lies some way back, where it is known which values were still needed, and
+--- the operations that follow it decide its place. So a loop is cut at the same point of its body each time, and one
+--- kernel serves every stretch.
+local chains = {}
+
+--- A chain is cut once it reaches so far back, at one of the places between the other two distances.
+chains.SPAN = 256
+local FARTHEST, NEAREST = 192, 64
+local RING = 255
+
+local serial, recent, ranks, ranked = 0, {}, {}, 0
+
+--- The number of a new node.
+---@param op any
+---@return integer
+function chains.number(op)
+  local rank = ranks[op]
+  if not rank then
+    ranked = ranked + 1
+    rank, ranks[op] = ranked, ranked
+  end
+  serial = serial + 1
+  recent[serial & RING] = rank
+  return serial
+end
+
+--- The earliest place that is followed by the least sequence of operations.
+---@return integer serial of the last node before it
+function chains.boundary()
+  local best = serial - FARTHEST
+  for place = best + 1, serial - NEAREST do
+    for ahead = 1, NEAREST do
+      local difference = recent[place + ahead & RING] - recent[best + ahead & RING]
+      if difference < 0 then best = place end
+      if difference ~= 0 then break end
+    end
+  end
+  return best
+end
+
+---@param node clengine.tensor.Node
+---@param seen table<clengine.tensor.Node, true>
+local function weigh(node, seen)
+  local weight, oldest = 1, node.serial
+  for _, operand in ipairs(node) do
+    if operand[1] and not seen[operand] then weigh(operand, seen) end
+    weight, oldest = weight + operand.weight, math.min(oldest, operand.oldest)
+  end
+  node.weight, node.oldest, seen[node] = weight, oldest, true
+end
+
+--- Brings a pending node's `weight` and `oldest` up to date, after nodes below it may have become loads.
+---@param node clengine.tensor.Node
+function chains.weigh(node)
+  weigh(node, {})
+end
+
+--- The pending nodes up to a boundary that later ones use, and the numbers of all those later ones.
+---@param roots clengine.tensor.Node[]
+---@param boundary integer
+---@return clengine.tensor.Node[] frontier
+---@return integer[] serials
+function chains.cut(roots, boundary)
+  local frontier, serials, seen = {}, {}, {}
+  local function descend(nodes)
+    for _, node in ipairs(nodes) do
+      if node[1] and not seen[node] then
+        seen[node] = true
+        if node.serial <= boundary then
+          frontier[#frontier + 1] = node
+        else
+          serials[#serials + 1] = node.serial
+          descend(node)
+        end
+      end
+    end
+  end
+  descend(roots)
+  table.sort(frontier, function(a, b)
+    return a.serial < b.serial
+  end)
+  return frontier, serials
+end
+
+--- The same for a cut through the middle. It is empty if only one node is pending.
+---@param roots clengine.tensor.Node[]
+---@return clengine.tensor.Node[]
+function chains.halve(roots)
+  local _, serials = chains.cut(roots, 0)
+  table.sort(serials)
+  return (chains.cut(roots, serials[#serials // 2] or 0))
+end
+
+return chains
