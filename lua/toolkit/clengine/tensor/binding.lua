@@ -3,6 +3,7 @@
 --- Every size, offset, stride and constant is an argument, so a loop that changes those builds nothing. The form
 --- is all that the source depends on: lists of plain values, which `binding.find` looks up without making a string.
 local cl = require "clengine"
+local signature = require "clengine.tensor.signature"
 
 local binding = {}
 
@@ -13,7 +14,7 @@ local INT_LIMIT, ARGUMENT_BYTES = 1 << 30, 1024
 
 --- Loops count from 1, outermost first. A parameter is its number, from 1.
 ---@class clengine.tensor.Form
----@field arguments any[]
+---@field arguments any[] integers, and the storages and constants whose buffers and values go there
 ---@field types (clengine.tensor.Type|string)[] of the parameters: an element type for a pointer
 ---@field header any[] the index type, the reduction or false, whether it runs, the lane's loop, the loop that is cut or false, the number of kept loops and of all
 ---@field sizes integer[] the parameter for each loop
@@ -42,7 +43,7 @@ end
 ---@return any[]
 local function bind_access(self, access, order, shared)
   local storage, wraps = access.storage, access.wraps
-  local buffer = storage and (shared[storage] or add(self, storage.buffer, storage.type))
+  local buffer = storage and (shared[storage] or add(self, storage, storage.type))
   if storage and not access.is_store then shared[storage] = buffer end
   local form = { buffer, add(self, access.offset, "INDEX"), access.pick and add(self, access.pick, "INDEX") or false, 0, 0 }
   for loop = 1, #order do
@@ -123,7 +124,7 @@ function binding.new(plan, loops, job, width)
   end
   for number, step in ipairs(plan.steps) do
     local detail = step.access and bind_access(self, step.access, order, shared)
-      or step.op == "constant" and add(self, step.node.value, step.type.lane)
+      or step.op == "constant" and add(self, step.node, step.type.lane)
       or step.split
       or false
     self.steps[number] = { step.op, step.type, step[1] or false, step[2] or false, step[3] or false, detail }
@@ -153,13 +154,7 @@ binding.GEOMETRY = { rows = 1, rows_each = 2, pieces = 3, span = 4, parts = 5, p
 ---@return table
 local function descend(trie, list, count)
   for index = 1, count do
-    local token = list[index]
-    local child = trie[token]
-    if not child then
-      child = {}
-      trie[token] = child
-    end
-    trie = child
+    trie = signature.descend(trie, list[index])
   end
   return trie
 end

@@ -21,6 +21,8 @@ local WEAK_VALUES = { __mode = "v" }
 ---@field narrowed table<clengine.tensor.Type, clengine.tensor.Type> what stands in for a type that it lacks
 ---@field kernels table a trie over the tokens of plans
 ---@field built integer how many kernels that holds
+---@field jobs table a trie over the signatures of recent jobs
+---@field planned integer how many have been planned
 ---@field launches integer
 ---@field marker clengine.Event? of an earlier launch
 ---@field lent table<clengine.Buffer, true> keeps a dead storage's buffer from dying with it
@@ -55,6 +57,8 @@ function devices.of(call, context)
       narrowed = facts.double and {} or { [named.double] = named.float, [named.cdouble] = named.cfloat },
       kernels = {},
       built = 0,
+      jobs = {},
+      planned = 0,
       launches = 0,
       lent = {},
       spare = {},

@@ -55,11 +55,8 @@ local plan = {}
 ---@field accesses clengine.tensor.Access[]
 ---@field splits clengine.tensor.Split[]
 ---@field results integer[] the steps whose values the job wants
----@field most_runs number
 ---@field needs clengine.tensor.Node? what must be evaluated first; the plan is then unfinished
 
---- A node that so many kernels have computed is stored, if that takes no more room than its inputs.
-local MOST_RUNS = 2
 local ORIGIN = { start = 0, step = 0 }
 
 ---@param shape clengine.tensor.Dims
@@ -215,20 +212,6 @@ function planners.concatenate(self, node, map, seen)
   return add_step(self, { first, second, op = "concatenate", type = node.type, node = node, split = split })
 end
 
---- Whether a node has an input of at least some size.
----@param node clengine.tensor.Node
----@param count integer
----@param seen table<clengine.tensor.Node, true>
----@return boolean
-local function is_compact(node, count, seen)
-  if not node[1] then return math.min(node.dims.count, node.storage and node.storage.count or count) >= count end
-  seen[node] = true
-  for _, operand in ipairs(node) do
-    if not seen[operand] and is_compact(operand, count, seen) then return true end
-  end
-  return false
-end
-
 function visit(self, node, map, seen)
   local number = seen[node]
   if number then return number end
@@ -236,7 +219,6 @@ function visit(self, node, map, seen)
   if planner then
     number = planner(self, node, map, seen)
   else
-    if node.runs >= self.most_runs and not self.needs and is_compact(node, node.dims.count, {}) then self.needs = node end
     local first = visit(self, node[1], map, seen)
     local second = node[2] and visit(self, node[2], map, seen)
     local third = node[3] and visit(self, node[3], map, seen)
@@ -251,7 +233,7 @@ end
 ---@return clengine.tensor.Plan
 function plan.new(job)
   local shape = job.dims
-  local self = { sizes = { table.unpack(shape) }, steps = {}, accesses = {}, splits = {}, results = {}, most_runs = job.is_whole and math.huge or MOST_RUNS }
+  local self = { sizes = { table.unpack(shape) }, steps = {}, accesses = {}, splits = {}, results = {} }
   local map, seen = identity(shape), {}
   for _, target in ipairs(job.targets) do
     add_access(self, target, shape, map).is_store = true

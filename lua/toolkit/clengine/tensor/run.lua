@@ -7,11 +7,12 @@ local dims = require "clengine.tensor.dims"
 local loops = require "clengine.tensor.loops"
 local plan = require "clengine.tensor.plan"
 local shapes = require "clengine.shapes"
+local signature = require "clengine.tensor.signature"
 local source = require "clengine.tensor.source"
 
 local run = {}
 
-local MOST_RESULTS, MOST_KERNELS = 8, 1024
+local MOST_RESULTS, MOST_KERNELS, MOST_JOBS = 8, 1024, 128
 --- A script may queue so many launches, and as many again, ahead of the device.
 local QUEUED_LAUNCHES = 256
 local LARGE = 1 << 16
@@ -63,25 +64,48 @@ function run.pace(device)
   if earlier then earlier:wait() end
 end
 
+--- A job's launch, less its buffers and numbers.
+---@class clengine.tensor.Launch
+---@field kernel clengine.Kernel
+---@field range clengine.Range
+---@field steps number of a work-item
+---@field arguments any[]
+---@field sources table<integer, integer> by position: the number of an input, or the negative one of a target
+---@field types clengine.tensor.Type[] of the targets' new storages
+---@field outputs integer their count
+---@field parts integer
+
 ---@param device clengine.tensor.Device
----@param form clengine.tensor.Form
----@param items integer
----@param steps number of the whole job
-local function launch(device, form, items, steps)
-  local built, arguments = kernel_for(device, form), form.arguments
-  local kernel = built.kernel
+---@param job clengine.tensor.Job
+---@param survey clengine.tensor.Survey
+---@param ready clengine.tensor.Launch
+---@return integer parts
+local function launch(device, job, survey, ready)
+  local kernel, targets, inputs = ready.kernel, job.targets, survey.inputs
+  local arguments, has_large = { table.unpack(ready.arguments) }, false
+  for index = 1, #targets do
+    targets[index].storage = targets[index].storage or devices.allocate(device, ready.types[index], ready.outputs)
+  end
+  for position, number in next, ready.sources do
+    local input = inputs[number] or targets[-number].storage ---@cast input -?
+    arguments[position], has_large = input.value or input.buffer, has_large or (input.count or 0) > LARGE
+  end
   if device.width > 1 then
-    kernel:launch({ global = items, group = 1 }, table.unpack(arguments))
+    kernel:launch(ready.range, table.unpack(arguments))
   else
-    for part in shapes.parts(device.context, shapes.padded(items, built.group), steps / items) do
+    for part in shapes.parts(device.context, ready.range, ready.steps) do
       kernel:launch(part, table.unpack(arguments))
     end
   end
   -- A kernel keeps its last arguments alive.
-  for position, argument in ipairs(arguments) do
-    if type(argument) == "userdata" and #argument > LARGE then kernel:set(position, cl.null) end
+  for position in next, has_large and ready.sources or NO_AXES do
+    if type(arguments[position]) == "userdata" then kernel:set(position, cl.null) end
+  end
+  for _, node in ipairs(survey.pending) do
+    node.runs = node.runs + 1
   end
   run.pace(device)
+  return ready.parts
 end
 
 --- Makes a load count on a storage's present contents.
@@ -176,49 +200,70 @@ local function reorder(device, access, lane)
   run.relocate(device, node, fastest)
 end
 
+--- Plans a job, or else does what must come first.
+---@param device clengine.tensor.Device
+---@param job clengine.tensor.Job
+---@param survey clengine.tensor.Survey
+---@return clengine.tensor.Launch?
+local function prepare(device, job, survey)
+  local planned, count, nodes, targets = plan.new(job), job.dims.count, job.nodes, job.targets
+  if planned.needs then return run.first(device, { planned.needs }) end
+  local nest = loops.new(planned, job, device)
+  if nest.misordered then return reorder(device, nest.misordered, nest.lane) end
+  if nest.cut and #targets < #nodes then
+    return table.insert(targets, 1, { offset = 0, strides = targets[1].strides, type = nodes[1].type })
+  end
+  local outputs, types, numbers = job.is_running and count or count // job.length * nest.parts, {}, {}
+  for index, target in ipairs(targets) do
+    types[index] = nest.cut and nodes[index].type or target.type
+    local stand_in = { type = types[index], count = target.storage and target.storage.count or outputs }
+    planned.accesses[index].storage, numbers[stand_in] = stand_in, -index
+  end
+  local form = binding.new(planned, nest, job, device.width)
+  local half = not binding.fits(form) and chains.halve(nodes)
+  if half and half[1] then return run.first(device, half) end
+
+  local built, sources = kernel_for(device, form), {}
+  for position, argument in ipairs(form.arguments) do
+    if type(argument) == "table" then
+      sources[position], form.arguments[position] = numbers[argument] or survey.numbers[argument], false
+    end
+  end
+  return {
+    kernel = built.kernel,
+    range = device.width > 1 and { global = nest.items, group = 1 } or shapes.padded(nest.items, built.group),
+    steps = count / nest.items * #planned.accesses,
+    arguments = form.arguments,
+    sources = sources,
+    types = types,
+    outputs = outputs,
+    parts = nest.parts,
+  }
+end
+
 --- Queues a job, after whatever it needs first.
 ---@param device clengine.tensor.Device
 ---@param job clengine.tensor.Job
 ---@return integer parts of a cut reduction, whose totals have the nodes' types
 function run.job(device, job)
-  local count = job.dims.count
-  if count == 0 then
+  if job.dims.count == 0 then
     for _, target in ipairs(job.targets) do
       target.storage = target.storage or devices.allocate(device, target.type, 0)
     end
     return 1
   end
-  local planned = plan.new(job)
-  local first = planned.needs and { planned.needs }
-  if not first then
-    local nest = loops.new(planned, job, device)
-    if nest.misordered then
-      reorder(device, nest.misordered, nest.lane)
-      return run.job(device, job)
-    end
-    if nest.cut and #job.targets < #job.nodes then
-      table.insert(job.targets, 1, { offset = 0, strides = job.targets[1].strides, type = job.nodes[1].type })
-      return run.job(device, job)
-    end
-    for index, target in ipairs(job.targets) do
-      local type = nest.cut and job.nodes[#job.nodes - #job.targets + index].type or target.type
-      local outputs = job.is_running and count or count // job.length * nest.parts
-      planned.accesses[index].storage = target.storage or devices.allocate(device, type, outputs)
-    end
-    local form = binding.new(planned, nest, job, device.width)
-    first = not binding.fits(form) and chains.halve(job.nodes) or nil
-    if not (first and first[1]) then
-      launch(device, form, nest.items, (count + 0.0) * #planned.accesses)
-      for index, target in ipairs(job.targets) do
-        target.storage = planned.accesses[index].storage --[[@as clengine.tensor.Storage]]
-      end
-      for _, step in ipairs(planned.steps) do
-        if step[1] then step.node.runs = step.node.runs + 1 end
-      end
-      return nest.parts
-    end
+  local survey = signature.survey(device.jobs, job)
+  local place = survey.place
+  if survey.reused then
+    run.first(device, { survey.reused })
+    return run.job(device, job)
   end
-  run.first(device, first)
+  if not place.launch then
+    device.planned = device.planned + 1
+    if device.planned % MOST_JOBS == 0 then device.jobs = {} end
+    place.launch = prepare(device, job, survey)
+  end
+  if place.launch then return launch(device, job, survey, place.launch) end
   return run.job(device, job)
 end
 

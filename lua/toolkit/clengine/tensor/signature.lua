@@ -1,0 +1,112 @@
+--- Recognises a job that has run before in all but its buffers and numbers, so that it needs no planning.
+local signature = {}
+
+--- A node that so many kernels have computed is stored, if that takes no more room than its inputs.
+local MOST_RUNS = 2
+
+--- What one pass over a job finds.
+---@class clengine.tensor.Survey
+---@field place table in the trie, which stands for the job's nodes, shapes and strides
+---@field inputs (clengine.tensor.Storage|clengine.tensor.Node)[] its storages and constants
+---@field numbers table<table, integer> of those in `inputs`, and negative ones of the pending nodes
+---@field pending clengine.tensor.Node[]
+---@field reused clengine.tensor.Node? one to store first
+
+--- One step down a trie, which grows as needed.
+---@param trie table
+---@param token any
+---@return table
+local function descend(trie, token)
+  local child = trie[token]
+  if child then return child end
+  child = {}
+  trie[token] = child
+  return child
+end
+signature.descend = descend
+
+--- Whether a node has an input of at least some size.
+---@param node clengine.tensor.Node
+---@param count integer
+---@param seen table<clengine.tensor.Node, true>
+---@return boolean
+local function is_compact(node, count, seen)
+  if not node[1] then return math.min(node.dims.count, node.storage and node.storage.count or count) >= count end
+  seen[node] = true
+  for _, operand in ipairs(node) do
+    if not seen[operand] and is_compact(operand, count, seen) then return true end
+  end
+  return false
+end
+
+---@param self clengine.tensor.Survey
+---@param input table
+---@return integer
+local function number_of(self, input)
+  local number = self.numbers[input]
+  if number then return number end
+  number = #self.inputs + 1
+  self.inputs[number], self.numbers[input] = input, number
+  return number
+end
+
+---@param trie table
+---@param layout clengine.tensor.Layout
+---@return table
+local function descend_layout(trie, layout)
+  local strides = layout.strides
+  trie = descend(descend(trie, layout.offset), layout.storage and layout.storage.count or false)
+  for axis = 1, #strides do
+    trie = descend(trie, strides[axis])
+  end
+  return trie
+end
+
+---@param self clengine.tensor.Survey
+---@param node clengine.tensor.Node
+---@param trie table
+---@param most_runs number
+---@return table
+local function visit(self, node, trie, most_runs)
+  local op, number = node.op, self.numbers[node]
+  if number then return descend(trie, number) end
+  trie = descend(descend(descend(trie, op), node.type), node.dims)
+  if op == "constant" then
+    number_of(self, node)
+    return trie
+  end
+  if not node[1] then return descend(descend_layout(trie, node --[[@as any]]), op == "load" and number_of(self, node.storage)) end
+  number = #self.pending + 1
+  self.pending[number], self.numbers[node] = node, -number
+  if node.runs >= most_runs and not self.reused and is_compact(node, node.dims.count, {}) then self.reused = node end
+  if node.axis then trie = descend(descend(trie, node.axis), node.shift or false) end
+  for axis = 1, node.axes and #node.axes or 0 do
+    local along = node.axes[axis]
+    trie = descend(descend(descend(trie, along.axis or false), along.start), along.step)
+  end
+  trie = visit(self, node[1], trie, most_runs)
+  if node[2] then trie = visit(self, node[2], trie, most_runs) end
+  return node[3] and visit(self, node[3], trie, most_runs) or trie
+end
+
+---@param trie table
+---@param job clengine.tensor.Job
+---@return clengine.tensor.Survey
+function signature.survey(trie, job)
+  local self = { place = trie, inputs = {}, numbers = {}, pending = {}, reused = nil }
+  local nodes, targets = job.nodes, job.targets
+  trie = descend(descend(descend(descend(trie, job.dims), job.reduction or false), #nodes), #targets)
+  for axis = 0, job.reduction and #job.dims or -1 do
+    trie = descend(trie, (axis == 0 and job.is_running or job.is_reduced[axis]) or false)
+  end
+  for index = 1, #targets do
+    trie = descend(descend_layout(trie, targets[index]), targets[index].type)
+  end
+  for index = 1, #nodes do
+    trie = visit(self, nodes[index], trie, job.is_whole and math.huge or MOST_RUNS)
+  end
+  self.place = trie
+  return self
+end
+
+return signature
