@@ -78,8 +78,8 @@ SIMD_INLINE element dot_row(global const uint *indices, global const element *va
 #define PER_VECTOR (WIDTH / (1 + IS_COMPLEX))
 
 /* The same for a vector of adjacent columns. */
-SIMD_INLINE realv dot_row_vector(global const uint *indices, global const element *values, ulong first, ulong end,
-                                 global const element *input, ulong n)
+SIMD_INLINE realv dot_row_vector(global const uint *indices, global const element *values, ulong first,
+                                 ulong end, global const element *input, ulong n)
 {
     realv sum = 0;
     for (ulong i = first; i < end; i++) {
@@ -112,9 +112,11 @@ uint first_row(global const uint *starts, uint rows, ulong part)
 
 /* A work-item takes a run of rows. */
 kernel void csr_multiply(global const uint *starts, global const uint *indices, global const element *values,
-                         uint rows, global element *output, global const element *input, ulong offset, ulong n)
+                         uint rows, global element *output, global const element *input, ulong offset,
+                         ulong n)
 {
-    const uint first = first_row(starts, rows, get_global_id(0)), end = first_row(starts, rows, get_global_id(0) + 1);
+    const uint first = first_row(starts, rows, get_global_id(0)),
+               end = first_row(starts, rows, get_global_id(0) + 1);
     input += offset;
     if (n == 1) {
         for (uint row = first; row < end; row++)
@@ -127,17 +129,18 @@ kernel void csr_multiply(global const uint *starts, global const uint *indices, 
             simd_store(dot_row_vector(indices, values, starts[row], starts[row + 1], input + column, n),
                        (global real *)(output + row * n + column));
         for (; column < n; column++)
-            output[row * n + column] = dot_row(indices, values, starts[row], starts[row + 1], 1, input + column, n);
+            output[row * n + column] =
+                dot_row(indices, values, starts[row], starts[row + 1], 1, input + column, n);
     }
 }
 
 #else
 
-/* Each result has `sharers` adjacent work-items, so that their reads of a row are coalesced. That is a power of
- * two which divides the work-group's size. `sums` has an element for each work-item. */
+/* Each result has `sharers` adjacent work-items, so that their reads of a row are coalesced. That is a power
+ * of two which divides the work-group's size. `sums` has an element for each work-item. */
 kernel void csr_multiply(global const uint *starts, global const uint *indices, global const element *values,
-                         uint rows, global element *output, global const element *input, ulong offset, ulong n,
-                         uint sharers, local element *sums)
+                         uint rows, global element *output, global const element *input, ulong offset,
+                         ulong n, uint sharers, local element *sums)
 {
     const uint item = get_local_id(0), share = item & (sharers - 1);
     const ulong result = get_global_id(0) >> popcount(sharers - 1), row = result / n;

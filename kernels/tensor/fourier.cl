@@ -35,8 +35,8 @@ ulong opposite_row(ulong row, long8 lengths)
 /* `packed` is the transform of an array whose real and imaginary parts are the even and odd columns of a real
  * one. Conjugate symmetry separates those two transforms, and a butterfly joins them into the real array's.
  * Work-item (i, row) takes span i of the row's `pairs` columns. */
-kernel void fourier_unpack(global real2 *output, global const real2 *packed, global const real2 *roots, ulong pairs,
-                           ulong span, long8 lengths, REAL scale)
+kernel void fourier_unpack(global real2 *output, global const real2 *packed, global const real2 *roots,
+                           ulong pairs, ulong span, long8 lengths, REAL scale)
 {
     const ulong row = get_global_id(1), first = get_global_id(0) * span, end = min(first + span, pairs);
     global const real2 *own = packed + row * pairs, *opposite = packed + opposite_row(row, lengths) * pairs;

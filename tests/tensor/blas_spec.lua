@@ -3,14 +3,6 @@ local blas = require "clengine.tensor.blas"
 local cl = require "clengine"
 local support = require "support"
 
-local ctx
-before_each(function()
-  ctx = cl.context()
-end)
-after_each(function()
-  ctx:close()
-end)
-
 local GAP = 77 -- what lies between the results' rows
 
 local function parts_of(type)
@@ -18,19 +10,29 @@ local function parts_of(type)
 end
 
 -- Matrices with gaps, and the position in `numbers` of an element's first part. Small integers keep products exact.
-local function matrices(type, rows, columns, batches, options)
+local function matrices(ctx, type, rows, columns, batches, options)
   local real, parts = parts_of(type)
   local stored_rows, stored_columns = rows, columns
-  if options.transposed then stored_rows, stored_columns = columns, rows end
+  if options.transposed then
+    stored_rows, stored_columns = columns, rows
+  end
   local leading = stored_columns + (options.gap or 2)
   local stride = options.repeats and 0 or stored_rows * leading + 1
   local numbers = {}
   for position = 1, (3 + (batches - 1) * stride + stored_rows * leading) * parts do
     numbers[position] = options.fill or math.random(-4, 4)
   end
-  local made = { offset = 3, leading = leading, transposed = options.transposed, batch_stride = stride, numbers = numbers }
+  local made = {
+    offset = 3,
+    leading = leading,
+    transposed = options.transposed,
+    batch_stride = stride,
+    numbers = numbers,
+  }
   function made.at(batch, row, column)
-    if options.transposed then row, column = column, row end
+    if options.transposed then
+      row, column = column, row
+    end
     return (3 + batch * stride + row * leading + column) * parts + 1
   end
   function made.upload()
@@ -40,18 +42,19 @@ local function matrices(type, rows, columns, batches, options)
   return made
 end
 
-local function check(width, type, case)
+local function check(ctx, width, type, case)
   local real, parts = parts_of(type)
   local m, n, k, batches = case[1], case[2], case[3], case[4] or 1
-  local a = matrices(type, m, k, batches, case.a or {}).upload()
-  local b = matrices(type, k, n, batches, case.b or {}).upload()
-  local c = matrices(type, m, n, batches, { fill = GAP, gap = case.gap })
+  local a = matrices(ctx, type, m, k, batches, case.a or {}).upload()
+  local b = matrices(ctx, type, k, n, batches, case.b or {}).upload()
+  local c = matrices(ctx, type, m, n, batches, { fill = GAP, gap = case.gap })
   local expected = table.move(c.numbers, 1, #c.numbers, 1, {})
   for place = 0, batches * m * n - 1 do
     local batch, row, column, sum = place // (m * n), place // n % m, place % n, { 0, 0 }
     for term = 0, k - 1 do
       local p, q = a.at(batch, row, term), b.at(batch, term, column)
-      local x, y, u, v = a.numbers[p], parts == 2 and a.numbers[p + 1] or 0, b.numbers[q], parts == 2 and b.numbers[q + 1] or 0
+      local x, y, u, v =
+        a.numbers[p], parts == 2 and a.numbers[p + 1] or 0, b.numbers[q], parts == 2 and b.numbers[q + 1] or 0
       sum[1], sum[2] = sum[1] + x * u - y * v, sum[2] + x * v + y * u
     end
     table.move(sum, 1, parts, c.at(batch, row, column), expected)
@@ -87,22 +90,26 @@ for name, width in pairs { clblast = 1, openblas = 4 } do
 
     for _, type in ipairs(is_thorough and { "float", "double", "float2", "double2" } or { "float" }) do
       it(("of %s replaces NaNs, and leaves the gaps alone"):format(type), function()
+        local ctx <close> = cl.context()
         if type:find "double" and not ctx.device.double then return pending "no double precision" end
         for _, case in ipairs(is_thorough and ALL or FEW) do
-          check(width, type, case)
+          check(ctx, width, type, case)
         end
       end)
     end
 
     it("takes both factors from one read-only buffer, after the queue's earlier work", function()
+      local ctx <close> = cl.context()
       local both, c = ctx:buffer("float", 6, { access = "read" }), ctx:buffer("float", 4)
       both:write({ 1, 2, 3, 4, 5, 6 }, { wait = false })
-      local a, b = { buffer = both, offset = 0, leading = 2 }, { buffer = both:view "float", offset = 2, leading = 2 }
+      local a, b =
+        { buffer = both, offset = 0, leading = 2 }, { buffer = both:view "float", offset = 2, leading = 2 }
       blas.multiply({ buffer = c, offset = 0, leading = 2 }, a, b, 2, 2, 2, 1, width)
       assert.are.same({ 13, 16, 29, 36 }, c:read():totable())
     end)
 
     it("refuses what would reach outside a buffer", function()
+      local ctx <close> = cl.context()
       local function square(changes)
         local matrix = { buffer = ctx:buffer("float", 8), offset = 0, leading = 2, batch_stride = 4 }
         for key, value in pairs(changes or {}) do

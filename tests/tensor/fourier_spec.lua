@@ -4,14 +4,6 @@ local cl = require "clengine"
 local fourier = require "clengine.tensor.fourier"
 local support = require "support"
 
-local ctx
-before_each(function()
-  ctx = cl.context()
-end)
-after_each(function()
-  ctx:close()
-end)
-
 -- Each axis of each case takes a second or so to build. The inputs are real, unless they are said to be complex.
 local QUICK = {
   { { 3, 2, 32 }, { 1, 3 } },
@@ -50,6 +42,7 @@ describe("a Fourier transform", function()
   for _, case in ipairs(table.move(SLOW, 1, support.full and #SLOW or 0, #QUICK + 1, QUICK)) do
     local shape, axes, real = table.concat(case[1], ", "), table.concat(case[2], ", "), case.real or "float"
     it(("of (%s) along (%s) is NumPy's"):format(shape, axes), function()
+      local ctx <close> = cl.context()
       if real == "double" and not ctx.device.double then return pending "no double precision" end
       local folder, parts = support.folder(), case.complex and 2 or 1
       local code = NUMPY:format(shape .. (#shape > 0 and "," or ""), axes, parts, case.inverse and 1 or 0)
@@ -66,12 +59,17 @@ describe("a Fourier transform", function()
       for _, value in ipairs(expected) do
         largest = math.max(largest, math.abs(value))
       end
-      assert_close(output:view(real), expected, { absolute = largest * (real == "float" and 2e-6 or 1e-13), relative = 0 })
+      assert_close(
+        output:view(real),
+        expected,
+        { absolute = largest * (real == "float" and 2e-6 or 1e-13), relative = 0 }
+      )
       assert_close(buffer, numbers, 0)
     end)
   end
 
   it("refuses a buffer that does not fit its plan", function()
+    local ctx <close> = cl.context()
     local vkfft, buffer = require "clengine.vkfft", ctx:buffer("float2", 96)
     local function refused(message, call, ...)
       support.assert_contains(select(2, pcall(call, ...)), message)
@@ -106,6 +104,7 @@ describe("a cache of plans", function()
   end)
 
   it("closes the one that was used least recently", function()
+    local ctx <close> = cl.context()
     local cache = backend.cache(2)
     for key in ("abacab"):gmatch "." do
       use(cache, ctx, key)

@@ -16,28 +16,32 @@ static CLBlastTranspose transpose(bool is_transposed)
     return is_transposed ? CLBlastTransposeYes : CLBlastTransposeNo;
 }
 
-/* CLBlast's gemv multiplies the old c by zero, which would keep a NaN. So c, which has no gaps, is cleared. */
+/* CLBlast's gemv multiplies the old c by zero, which would keep a NaN. So c, which has no gaps, is cleared.
+ */
 static int gemv(blas_product *p, cl_event *event)
 {
     const blas_gemv v = blas_as_gemv(p);
     const cl_double2 nothing = {{0}};
-    const cl_int status = clEnqueueFillBuffer(p->queue, p->c.memory, &nothing, p->element_size,
-                                              p->c.offset * p->element_size, p->c.extent * p->element_size, 0, NULL, NULL);
+    const cl_int status =
+        clEnqueueFillBuffer(p->queue, p->c.memory, &nothing, p->element_size, p->c.offset * p->element_size,
+                            p->c.extent * p->element_size, 0, NULL, NULL);
     if (status != CL_SUCCESS)
         return status;
 #define GEMV(letter, one, zero) \
-    CLBlast##letter##gemv(CLBlastLayoutRowMajor, transpose(v.is_transposed), v.matrix->rows, v.matrix->columns, one, \
-                          v.matrix->memory, v.matrix->offset, v.matrix->leading, v.x->memory, v.x->offset, \
-                          v.x_step, zero, p->c.memory, p->c.offset, v.c_step, &p->queue, event)
+    CLBlast##letter##gemv(CLBlastLayoutRowMajor, transpose(v.is_transposed), v.matrix->rows, \
+                          v.matrix->columns, one, v.matrix->memory, v.matrix->offset, v.matrix->leading, \
+                          v.x->memory, v.x->offset, v.x_step, zero, p->c.memory, p->c.offset, v.c_step, \
+                          &p->queue, event)
     return BY_TYPE(p->type, GEMV);
 }
 
 static int gemm(blas_product *p, cl_event *event)
 {
 #define GEMM(letter, one, zero) \
-    CLBlast##letter##gemm(CLBlastLayoutRowMajor, transpose(p->a.is_transposed), transpose(p->b.is_transposed), \
-                          p->m, p->n, p->k, one, p->a.memory, p->a.offset, p->a.leading, p->b.memory, \
-                          p->b.offset, p->b.leading, zero, p->c.memory, p->c.offset, p->c.leading, &p->queue, event)
+    CLBlast##letter##gemm(CLBlastLayoutRowMajor, transpose(p->a.is_transposed), \
+                          transpose(p->b.is_transposed), p->m, p->n, p->k, one, p->a.memory, p->a.offset, \
+                          p->a.leading, p->b.memory, p->b.offset, p->b.leading, zero, p->c.memory, \
+                          p->c.offset, p->c.leading, &p->queue, event)
     return BY_TYPE(p->type, GEMM);
 }
 
@@ -45,9 +49,10 @@ static int batched_gemm(blas_product *p, cl_event *event)
 {
 #define BATCHED_GEMM(letter, one, zero) \
     CLBlast##letter##gemmStridedBatched( \
-        CLBlastLayoutRowMajor, transpose(p->a.is_transposed), transpose(p->b.is_transposed), p->m, p->n, p->k, one, \
-        p->a.memory, p->a.offset, p->a.leading, p->a.batch_stride, p->b.memory, p->b.offset, p->b.leading, \
-        p->b.batch_stride, zero, p->c.memory, p->c.offset, p->c.leading, p->c.batch_stride, p->batches, &p->queue, event)
+        CLBlastLayoutRowMajor, transpose(p->a.is_transposed), transpose(p->b.is_transposed), p->m, p->n, \
+        p->k, one, p->a.memory, p->a.offset, p->a.leading, p->a.batch_stride, p->b.memory, p->b.offset, \
+        p->b.leading, p->b.batch_stride, zero, p->c.memory, p->c.offset, p->c.leading, p->c.batch_stride, \
+        p->batches, &p->queue, event)
     return BY_TYPE(p->type, BATCHED_GEMM);
 }
 

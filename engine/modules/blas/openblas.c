@@ -1,4 +1,5 @@
-/* clengine.openblas, for clengine.tensor.blas: matrix products on the host, in a CPU device's mapped buffers. */
+/* clengine.openblas, for clengine.tensor.blas: matrix products on the host, in a CPU device's mapped buffers.
+ */
 #include "product.h"
 
 #include <cblas.h>
@@ -25,16 +26,16 @@ static void gemv(const blas_product *p, void *c, const void *a, const void *b)
     const blas_gemv v = blas_as_gemv(p);
     const void *matrix = v.matrix == &p->a ? a : b, *x = v.matrix == &p->a ? b : a;
 #define GEMV(letter, one, zero) \
-    cblas_##letter##gemv(CblasRowMajor, transpose(v.is_transposed), v.matrix->rows, v.matrix->columns, one, matrix, \
-                         v.matrix->leading, x, v.x_step, zero, c, v.c_step)
+    cblas_##letter##gemv(CblasRowMajor, transpose(v.is_transposed), v.matrix->rows, v.matrix->columns, one, \
+                         matrix, v.matrix->leading, x, v.x_step, zero, c, v.c_step)
     BY_TYPE(p->type, GEMV);
 }
 
 static void gemm(const blas_product *p, void *c, const void *a, const void *b)
 {
 #define GEMM(letter, one, zero) \
-    cblas_##letter##gemm(CblasRowMajor, transpose(p->a.is_transposed), transpose(p->b.is_transposed), p->m, p->n, \
-                         p->k, one, a, p->a.leading, b, p->b.leading, zero, c, p->c.leading)
+    cblas_##letter##gemm(CblasRowMajor, transpose(p->a.is_transposed), transpose(p->b.is_transposed), p->m, \
+                         p->n, p->k, one, a, p->a.leading, b, p->b.leading, zero, c, p->c.leading)
     BY_TYPE(p->type, GEMM);
 }
 
@@ -63,8 +64,9 @@ static int multiply(lua_State *L)
     clRetainCommandQueue(p.queue);
     for (; count < MATRICES; count++) {
         const blas_matrix *matrix = matrices[count];
-        data[count] = clEnqueueMapBuffer(p.queue, matrix->memory, CL_FALSE, count == C ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ,
-                                         matrix->offset * size, matrix->extent * size, 0, NULL, count == B ? &mapped : NULL, &status);
+        data[count] = clEnqueueMapBuffer(
+            p.queue, matrix->memory, CL_FALSE, count == C ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ,
+            matrix->offset * size, matrix->extent * size, 0, NULL, count == B ? &mapped : NULL, &status);
         if (status != CL_SUCCESS)
             break;
         clRetainMemObject(matrix->memory);
@@ -82,7 +84,8 @@ static int multiply(lua_State *L)
                                              data[B] + batch * p.b.batch_stride * size);
 
     while (count-- > 0) {
-        const cl_int unmapped = clEnqueueUnmapMemObject(p.queue, matrices[count]->memory, data[count], 0, NULL, NULL);
+        const cl_int unmapped =
+            clEnqueueUnmapMemObject(p.queue, matrices[count]->memory, data[count], 0, NULL, NULL);
         status = status == CL_SUCCESS ? unmapped : status;
         clReleaseMemObject(matrices[count]->memory);
     }

@@ -39,7 +39,8 @@ static blas_matrix check_layout(lua_State *L, int index, int rows, int columns, 
     /* BLAS checks the leading dimension even of a single row, where it means nothing. */
     matrix.leading = matrix.rows > 1 ? (int)check_field(L, index, "leading", INT_MAX) : matrix.columns;
     luaL_argcheck(L, matrix.leading >= matrix.columns, index, "leading: expected at least a row's length");
-    matrix.extent = (batches - 1) * matrix.batch_stride + (size_t)(matrix.rows - 1) * matrix.leading + matrix.columns;
+    matrix.extent =
+        (batches - 1) * matrix.batch_stride + (size_t)(matrix.rows - 1) * matrix.leading + matrix.columns;
     lua_getfield(L, index, "buffer");
     return matrix;
 }

@@ -1,4 +1,5 @@
-/* The arguments of multiply(c, a, b, m, n, k, batches), which clengine.clblast and clengine.openblas share. */
+/* The arguments of multiply(c, a, b, m, n, k, batches), which clengine.clblast and clengine.openblas share.
+ */
 #ifndef CLENGINE_PRODUCT_H
 #define CLENGINE_PRODUCT_H
 
@@ -10,8 +11,8 @@ typedef enum { BLAS_FLOAT, BLAS_DOUBLE, BLAS_FLOAT2, BLAS_DOUBLE2 } blas_type;
 /* A batch of row-major matrices. All numbers are in elements. */
 typedef struct {
     cl_mem memory;
-    size_t offset; /* in `memory` */
-    size_t extent; /* from there to the end of the last matrix */
+    size_t offset;     /* in `memory` */
+    size_t extent;     /* from there to the end of the last matrix */
     int rows, columns; /* as stored */
     int leading;
     size_t batch_stride;

@@ -116,8 +116,11 @@ static int transform(lua_State *L)
 
 CLENGINE_API int luaopen_clengine_vkfft(lua_State *L)
 {
-    static const luaL_Reg methods[] = {
-        {"transform", transform}, {"close", close_plan}, {"__close", close_plan}, {"__gc", close_plan}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"transform", transform},
+                                       {"close", close_plan},
+                                       {"__close", close_plan},
+                                       {"__gc", close_plan},
+                                       {NULL, NULL}};
     static const luaL_Reg functions[] = {{"plan", new_plan}, {NULL, NULL}};
     luaL_newmetatable(L, PLAN);
     luaL_setfuncs(L, methods, 0);

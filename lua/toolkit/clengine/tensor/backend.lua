@@ -81,7 +81,10 @@ function backend.program(context, file, type, width)
   return programs(context, file .. type .. width, function()
     local real, parts = type:match "^(%a+)(2?)$"
     local defines = { REAL = real, IS_COMPLEX = #parts, WIDTH = width }
-    return context:program(('#include "clengine/tensor/%s"'):format(file), { defines = defines, name = "tensor" })
+    return context:program(
+      ('#include "clengine/tensor/%s"'):format(file),
+      { defines = defines, name = "tensor" }
+    )
   end)
 end
 

@@ -38,7 +38,8 @@ local MOST_SHARERS = 32 -- of a row, on a GPU
 ---@param width integer? 1 takes a GPU's shape
 ---@return clengine.tensor.Csr
 function csr.build(context, rows, columns, row_of, column_of, values, width)
-  local type, triplets = values.type --[[@as string]], #values
+  local type = values.type --[[@as string]]
+  local triplets = #values
   if math.max(rows, columns, triplets) > LIMIT then
     errors.raise("a sparse matrix has at most %d rows, columns and entries", LIMIT)
   end
@@ -69,7 +70,18 @@ function csr.build(context, rows, columns, row_of, column_of, values, width)
 
   local matrix = new_matrix(#heads)
   local given, distinct = cl.value("ulong", triplets), cl.value("ulong", #heads)
-  backend.launch(program, "csr_merge", #heads, matrix.indices, matrix.values, heads, keys, sorted, given, row_length)
+  backend.launch(
+    program,
+    "csr_merge",
+    #heads,
+    matrix.indices,
+    matrix.values,
+    heads,
+    keys,
+    sorted,
+    given,
+    row_length
+  )
   backend.launch(program, "csr_starts", rows + 1, matrix.starts, heads, keys, distinct, row_length)
   return matrix
 end
@@ -81,14 +93,21 @@ local function prepare(matrix, n)
   local context = matrix.values.context
   local kernel = matrix.product and matrix.product.kernel
     or backend.program(context, "csr.cl", matrix.type, matrix.width):kernel "csr_multiply"
-  kernel:set { matrix.starts, matrix.indices, matrix.values, cl.value("uint", matrix.rows), [8] = cl.value("ulong", n) }
+  kernel:set {
+    matrix.starts,
+    matrix.indices,
+    matrix.values,
+    cl.value("uint", matrix.rows),
+    [8] = cl.value("ulong", n),
+  }
   if matrix.width > 1 then
     local parts = shapes.spans(context.device, (matrix.count + matrix.rows) * n)
     return { kernel = kernel, n = n, range = { global = parts, group = 1 } }
   end
 
   -- With several columns, adjacent work-items already read adjacent elements.
-  local group, row_length, sharers = shapes.group(kernel, { width = 1 }), shapes.pieces(matrix.count, matrix.rows), 1
+  local group, row_length, sharers =
+    shapes.group(kernel, { width = 1 }), shapes.pieces(matrix.count, matrix.rows), 1
   while 2 * sharers * n <= math.min(row_length, MOST_SHARERS, group) do
     sharers = 2 * sharers
   end
