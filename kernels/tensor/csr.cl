@@ -123,15 +123,19 @@ kernel void csr_multiply(global const uint *starts, global const uint *indices, 
             output[row] = dot_row(indices, values, starts[row], starts[row + 1], 1, input, 1);
         return;
     }
-    for (uint row = first; row < end; row++) {
-        ulong column = 0;
-        for (; column + PER_VECTOR <= n; column += PER_VECTOR)
-            simd_store(dot_row_vector(indices, values, starts[row], starts[row + 1], input + column, n),
-                       (global real *)(output + row * n + column));
-        for (; column < n; column++)
-            output[row * n + column] =
-                dot_row(indices, values, starts[row], starts[row + 1], 1, input + column, n);
-    }
+    for (uint row = first; row < end; row++)
+        for (ulong column = 0; column < n;) {
+            if (n < PER_VECTOR) {
+                output[row * n + column] =
+                    dot_row(indices, values, starts[row], starts[row + 1], 1, input + column, n);
+                column++;
+            } else {
+                column = min(column, n - PER_VECTOR); /* the last vector overlaps the one before */
+                simd_store(dot_row_vector(indices, values, starts[row], starts[row + 1], input + column, n),
+                           (global real *)(output + row * n + column));
+                column += PER_VECTOR;
+            }
+        }
 }
 
 #else
