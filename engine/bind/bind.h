@@ -185,8 +185,8 @@ void bind_discard_data(lua_State *L, int index, cle_array *data);
 
 /* ---- buffer.c ---- */
 
-/* A buffer keeps a table: its root if it is a slice, its mapping, which lasts until it is closed, and in a root
- * the watchers by their owners. */
+/* A buffer keeps a table: its root if it is a slice, its mapping, which lasts until it is closed, and in a
+ * root the watchers by their owners. */
 enum { BIND_BUFFER_ROOT = 1, BIND_BUFFER_MAPPING, BIND_BUFFER_WATCHERS };
 
 /* Pushes an unopened buffer in the context of the object at index 1. */

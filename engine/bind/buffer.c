@@ -267,7 +267,7 @@ const bind_class bind_buffer_class = {
                                   {"unmap", unmap},
                                   {"slice", slice},
                                   {"view", view},
-{"watch", bind_watch},
+                                  {"watch", bind_watch},
                                   {NULL, NULL}},
     .properties = (const luaL_Reg[]){{"type", get_type},
                                      {"bytes", get_bytes},

@@ -143,7 +143,8 @@ static void convert(lua_State *L, cl_uint position, int index, const bind_comman
     if (!lua_isfunction(L, -1))
         lua_pop(L, 1);
     else if (!command)
-        bind_fail(L, "kernel '%s': argument %u is copied back after a launch, so pass it to the launch itself",
+        bind_fail(L,
+                  "kernel '%s': argument %u is copied back after a launch, so pass it to the launch itself",
                   kernel->name, position + 1);
 }
 
@@ -173,7 +174,8 @@ static bool read_scalar(lua_State *L, int index, const cle_type *type, uint64_t 
 
 /* The kernel is open on entry and on return. A loop mostly passes numbers and the same buffers again, and
  * neither needs to be looked up or kept. */
-static inline void set_argument(lua_State *L, cle_kernel *kernel, cl_uint position, int index, const bind_command *command)
+static inline void set_argument(lua_State *L, cle_kernel *kernel, cl_uint position, int index,
+                                const bind_command *command)
 {
     const cle_parameter *parameter = &kernel->parameters[position];
     const cle_buffer *buffer = parameter->buffer;

@@ -7,7 +7,7 @@ typedef union {
 } TYPED(lanes);
 
 #if WIDTH > 1
-/* These two serve only the end of a row, so one copy of each is enough. */
+/* These two serve only short rows and strided stores, so one copy of each is enough. */
 static __attribute__((noinline)) void TYPED(load_few)(T *lanes, global const T *from, INDEX stride, int live)
 {
 #pragma clang loop unroll(disable) vectorize(disable)

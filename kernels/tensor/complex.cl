@@ -95,7 +95,9 @@ SIMD_INLINE VECTOR TYPED(power)(VECTOR base, VECTOR exponent)
 {
     const VECTOR z = TYPED(exp)(TYPED(multiply)(exponent, TYPED(log)(base)));
     const PART zero = 0, size = fabs(base.re) + fabs(base.im), order = fabs(exponent.re) + fabs(exponent.im);
-    return TYPED(make)(order == 0 ? zero + 1 : (size == 0) & (exponent.re > 0) ? zero : z.re,
+    return TYPED(make)(order == 0                        ? zero + 1
+                       : (size == 0) & (exponent.re > 0) ? zero
+                                                         : z.re,
                        (order == 0) | ((size == 0) & (exponent.re > 0)) ? zero : z.im);
 }
 

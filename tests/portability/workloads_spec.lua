@@ -111,6 +111,7 @@ local SLOW = {
   with_field("mean", "raycast", scan, "--info"),
   script "portability/phantom.lua",
   script "portability/floats.lua",
+  script "tensor/algebra.lua",
 }
 
 local function answer(case, options, ...)

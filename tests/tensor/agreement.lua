@@ -4,7 +4,8 @@ local cl = require "clengine"
 local tensor = require "clengine.tensor"
 
 local ctx <close> = cl.context()
-local kernel = ctx:program "kernel void add(global float *x) { x[get_global_id(0)] += get_global_id(0) % 3; }":kernel "add"
+local kernel =
+  ctx:program "kernel void add(global float *x) { x[get_global_id(0)] += get_global_id(0) % 3; }":kernel "add"
 local checked = 0
 
 local function add_positions(t)
@@ -28,7 +29,10 @@ local function check(t, type, shape, values, tolerance, scale)
       local function show(number)
         return _G.type(number) == "table" and table.concat(number, ", ") or number
       end
-      error(("element %d of %s is %s, and NumPy's %s"):format(position, got, show(value), show(values[position])), 2)
+      error(
+        ("element %d of %s is %s, and NumPy's %s"):format(position, got, show(value), show(values[position])),
+        2
+      )
     end
   end
   checked = checked + 1

@@ -34,9 +34,12 @@ describe("fusion", function()
     end)
     assert.are.same({ 1, 1 }, { counts.kernel, counts.buffer })
     assert.are.same({ 20, 140, 20 }, { total[1], total[2], total[32] })
-    assert.are.equal(1, count_work(function()
-      tensor.evaluate(x + laplacian(x), x * x)
-    end).kernel)
+    assert.are.equal(
+      1,
+      count_work(function()
+        tensor.evaluate(x + laplacian(x), x * x)
+      end).kernel
+    )
   end)
 
   local LOOPS = {
@@ -74,9 +77,12 @@ describe("fusion", function()
       assert.is_true(count_work(function()
         before = steps(300)
       end).build <= 8)
-      assert.are.equal(0, count_work(function()
-        assert.is_true(steps(support.full and 100000 or 2000) < before + 500)
-      end).build)
+      assert.are.equal(
+        0,
+        count_work(function()
+          assert.is_true(steps(support.full and 100000 or 2000) < before + 500)
+        end).build
+      )
     end)
   end
 
@@ -184,7 +190,8 @@ describe("tensors", function()
     assert.are.same({ 9, 6, 3 }, tensor.range(ctx, 9, 1, -3):totable())
     assert.are.same({ 4, 0 }, { tensor.range(ctx, 0, 0.3, 0.1).count, tensor.range(ctx, 0).count })
     assert.are.same({ -1, 0.5, 2 }, tensor.linspace(ctx, -1, 2, 3):totable())
-    local first, again = tensor.normal(ctx, 9000, { seed = 4, mean = 3 }), tensor.normal(ctx, 9000, { seed = 4, mean = 3 })
+    local first, again =
+      tensor.normal(ctx, 9000, { seed = 4, mean = 3 }), tensor.normal(ctx, 9000, { seed = 4, mean = 3 })
     assert.are.equal(first:read():tostring(), again:read():tostring())
     assert.is_near(3, first:mean():item(), 0.05)
     assert.are_not.equal(tensor.uniform(ctx, 1):item(), tensor.uniform(ctx, 1):item())
@@ -194,7 +201,10 @@ describe("tensors", function()
 
   it("print in columns, and only the corners of a large one", function()
     local ctx <close> = cl.context()
-    assert.are.equal("float {2, 2}\n{{  1, 2.5},\n { -3,   4}}", tostring(tensor.new(ctx, { { 1, 2.5 }, { -3, 4 } })))
+    assert.are.equal(
+      "float {2, 2}\n{{  1, 2.5},\n { -3,   4}}",
+      tostring(tensor.new(ctx, { { 1, 2.5 }, { -3, 4 } }))
+    )
     assert.are.equal("long {500} {1, 2, 3, ..., 498, 499, 500}", tostring(tensor.range(ctx, 500)))
     assert.are.equal("cfloat {1} {1-2i}", tostring(tensor.new(ctx, "cfloat", 1, { { 1, -2 } })))
     assert.are.equal("18446744073709551615", tostring(tensor.new(ctx, "ulong", {}, { -1 })))
@@ -204,7 +214,8 @@ describe("tensors", function()
   it("become scans and back", function()
     local ctx <close> = cl.context()
     local voxels = cl.array("short", { 1, 2, 3, 4, 5, 6 })
-    local scan = require("clengine.volume").new { voxels = voxels, dims = { 3, 2, 1 }, spacing = { 1, 2, 3 }, slope = 2 }
+    local scan =
+      require("clengine.volume").new { voxels = voxels, dims = { 3, 2, 1 }, spacing = { 1, 2, 3 }, slope = 2 }
     local values = tensor.new(ctx, scan)
     assert.are.same({ { { 2, 4, 6 }, { 8, 10, 12 } } }, values:totable())
     local back = values:volume { like = scan }
@@ -231,7 +242,10 @@ end)
 
 describe("tensors' algebra and files", function()
   local function with_numpy(folder, code)
-    local result = support.run({ "/usr/bin/python3", "-c", "import numpy as np\n" .. code }, { folder = folder })
+    local result = support.run(
+      { "/usr/bin/python3", "-c", "import numpy as np\n" .. code },
+      { folder = folder }
+    )
     assert.are.equal(0, result.status, result.errors)
   end
 
@@ -259,7 +273,9 @@ describe("tensors' algebra and files", function()
     for code, result in pairs(CASES) do
       save(#checks, result)
       checks[#checks + 1] = ("got, wanted = np.load('%d.npy'), %s\n"):format(#checks, code)
-        .. ("assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape) and np.allclose(got, wanted, atol=1e-5), %q"):format(code)
+        .. ("assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape) and np.allclose(got, wanted, atol=1e-5), %q"):format(
+          code
+        )
     end
     with_numpy(folder, table.concat(checks, "\n") .. "\nnp.save('f.npy', np.asfortranarray(whole))")
     assert.are.same(whole:totable(), tensor.load(ctx, folder .. "/f.npy"):totable())
@@ -283,7 +299,10 @@ describe("tensors' algebra and files", function()
     field:save(folder .. "/field.png", { map = "grey" })
     field:save(folder .. "/field.svg", { label = "height" })
     field:cast("uchar"):save(folder .. "/bytes.png")
-    assert.are.same({ { 0, 128, 255 } }, tensor.load(ctx, folder .. "/field.png"):transpose({ 3, 1, 2 })[1]:totable())
+    assert.are.same(
+      { { 0, 128, 255 } },
+      tensor.load(ctx, folder .. "/field.png"):transpose({ 3, 1, 2 })[1]:totable()
+    )
     assert.are.same({ { 0, 5, 10 } }, tensor.load(ctx, folder .. "/bytes.png"):totable())
     assert.are.same({ 5, 5, 5, 255 }, field:cast("uchar"):picture().pixels[2])
     support.assert_contains(support.read(folder .. "/field.svg"), "<svg")

@@ -70,7 +70,10 @@ describe("docs/tutorial.md", function()
     for line in page:gmatch "\n> ([^\n]*)" do
       typed[#typed + 1] = line
     end
-    assert.are.equal("float {5} {4, 1, 2, 5, 6}\nfloat {5} {9, 0, 0, 36, 81}\n", run("clengine", table.concat(typed, "\n")).output)
+    assert.are.equal(
+      "float {5} {4, 1, 2, 5, 6}\nfloat {5} {9, 0, 0, 36, 81}\n",
+      run("clengine", table.concat(typed, "\n")).output
+    )
     for contents, name in page:gmatch "```%a+\n([-/][-/] (%S+)\n.-)```" do
       support.write(folder .. "/" .. name, contents)
     end

@@ -19,7 +19,8 @@ local CASES = {
     { { 2048, 2048 }, { 2048, 2048 } },
     function(u, v)
       local reaction = u * v * v
-      return u + 0.16 * laplacian(u) - reaction + 0.035 * (1 - u), v + 0.08 * laplacian(v) + reaction - 0.1 * v
+      return u + 0.16 * laplacian(u) - reaction + 0.035 * (1 - u),
+        v + 0.08 * laplacian(v) + reaction - 0.1 * v
     end,
   },
   nearest = {

@@ -62,14 +62,20 @@ function Tensor:matmul(other)
     local rule = "the first's last axis must be as long as the second's rows"
     errors.raise("%s: the shapes %s and %s do not fit: %s", call, left.text, right.text, rule)
   end
-  local batches = { dims.of { table.unpack(left, 1, #left - 2) }, dims.of { table.unpack(right, 1, #right - 2) } }
-  local batch = dims.broadcast(("%s: the batches of %s and %s"):format(call, left.text, right.text), table.unpack(batches))
+  local batches =
+    { dims.of { table.unpack(left, 1, #left - 2) }, dims.of { table.unpack(right, 1, #right - 2) } }
+  local batch = dims.broadcast(
+    ("%s: the batches of %s and %s"):format(call, left.text, right.text),
+    table.unpack(batches)
+  )
   local lengths = dims.copy(batch)
   lengths[#lengths + 1] = #left > 1 and m or nil
   lengths[#lengths + 1] = #right > 1 and n or nil
   local shape, element = dims.of(lengths), self.element.promoted[other.element]
   element = device.narrowed[element] or element
-  if k == 0 or shape.count == 0 then return object.over(devices.allocate(device, element, shape.count, shape.count), shape) end
+  if k == 0 or shape.count == 0 then
+    return object.over(devices.allocate(device, element, shape.count, shape.count), shape)
+  end
 
   local computed = element == named.half and named.float or element
   local a = stack_of(self.element == computed and self or self:cast(computed.name), batch, m, k)
@@ -104,7 +110,7 @@ local function transform(call, self, given, inverse)
   local input = object.contiguous(self.element.real == element.real and self or self:cast(element.real.name))
   local output = devices.allocate(device, element, shape.count)
   local source = { buffer = input.storage.buffer, offset = input.offset }
-  fourier.transform(output.buffer, source, dims.copy(shape), axes, inverse)
+  fourier.transform(output.buffer, source, dims.copy(shape), axes, inverse, device.width)
   run.pace(device)
   return object.over(output, shape)
 end

@@ -74,7 +74,13 @@ function arrange.concatenate(list, axis)
   local element, length, parts = first.element, 0, {}
   for _, part in ipairs(list) do
     if #part.dims ~= #first.dims or dims.with(part.dims, axis) ~= dims.with(first.dims, axis) then
-      errors.raise("%s: the shapes %s and %s differ outside axis %d", call, first.dims.text, part.dims.text, axis)
+      errors.raise(
+        "%s: the shapes %s and %s differ outside axis %d",
+        call,
+        first.dims.text,
+        part.dims.text,
+        axis
+      )
     end
     element, length = element.promoted[part.element], length + part.dims[axis]
     parts[#parts + 1] = part.dims.count > 0 and part or nil
@@ -101,7 +107,9 @@ function arrange.stack(list, axis)
   local lengths = dims.copy(shape)
   table.insert(lengths, dims.check_axis(call, dims.of { #list, table.unpack(shape) }, axis or 1), 1)
   for index, part in ipairs(list) do
-    if part.dims ~= shape then errors.raise("%s: the shapes %s and %s differ", call, shape.text, part.dims.text) end
+    if part.dims ~= shape then
+      errors.raise("%s: the shapes %s and %s differ", call, shape.text, part.dims.text)
+    end
     parts[index] = part:reshape(lengths)
   end
   return arrange.concatenate(parts, axis)
@@ -131,7 +139,8 @@ local function pad_axis(self, axis, before, after, mode, filling)
       elseif mode == "wrap" then
         sides[side] = views.part(self, axis, side == 1 and reach - length or size - reach, length)
       else
-        sides[side] = views.part(self, axis, side == 1 and length - 1 + skipped or size - 1 - skipped, length, -1)
+        sides[side] =
+          views.part(self, axis, side == 1 and length - 1 + skipped or size - 1 - skipped, length, -1)
       end
     end
     self = arrange.concatenate({ sides[1], self, sides[2] }, axis)
@@ -150,7 +159,13 @@ function Tensor:pad(widths, options)
   local mode, padded = options.mode or "constant", self
   errors.check_choice(call, "mode", mode, arrange.PAD_MODES)
   if type(widths) == "table" and #widths ~= #self.dims then
-    errors.raise("%s: the shape %s needs %d widths, each N or { before, after }, got %d", call, self.dims.text, #self.dims, #widths)
+    errors.raise(
+      "%s: the shape %s needs %d widths, each N or { before, after }, got %d",
+      call,
+      self.dims.text,
+      #self.dims,
+      #widths
+    )
   end
   local value = elementwise.operand(call, options.value or 0, self)
   errors.expect(value.dims == dims.SCALAR, call .. ": value", "a number", options.value)
@@ -158,10 +173,16 @@ function Tensor:pad(widths, options)
   for axis, size in ipairs(self.dims) do
     local width = type(widths) ~= "table" and widths or widths and widths[axis]
     local pair = type(width) == "table" and width or { width, width }
-    local before, after = dims.check_whole(call, "a width", pair[1]), dims.check_whole(call, "a width", pair[2])
+    local before, after =
+      dims.check_whole(call, "a width", pair[1]), dims.check_whole(call, "a width", pair[2])
     errors.expect(math.min(before, after) >= 0, call, "widths from 0", math.min(before, after))
     if size == 0 and mode ~= "constant" and before + after > 0 then
-      errors.raise("%s: axis %d of the shape %s is empty, so it takes only a constant", call, axis, self.dims.text)
+      errors.raise(
+        "%s: axis %d of the shape %s is empty, so it takes only a constant",
+        call,
+        axis,
+        self.dims.text
+      )
     end
     padded = pad_axis(padded, axis, before, after, mode, filling)
   end
@@ -174,7 +195,8 @@ end
 ---@param axis integer
 ---@return clengine.Tensor
 function arrange.gather(self, positions, axis)
-  local lengths = table.move(positions.dims, 1, #positions.dims, axis, { table.unpack(self.dims, 1, axis - 1) })
+  local lengths =
+    table.move(positions.dims, 1, #positions.dims, axis, { table.unpack(self.dims, 1, axis - 1) })
   table.move(self.dims, axis + 1, #self.dims, #lengths + 1, lengths)
   local index = graph.cast(object.value(positions), types.named.long)
   local node = graph.node("take", self.element, dims.of(lengths), index, object.value(object.stored(self)))
@@ -194,7 +216,13 @@ function arrange.check_positions(call, positions, size, place)
   if not (object.stored(positions):lt(1) | positions:gt(size)):any():item() then return end
   local least = positions:min():item()
   local hint = least == 0 and "; positions count from 1" or ""
-  errors.raise("%s: %s has no position %d%s", call, place, least < 1 and least or positions:max():item(), hint)
+  errors.raise(
+    "%s: %s has no position %d%s",
+    call,
+    place,
+    least < 1 and least or positions:max():item(),
+    hint
+  )
 end
 
 --- The elements at some positions along an axis, which the positions' own axes replace.
@@ -210,7 +238,12 @@ function Tensor:take(positions, axis)
     positions = require("clengine.tensor.create").from_list(call, self.device, positions, types.named.long)
   end
   object.check_beside(call, positions, self)
-  arrange.check_positions(call, positions, source.dims[axis], ("axis %d of the shape %s"):format(axis, source.dims.text))
+  arrange.check_positions(
+    call,
+    positions,
+    source.dims[axis],
+    ("axis %d of the shape %s"):format(axis, source.dims.text)
+  )
   return arrange.gather(source, positions, axis)
 end
 

@@ -16,7 +16,7 @@ local INT_LIMIT, ARGUMENT_BYTES = 1 << 30, 1024
 ---@class clengine.tensor.Form
 ---@field arguments any[] integers, and the storages and constants whose buffers and values go there
 ---@field types (clengine.tensor.Type|string)[] of the parameters: an element type for a pointer
----@field header any[] the index type, the reduction or false, whether it runs, the lane's loop, the loop that is cut or false, the number of kept loops and of all
+---@field header any[] the width, the index type, the reduction or false, whether it runs, the lane's loop, the loop that is cut or false, the number of kept loops and of all
 ---@field sizes integer[] the parameter for each loop
 ---@field geometry table<string, integer> more parameters
 ---@field splits any[][] each the loop, the wrap or false, and the parameters for the bound and the length or false
@@ -45,7 +45,13 @@ local function bind_access(self, access, order, shared)
   local storage, wraps = access.storage, access.wraps
   local buffer = storage and (shared[storage] or add(self, storage, storage.type))
   if storage and not access.is_store then shared[storage] = buffer end
-  local form = { buffer, add(self, access.offset, "INDEX"), access.pick and add(self, access.pick, "INDEX") or false, 0, 0 }
+  local form = {
+    buffer,
+    add(self, access.offset, "INDEX"),
+    access.pick and add(self, access.pick, "INDEX") or false,
+    0,
+    0,
+  }
   for loop = 1, #order do
     local axis = order[loop]
     local stride = access[axis]
@@ -74,9 +80,8 @@ end
 ---@param plan clengine.tensor.Plan
 ---@param loops clengine.tensor.Loops
 ---@param job clengine.tensor.Job
----@param width integer
 ---@return clengine.tensor.Form
-function binding.new(plan, loops, job, width)
+function binding.new(plan, loops, job)
   local order, kept, loop_of = { table.unpack(loops.kept) }, #loops.kept, {}
   if not loops.is_lane_reduced then
     kept = kept + 1
@@ -106,7 +111,8 @@ function binding.new(plan, loops, job, width)
     loop_of[axis], self.sizes[loop] = loop, add(self, plan.sizes[axis], "INDEX")
   end
   self.header = {
-    width > 1 and "long" or index_type(plan, job),
+    loops.width,
+    loops.width > 1 and "long" or index_type(plan, job),
     job.reduction or false,
     job.is_running or false,
     loop_of[loops.lane],
@@ -139,7 +145,7 @@ function binding.fits(form)
   if 8 * #form.types <= ARGUMENT_BYTES then return true end
   local bytes = 0
   for _, kind in ipairs(form.types) do
-    local size = type(kind) == "table" and 8 or cl.sizeof(kind == "INDEX" and form.header[1] or kind)
+    local size = type(kind) == "table" and 8 or cl.sizeof(kind == "INDEX" and form.header[2] or kind)
     bytes = bytes + -bytes % size + size
   end
   return bytes <= ARGUMENT_BYTES

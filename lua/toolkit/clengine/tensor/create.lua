@@ -42,9 +42,12 @@ local function flatten(call, list)
     end
     local is_list = type(value) == "table" and not getmetatable(value) and (#value > 0 or not next(value))
     if not (is_list and #value == length) then
-      local place = axis > 1 and ("the data at [%s]"):format(table.concat(path, "][", 1, axis - 1)) or "the data"
-      local got = is_list and "a list of " .. #value or object.is_tensor(value) and "a tensor; join tensors with tensor.stack"
-      local wanted = length and length > 0 and "a list of " .. length or "a number" .. (axis == 1 and " or a list" or "")
+      local place = axis > 1 and ("the data at [%s]"):format(table.concat(path, "][", 1, axis - 1))
+        or "the data"
+      local got = is_list and "a list of " .. #value
+        or object.is_tensor(value) and "a tensor; join tensors with tensor.stack"
+      local wanted = length and length > 0 and "a list of " .. length
+        or "a number" .. (axis == 1 and " or a list" or "")
       errors.raise("%s: %s: expected %s, got %s", call, place, wanted, got or errors.describe(value))
     end
     for index = 1, length do
@@ -72,7 +75,13 @@ local function layout_of(call, memory, shape)
   local wanted = shape and dims.check(call, shape, #memory * (pair and 1 or lanes))
   if pair and (not wanted or wanted.count == #memory) then return pair, wanted or dims.of { #memory } end
   if wanted and wanted.count ~= #memory * lanes then
-    errors.raise("%s: the shape %s has %d elements, and the data %d", call, wanted.text, wanted.count, #memory * lanes)
+    errors.raise(
+      "%s: the shape %s has %d elements, and the data %d",
+      call,
+      wanted.text,
+      wanted.count,
+      #memory * lanes
+    )
   end
   return named[scalar], wanted or dims.of { #memory, lanes > 1 and lanes or nil }
 end
@@ -103,9 +112,13 @@ function create.from_list(call, device, list, element, shape)
   if #numbers ~= shape.count and not has_pairs then
     errors.raise("%s: the shape %s has %d elements, and the data %d", call, shape.text, shape.count, #numbers)
   end
-  local stored = has_pairs and element or element == named.bool and not is_boolean and named.double or element.real
+  local stored = has_pairs and element
+    or element == named.bool and not is_boolean and named.double
+    or element.real
   local has_fitted, array = pcall(cl.array, stored.real.element, numbers)
-  if not has_fitted then errors.raise("%s: %s", call, errors.parts(array) and errors.parts(array).cause or array) end
+  if not has_fitted then
+    errors.raise("%s: %s", call, errors.parts(array) and errors.parts(array).cause or array)
+  end
   local made = create.upload(device, array, stored, shape)
   array:close()
   return stored == element and made or made:cast(element.name)
@@ -158,7 +171,9 @@ function create.new(context, name, shape, data)
     return from_object(call, device, name) or create.from_list(call, device, name)
   end
   local element, wanted = types.check(call, name, device), dims.check(call, shape)
-  if data == nil then return object.over(devices.allocate(device, element, wanted.count, wanted.count), wanted) end
+  if data == nil then
+    return object.over(devices.allocate(device, element, wanted.count, wanted.count), wanted)
+  end
   if type(data) == "number" or type(data) == "boolean" then
     return object.over(devices.allocate(device, element, wanted.count), wanted):assign(data)
   end
@@ -169,7 +184,13 @@ function create.new(context, name, shape, data)
     given = elementwise.complex(pairs:slice(1, 1, 1), pairs:slice(1, 2, 2))
   end
   if given.count ~= wanted.count then
-    errors.raise("%s: the shape %s has %d elements, and the data %d", call, wanted.text, wanted.count, given.count)
+    errors.raise(
+      "%s: the shape %s has %d elements, and the data %d",
+      call,
+      wanted.text,
+      wanted.count,
+      given.count
+    )
   end
   given = given:reshape(wanted)
   return given.element == element and given or given:cast(name)
@@ -193,7 +214,12 @@ end
 ---@param what string
 ---@param number any
 local function check_finite(call, what, number)
-  errors.expect(type(number) == "number" and number - number == 0, call, "a finite number as " .. what, number)
+  errors.expect(
+    type(number) == "number" and number - number == 0,
+    call,
+    "a finite number as " .. what,
+    number
+  )
 end
 
 --- first + step * (0, 1, 2 and so on)
@@ -207,9 +233,12 @@ local function progression(device, element, count, first, step)
   local shape = dims.of { count }
   local index = count < named.int.most and named.int or named.long
   local is_whole = element.is_integer and math.type(first) == "integer" and math.type(step) == "integer"
-  local wide = is_whole and named.long or element.real == named.double and named.double
-    or element.is_integer and (device.narrowed[named.double] or named.double) or named.float
-  local steps = object.lazy(device, graph.node("cast", wide, shape, graph.range(index, shape, 0, shape.strides)))
+  local wide = is_whole and named.long
+    or element.real == named.double and named.double
+    or element.is_integer and (device.narrowed[named.double] or named.double)
+    or named.float
+  local steps =
+    object.lazy(device, graph.node("cast", wide, shape, graph.range(index, shape, 0, shape.strides)))
   local values = steps * step + first
   return wide == element and values or values:cast(element.name)
 end
@@ -225,7 +254,11 @@ function create.range(context, first, last, step, options)
   local call = "tensor.range"
   local device, given = devices.of(call, context), { first, last, step, options }
   local count = options and 4 or step and 3 or last and 2 or 1
-  options = errors.check_options(call, type(given[count]) == "table" and table.remove(given, count) or nil, { "type" })
+  options = errors.check_options(
+    call,
+    type(given[count]) == "table" and table.remove(given, count) or nil,
+    { "type" }
+  )
   first, last, step = given[2] and given[1] or 1, given[2] or given[1], given[3] or 1
   check_finite(call, "the first", first)
   check_finite(call, "the last", last)
@@ -254,7 +287,11 @@ function create.linspace(context, first, last, count, options)
   count = dims.check(call, dims.check_whole(call, "the count", count)).count
   local spaced = progression(device, element, count, first, (last - first) / math.max(count - 1, 1))
   if count < 2 then return spaced end
-  return elementwise.where(progression(device, named.int, count, count - 1, -1), spaced, element.is_integer and last // 1 | 0 or last)
+  return elementwise.where(
+    progression(device, named.int, count, count - 1, -1),
+    spaced,
+    element.is_integer and last // 1 | 0 or last
+  )
 end
 
 --- Each context's own stream, for fills with no seed.
@@ -270,11 +307,20 @@ local function random(name, parameters)
     local device = devices.of(call, context)
     options = errors.check_options(call, options, { "type", "seed", table.unpack(parameters) })
     local element, wanted = types.check(call, options.type or "float", device), dims.check(call, shape)
-    errors.expect(element.element == element.name, call .. ": type", "an integer or floating type", element.name)
+    errors.expect(
+      element.element == element.name,
+      call .. ": type",
+      "an integer or floating type",
+      element.name
+    )
     generators[device] = generators[device] or algorithms.random(0, { stream = 1 })
     local generator = options.seed and algorithms.random(options.seed) or generators[device]
     local storage = devices.allocate(device, element, wanted.count)
-    generator[name](generator, storage.buffer, { [parameters[1]] = options[parameters[1]], [parameters[2]] = options[parameters[2]] })
+    generator[name](
+      generator,
+      storage.buffer,
+      { [parameters[1]] = options[parameters[1]], [parameters[2]] = options[parameters[2]] }
+    )
     return object.over(storage, wanted)
   end
 end

@@ -73,7 +73,9 @@ end
 ---@return clengine.tensor.Dims
 function dims.check(call, shape, count)
   if type(shape) == "number" then shape = { shape } end
-  local is_list = type(shape) == "table" and not getmetatable(shape) and (#shape > 0 or not next(shape) or shape == dims.SCALAR)
+  local is_list = type(shape) == "table"
+    and not getmetatable(shape)
+    and (#shape > 0 or not next(shape) or shape == dims.SCALAR)
   errors.expect(is_list, call, "a shape such as { 2, 3 }", shape)
   local lengths, open, product = {}, nil, 1
   for axis = 1, #shape do
@@ -131,7 +133,14 @@ function dims.broadcast(call, a, b)
   for axis = 1, rank do
     local left, right = a[axis - rank + #a] or 1, b[axis - rank + #b] or 1
     if left ~= right and left ~= 1 and right ~= 1 then
-      errors.raise("%s: the shapes %s and %s do not broadcast: %d is not %d", call, a.text, b.text, left, right)
+      errors.raise(
+        "%s: the shapes %s and %s do not broadcast: %d is not %d",
+        call,
+        a.text,
+        b.text,
+        left,
+        right
+      )
     end
     lengths[axis] = left == 1 and right or left
   end

@@ -36,7 +36,8 @@ return function(self)
   if self.dims.count == 0 then return title end
   local shown, is_cut = object.stored(self), {}
   for axis, length in ipairs(self.dims) do
-    is_cut[axis] = length > (self.dims.count > MOST_ELEMENTS and 2 * EDGE or axis == rank and MOST_IN_ROW or length)
+    is_cut[axis] = length
+      > (self.dims.count > MOST_ELEMENTS and 2 * EDGE or axis == rank and MOST_IN_ROW or length)
     if is_cut[axis] then
       local ends = { views.part(shown, axis, 0, EDGE), views.part(shown, axis, length - EDGE, EDGE) }
       shown = arrange.concatenate(ends, axis)

@@ -35,7 +35,12 @@ local function node_as(call, operand, element)
   elseif element.is_integer then
     number = math.tointeger((math.modf(number))) --[[@as integer]]
     if not (number and types.holds(element, number)) then
-      errors.raise("%s: %s does not fit the type %s; cast the tensor to a wider one", call, operand, element.name)
+      errors.raise(
+        "%s: %s does not fit the type %s; cast the tensor to a wider one",
+        call,
+        operand,
+        element.name
+      )
     end
   end
   return graph.constant(element, number)
@@ -97,9 +102,15 @@ end
 local function signature(call, operation, device, element, a, b)
   local taken = operation.takes and operation.takes(element) or element
   taken = device.narrowed[taken] or taken
-  if not operations.code(operation, taken) then
+  if not operation.code[taken] then
     local hint = taken.kind == "complex" and "take :real() or :abs()" or "cast to another type"
-    errors.raise("%s: not defined for %s%s; %s", call, type_name(a), b ~= nil and " and " .. type_name(b) or "", hint)
+    errors.raise(
+      "%s: not defined for %s%s; %s",
+      call,
+      type_name(a),
+      b ~= nil and " and " .. type_name(b) or "",
+      hint
+    )
   end
   return taken, operation.gives and operation.gives(taken) or taken
 end
@@ -126,7 +137,11 @@ local function binary(name, call)
     local device, element, shape = combine(call, a, b)
     if compares and element.is_integer then
       local number = math.type(b) and b or math.type(a) and a
-      if number and not types.holds(element, number --[[@as integer]]) then element = element.promoted[named.long] end
+      if
+        number and not types.holds(element, number --[[@as integer]])
+      then
+        element = element.promoted[named.long]
+      end
     end
     local taken, given = signature(call, operation, device, element, a, b)
     return lazy(device, graph.node(operation, given, shape, node_as(call, a, taken), node_as(call, b, taken)))
@@ -147,7 +162,9 @@ for event, operator in pairs(OPERATORS) do
   metatable[event], is_operator[name] = make(name, "tensor " .. operator[2]), true
 end
 for name, operation in pairs(operations.named) do
-  if not is_operator[name] then Tensor[name] = (operation.arity == 1 and unary or binary)(name, "tensor:" .. name) end
+  if not is_operator[name] then
+    Tensor[name] = (operation.arity == 1 and unary or binary)(name, "tensor:" .. name)
+  end
 end
 elementwise.complex = binary("complex", "tensor.complex")
 

@@ -57,7 +57,11 @@ end
 function Tensor:item()
   object.check("tensor:item", self)
   if self.dims.count ~= 1 then
-    errors.raise("tensor:item: the shape %s has %d elements, not one; use totable()", self.dims.text, self.dims.count)
+    errors.raise(
+      "tensor:item: the shape %s has %d elements, not one; use totable()",
+      self.dims.text,
+      self.dims.count
+    )
   end
   return (#self.dims == 0 and self or self:reshape(dims.SCALAR)):totable()
 end
@@ -119,7 +123,9 @@ function Tensor:volume(options)
   end
   errors.expect(not options.like or type(like) == "table" and like.dims, call .. ": like", "a volume", like)
   local its_shape = like.dims and dims.of { like.dims[3], like.dims[2], like.dims[1] } or shape
-  if its_shape ~= shape then errors.raise("%s: the shape %s is not the scan's %s", call, shape.text, its_shape.text) end
+  if its_shape ~= shape then
+    errors.raise("%s: the shape %s is not the scan's %s", call, shape.text, its_shape.text)
+  end
   return require("clengine.volume").new {
     voxels = ((element.bytes == 8 or element.name == "half") and self:cast "float" or self):read(),
     dims = { shape[3], shape[2], shape[1] },

@@ -143,7 +143,8 @@ local function readers_of(storage, first, last)
   for node in pairs(storage.readers or loads) do
     local from, to = extent(node.dims, node --[[@as any]])
     if from <= last and to >= first and node.dims.count > 0 then
-      loads[#loads + 1], low, high, count = node, math.min(low, from), math.max(high, to), count + node.dims.count
+      loads[#loads + 1], low, high, count =
+        node, math.min(low, from), math.max(high, to), count + node.dims.count
     end
   end
   return loads, low, loads[1] and high + 1 - low or 0, count

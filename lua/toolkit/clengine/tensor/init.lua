@@ -82,7 +82,8 @@ local PROPERTIES = {
 local method_names, function_hints = {}, setmetatable({}, { __index = FROM_NUMPY })
 for _, names in ipairs { methods, PROPERTIES } do
   for name in pairs(names) do
-    method_names[#method_names + 1], function_hints[name] = name, methods[name] and "t:" .. name .. "(...)" or "t." .. name
+    method_names[#method_names + 1], function_hints[name] =
+      name, methods[name] and "t:" .. name .. "(...)" or "t." .. name
   end
 end
 table.sort(method_names)
@@ -113,7 +114,8 @@ end
 ---@param value any
 function metatable.__newindex(self, key, value)
   if type(key) ~= "number" then
-    local hint = object.is_tensor(key) and "t:assign(tensor.where(mask, value, t))" or "reshape, cast or assign"
+    local hint = object.is_tensor(key) and "t:assign(tensor.where(mask, value, t))"
+      or "reshape, cast or assign"
     errors.raise("tensor: %s cannot be set; use %s", errors.describe(key), hint)
   end
   views.row(self, key):assign(value)

@@ -3,6 +3,8 @@ local loops = {}
 
 --- A sum's error grows with its steps in a row. A longer reduction is cut into parts, which are reduced in turn.
 local MOST_IN_A_ROW, CPU_PART, GPU_PART = 1024, 256, 32
+--- A short body waits for its own results, so on a long row it takes two registers at a time.
+local LONG_ROW, FEW_STEPS = 256, 16
 local GPU_LANES = 32
 local ITEMS_PER_UNIT, LEAST_WORK = 8, 1 << 16
 --- An access that strides across the lanes uses a cache line for each. A tile this wide uses them again in time.
@@ -12,6 +14,7 @@ local LEAST_REUSE, LEAST_FOR_COPY = 32, 1 << 20
 
 --- The plan's `sizes` has 1 for an axis that needs no loop.
 ---@class clengine.tensor.Loops
+---@field width integer
 ---@field lane integer the axis whose neighbours are in one vector, or on a GPU in neighbouring work-items
 ---@field kept integer[] the other axes of the result, slowest first
 ---@field reduced integer[] the other reduced axes
@@ -72,7 +75,8 @@ end
 ---@return boolean
 local function is_worth_copying(access, count)
   local node = access.storage and access.node
-  return node and not node.is_reordered and count >= LEAST_FOR_COPY and count >= LEAST_REUSE * node.dims.count or false
+  return node and not node.is_reordered and count >= LEAST_FOR_COPY and count >= LEAST_REUSE * node.dims.count
+    or false
 end
 
 --- Roughly the instructions for each element, with an axis across the lanes.
@@ -136,7 +140,8 @@ local function cut_reduction(self, sizes, length, width)
   end
   local wanted = pieces_of(length // lanes, width > 1 and CPU_PART or GPU_PART)
   local unit = cut == self.lane and width or 1
-  self.cut, self.part_length = cut, pieces_of(steps, is_spread and math.max(wanted, GPU_LANES) or wanted) * unit
+  self.cut, self.part_length =
+    cut, pieces_of(steps, is_spread and math.max(wanted, GPU_LANES) or wanted) * unit
   self.parts = pieces_of(sizes[cut], self.part_length)
 end
 
@@ -153,7 +158,7 @@ local function share_out(self, plan, device, count)
       is_strided = is_strided or math.abs(access[self.lane]) > 1
     end
     local span = is_strided and self.rows > 1 and TILE or pieces_of(size, pieces_of(wanted, self.rows))
-    self.span = span + -span % device.width
+    self.span = span + -span % self.width
     self.pieces = pieces_of(size, self.span)
   end
   self.rows_each = pieces_of(self.rows, pieces_of(wanted, self.pieces))
@@ -168,8 +173,12 @@ function loops.new(plan, job, device)
   local is_reduced, sizes, width = job.is_reduced, plan.sizes, device.width
   local axes = join(plan, is_reduced)
   local lane = choose_lane(plan, job, axes, width > 1 and width or GPU_LANES)
+  if width > 1 and sizes[lane] >= LONG_ROW and #plan.steps <= FEW_STEPS then
+    width = math.min(2 * width, 16)
+  end
   ---@type clengine.tensor.Loops
   local self = {
+    width = width,
     lane = lane,
     kept = {},
     reduced = {},
@@ -190,7 +199,9 @@ function loops.new(plan, job, device)
   end
   for _, access in ipairs(job.dims.count >= LEAST_FOR_COPY and plan.accesses or {}) do
     local stride = access[lane]
-    if stride ~= 0 and stride ~= 1 and is_worth_copying(access, job.dims.count) then self.misordered = access end
+    if stride ~= 0 and stride ~= 1 and is_worth_copying(access, job.dims.count) then
+      self.misordered = access
+    end
   end
   if job.reduction and not job.is_running then cut_reduction(self, sizes, job.length, width) end
   self.rows = self.rows * self.parts

@@ -198,7 +198,9 @@ end
 ---@param self clengine.Tensor
 ---@return clengine.Tensor
 function object.contiguous(self)
-  if (settle(self) or self.node) and dims.is_contiguous(self.dims, self.strides) then return object.stored(self) end
+  if (settle(self) or self.node) and dims.is_contiguous(self.dims, self.strides) then
+    return object.stored(self)
+  end
   return object.computed(self.device, object.value(self))
 end
 

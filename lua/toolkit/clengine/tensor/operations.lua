@@ -11,7 +11,7 @@ local operations = {}
 ---@field arity integer
 ---@field takes? fun(promoted: clengine.tensor.Type): clengine.tensor.Type the type that the operands become
 ---@field gives? fun(taken: clengine.tensor.Type): clengine.tensor.Type the result's, if it is another
----@field code table<string, string|false>
+---@field code table<clengine.tensor.Type, string|false|nil> for each type that it takes
 
 ---@type table<string, clengine.tensor.Operation>
 local named = {}
@@ -42,7 +42,12 @@ end
 ---@param takes function?
 ---@param gives function?
 local function define(name, arity, code, takes, gives)
-  named[name] = { name = name, arity = arity, code = code, takes = takes, gives = gives }
+  named[name] = { name = name, arity = arity, takes = takes, gives = gives, code = {} }
+  for _, type in pairs(types.named) do
+    local found = type.kind == "floating" and type.lane == "float" and code.single or code[type.kind]
+    if found == nil and type.kind ~= "complex" then found = type.is_integer and code.integer or code.real end
+    named[name].code[type] = found
+  end
 end
 
 ---@param code string in which @ stands for each part's name
@@ -118,17 +123,6 @@ for name, builtin in pairs { floor = "floor", ceil = "ceil", round = "rint" } do
   define(name, 1, { real = "$1", floating = builtin .. "($1)" })
 end
 
---- An operation's code for a type, if it takes that.
----@param operation clengine.tensor.Operation
----@param type clengine.tensor.Type
----@return string|false|nil
-function operations.code(operation, type)
-  local code = operation.code
-  local found = type.kind == "floating" and type.lane == "float" and code.single or code[type.kind]
-  if found ~= nil or type.kind == "complex" then return found end
-  return type.is_integer and code.integer or code.real
-end
-
 --- The code that converts $1 from one type to another, as NumPy's astype does.
 ---@param from clengine.tensor.Type
 ---@param to clengine.tensor.Type
@@ -141,7 +135,10 @@ function operations.conversion(from, to)
   local value = from.kind == "bool" and "$1 & 1" or from.kind == "complex" and "$1.re" or "$1"
   -- By way of a wider integer, a negative float wraps around.
   if to.is_integer and from.real.kind == "floating" and to.name ~= "ulong" then
-    value = ("CONVERT(%s, %s)"):format(to.name == "uint" and "long" or to.bytes < 4 and "int" or to.lane, value)
+    value = ("CONVERT(%s, %s)"):format(
+      to.name == "uint" and "long" or to.bytes < 4 and "int" or to.lane,
+      value
+    )
   end
   value = ("CONVERT(%s, %s)"):format(to.lane, value)
   if to.kind ~= "complex" then return value end

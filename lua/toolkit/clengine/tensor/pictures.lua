@@ -61,7 +61,11 @@ function Tensor:picture(options)
     local wanted = 'a field { rows, columns }, or { rows, columns, 1 to 4 } from 0 to 255 after cast "uchar"'
     errors.raise("%s: expected %s, got %s %s", call, wanted, self.type, shape.text)
   end
-  local bytes = (self.type == "bool" and self:cast "uchar" * 255 or self):reshape { shape[1], shape[2], shape[3] or 1 }
+  local bytes = (self.type == "bool" and self:cast "uchar" * 255 or self):reshape {
+    shape[1],
+    shape[2],
+    shape[3] or 1,
+  }
   local chosen = (shape[3] or 1) < 3 and bytes:take(channels, 3) or bytes
   local rgba <close> = chosen:pad({ 0, 0, { 0, 4 - #channels } }, { value = 255 }):read()
   return { pixels = cl.array("uchar4", rgba:view "uchar4"), width = shape[2], height = shape[1] }

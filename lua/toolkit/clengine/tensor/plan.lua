@@ -113,7 +113,12 @@ end
 ---@param wrap integer?
 ---@return clengine.tensor.Position
 local function moved(position, by, wrap)
-  return { axis = position.axis, start = position.start + by, step = position.step, wrap = wrap or position.wrap }
+  return {
+    axis = position.axis,
+    start = position.start + by,
+    step = position.step,
+    wrap = wrap or position.wrap,
+  }
 end
 
 --- Splits a position's loop where it reaches a bound.
@@ -207,7 +212,8 @@ function planners.concatenate(self, node, map, seen)
   if position.step ~= 1 then self.needs = self.needs or node end
   local split = add_split(self, position, bound)
   local before = replace(map, from_last, position, { split = split, is_past = false, outer = map.guard })
-  local after = replace(map, from_last, moved(position, -bound), { split = split, is_past = true, outer = map.guard })
+  local after =
+    replace(map, from_last, moved(position, -bound), { split = split, is_past = true, outer = map.guard })
   local first, second = visit(self, node[1], before, {}), visit(self, node[2], after, {})
   return add_step(self, { first, second, op = "concatenate", type = node.type, node = node, split = split })
 end

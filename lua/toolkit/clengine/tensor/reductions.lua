@@ -40,7 +40,11 @@ local function read_axes(call, self, axis, options, names)
     axis, options = nil, axis
   end
   if type(options) == "table" and (options.keepdims ~= nil or options.axis ~= nil) then
-    errors.raise("%s: write %s(AXIS, { keep = true }), where either may be left out", call, call:gsub("tensor", "t"))
+    errors.raise(
+      "%s: write %s(AXIS, { keep = true }), where either may be left out",
+      call,
+      call:gsub("tensor", "t")
+    )
   end
   options = errors.check_options(call, options, names or { "keep" })
   local _, is_reduced = dims.check_axes(call, self.dims, axis)
@@ -50,7 +54,13 @@ local function read_axes(call, self, axis, options, names)
     left[#left + 1] = not is_reduced[index] and size or nil
   end
   local shape = dims.of(kept)
-  return { is_reduced = is_reduced, length = length, kept = shape, result = options.keep and shape or dims.of(left), options = options }
+  return {
+    is_reduced = is_reduced,
+    length = length,
+    kept = shape,
+    result = options.keep and shape or dims.of(left),
+    options = options,
+  }
 end
 
 --- Reduces values, or finds which of their positions has the extreme one.
@@ -102,7 +112,9 @@ end
 ---@param self clengine.Tensor
 ---@param axes clengine.tensor.Axes
 local function check_ordered(call, self, axes)
-  if axes.length == 0 then errors.raise("%s: the shape %s has no elements to choose from", call, self.dims.text) end
+  if axes.length == 0 then
+    errors.raise("%s: the shape %s has no elements to choose from", call, self.dims.text)
+  end
   if self.element.kind == "complex" then
     errors.raise("%s: not defined for %s; take :real() or :abs()", call, self.type)
   end
@@ -112,14 +124,21 @@ for name, reduction in pairs { sum = "add", prod = "multiply", any = "add", all 
   local call = "tensor:" .. name
   Tensor[name] = function(self, axis, options)
     local axes = read_axes(call, self, axis, options)
-    return total(self, reduction, axes, (name == "any" or name == "all") and named.bool or types.total(self.element))
+    return total(
+      self,
+      reduction,
+      axes,
+      (name == "any" or name == "all") and named.bool or types.total(self.element)
+    )
   end
 end
 
 for name, reduction in pairs { min = "minimum", max = "maximum" } do
   Tensor[name] = function(self, axis, options)
     local call = "tensor:" .. name
-    if object.is_tensor(axis) then errors.raise("%s: expected an axis; for two tensors, use a:%s(b)", call, reduction) end
+    if object.is_tensor(axis) then
+      errors.raise("%s: expected an axis; for two tensors, use a:%s(b)", call, reduction)
+    end
     local axes = read_axes(call, self, axis, options)
     check_ordered(call, self, axes)
     return total(self, reduction, axes, self.element)
@@ -135,7 +154,10 @@ for name, reduction in pairs { min = "minimum", max = "maximum" } do
     end
     local values = graph.cast(object.value(self), self.element == named.bool and named.char or self.element)
     local positions = graph.range(axes.length < named.int.most and named.int or named.long, shape, 1, strides)
-    return object.over(reduce(self.device, shape, { values, positions }, reduction, axes, named.long), axes.result)
+    return object.over(
+      reduce(self.device, shape, { values, positions }, reduction, axes, named.long),
+      axes.result
+    )
   end
 end
 
@@ -145,7 +167,9 @@ end
 ---@return clengine.Tensor
 local function average(self, axes, divisor)
   local element = self.element
-  if element.is_integer or element == named.bool then element = self.device.narrowed[named.double] or named.double end
+  if element.is_integer or element == named.bool then
+    element = self.device.narrowed[named.double] or named.double
+  end
   if element ~= named.half then return total(self, "add", axes, element) / divisor end
   return (total(self, "add", axes, named.float) / divisor):cast "half"
 end
@@ -191,7 +215,9 @@ local function running(self, axis, reduction)
     local start = views.part(ends, axis, 0, 1):copy():assign(neutral)
     local before = arrange.concatenate({ start, running(ends, axis, reduction) }, axis)
     local whole = reduction == "add" and within + before or within * before
-    return object.contiguous(views.part(whole:reshape(dims.with(shape, axis, blocks * BLOCK)), axis, 0, length))
+    return object.contiguous(
+      views.part(whole:reshape(dims.with(shape, axis, blocks * BLOCK)), axis, 0, length)
+    )
   end
   local target = { offset = 0, strides = shape.strides, type = element }
   run.job(self.device, {
@@ -226,7 +252,12 @@ function Tensor:convolve(filter, options)
   errors.check_choice(call, "mode", options.mode or "constant", arrange.PAD_MODES)
   if not object.is_tensor(filter) then
     local element = types.floating(self.element).real == named.double and named.double or named.float
-    filter = require("clengine.tensor.create").from_list(call, self.device, filter, self.device.narrowed[element] or element)
+    filter = require("clengine.tensor.create").from_list(
+      call,
+      self.device,
+      filter,
+      self.device.narrowed[element] or element
+    )
   end
   object.check_beside(call, filter, self)
   local rank, taps = #self.dims, filter.dims
@@ -243,6 +274,7 @@ function Tensor:convolve(filter, options)
     lengths[rank + axis], strides[rank + axis], over_taps[axis] = length, -strides[axis], rank + axis
     offset = offset + (length - 1) * strides[axis]
   end
-  local windows = object.over(padded.storage --[[@as clengine.tensor.Storage]], dims.of(lengths), offset, strides)
+  local windows =
+    object.over(padded.storage --[[@as clengine.tensor.Storage]], dims.of(lengths), offset, strides)
   return (windows * filter):sum(over_taps)
 end

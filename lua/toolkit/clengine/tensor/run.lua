@@ -47,7 +47,7 @@ local function kernel_for(device, form)
   end
   local found = binding.find(device.kernels, form)
   if found.kernel then return found end
-  local program <close> = device.context:program(source(form, device.width), { name = "tensor", options = "-w" })
+  local program <close> = device.context:program(source(form), { name = "tensor", options = "-w" })
   local kernel = program:kernel "fused"
   found.group, device.built = shapes.group(kernel, { width = device.width }), device.built + 1
   found.kernel = kernel
@@ -84,7 +84,8 @@ local function launch(device, job, survey, ready)
   local kernel, targets, inputs = ready.kernel, job.targets, survey.inputs
   local arguments, has_large = { table.unpack(ready.arguments) }, false
   for index = 1, #targets do
-    targets[index].storage = targets[index].storage or devices.allocate(device, ready.types[index], ready.outputs)
+    targets[index].storage = targets[index].storage
+      or devices.allocate(device, ready.types[index], ready.outputs)
   end
   for position, number in next, ready.sources do
     local input = inputs[number] or targets[-number].storage ---@cast input -?
@@ -115,7 +116,8 @@ function run.attach(node, layout)
   local storage, before = layout.storage, node.storage ---@cast storage -?
   if before and before.readers then before.readers[node] = nil end
   storage.readers = storage.readers or setmetatable({}, WEAK_KEYS)
-  node.storage, node.offset, node.strides, storage.readers[node] = storage, layout.offset, layout.strides, true
+  node.storage, node.offset, node.strides, storage.readers[node] =
+    storage, layout.offset, layout.strides, true
 end
 
 --- Computes nodes of one shape, or that broadcast to it, into targets.
@@ -170,7 +172,14 @@ function run.evaluate(device, nodes, is_whole)
       end
     end
     if group[1] then
-      run.job(device, { dims = shape, nodes = group, targets = targets, is_reduced = NO_AXES, length = 1, is_whole = is_whole })
+      run.job(device, {
+        dims = shape,
+        nodes = group,
+        targets = targets,
+        is_reduced = NO_AXES,
+        length = 1,
+        is_whole = is_whole,
+      })
     end
     for index, node in ipairs(group) do
       if node[1] then become_load(node, targets[index]) end
@@ -219,7 +228,7 @@ local function prepare(device, job, survey)
     local stand_in = { type = types[index], count = target.storage and target.storage.count or outputs }
     planned.accesses[index].storage, numbers[stand_in] = stand_in, -index
   end
-  local form = binding.new(planned, nest, job, device.width)
+  local form = binding.new(planned, nest, job)
   local half = not binding.fits(form) and chains.halve(nodes)
   if half and half[1] then return run.first(device, half) end
 

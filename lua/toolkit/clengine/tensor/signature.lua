@@ -31,7 +31,9 @@ signature.descend = descend
 ---@param seen table<clengine.tensor.Node, true>
 ---@return boolean
 local function is_compact(node, count, seen)
-  if not node[1] then return math.min(node.dims.count, node.storage and node.storage.count or count) >= count end
+  if not node[1] then
+    return math.min(node.dims.count, node.storage and node.storage.count or count) >= count
+  end
   seen[node] = true
   for _, operand in ipairs(node) do
     if not seen[operand] and is_compact(operand, count, seen) then return true end
@@ -75,10 +77,14 @@ local function visit(self, node, trie, most_runs)
     number_of(self, node)
     return trie
   end
-  if not node[1] then return descend(descend_layout(trie, node --[[@as any]]), op == "load" and number_of(self, node.storage)) end
+  if not node[1] then
+    return descend(descend_layout(trie, node --[[@as any]]), op == "load" and number_of(self, node.storage))
+  end
   number = #self.pending + 1
   self.pending[number], self.numbers[node] = node, -number
-  if node.runs >= most_runs and not self.reused and is_compact(node, node.dims.count, {}) then self.reused = node end
+  if node.runs >= most_runs and not self.reused and is_compact(node, node.dims.count, {}) then
+    self.reused = node
+  end
   if node.axis then trie = descend(descend(trie, node.axis), node.shift or false) end
   for axis = 1, node.axes and #node.axes or 0 do
     local along = node.axes[axis]

@@ -1,8 +1,9 @@
 --- Writes the OpenCL C of a form, over kernels/tensor/.
 ---
 --- A work-item takes some rows, which are combinations of the kept loops' counters. On a CPU the lanes' loop stays a
---- loop, cut into stretches at the bounds of rolls and concatenations. Each step stands in the outermost loop that
---- it can: level 0 is outside them all, level 1 is a row, and a loop inside that has its number plus one.
+--- loop, cut into stretches at the bounds of rolls and concatenations. A stretch's last vector overlaps the one
+--- before, so only a stretch shorter than a vector has idle lanes. Each step stands in the outermost loop that it can:
+--- level 0 is outside them all, level 1 is a row, and a loop inside that has its number plus one.
 local binding = require "clengine.tensor.binding"
 local operations = require "clengine.tensor.operations"
 local types = require "clengine.tensor.types"
@@ -47,7 +48,9 @@ end
 --- Includes all that a type's steps may call.
 ---@param type clengine.tensor.Type
 function Writer:need(type)
-  local stored = type.kind == "complex" and type.real or type == named.half and named.ushort or type == named.bool and named.uchar
+  local stored = type.kind == "complex" and type.real
+    or type == named.half and named.ushort
+    or type == named.bool and named.uchar
   if not stored then
     self:include("access", type)
     return self:include(type.is_integer and "integer" or "floating", type)
@@ -72,7 +75,7 @@ end
 ---@param ... string
 ---@return string
 local function apply(name, type, ...)
-  return expand(operations.code(operations.named[name], type) --[[@as string]], type, ...)
+  return expand(operations.named[name].code[type] --[[@as string]], type, ...)
 end
 
 --- Every lane set to a scalar.
@@ -137,7 +140,13 @@ function Writer:load(type, access, index)
     code, varies = ("pick_%s(p%d + %s, %s, live)"):format(type.name, access[1], offset, offsets), true
   else
     if index then offset = ("(%s + FIRST_LANE(v%d) * p%d)"):format(offset, index, access[3]) end
-    code = ("load_%s(p%d + %s, %s, %s)"):format(type.name, access[1], offset, stride, varies and "live" or "WIDTH")
+    code = ("load_%s(p%d + %s, %s, %s)"):format(
+      type.name,
+      access[1],
+      offset,
+      stride,
+      varies and "live" or "WIDTH"
+    )
   end
   return guard and ("%s ? %s : %s"):format(guard, code, splat(type, "0")) or code, level, varies
 end
@@ -164,7 +173,7 @@ function Writer:step(number, step)
     level = math.max(level, self:level(self.form.splits[detail][1]))
   elseif not code then
     local taken = self.form.steps[step[2 + #operands]][2]
-    local template = op == "cast" and operations.conversion(taken, type) or operations.code(op, taken)
+    local template = op == "cast" and operations.conversion(taken, type) or op.code[taken]
     code = expand(template --[[@as string]], taken, table.unpack(operands))
   end
   if type == named.half and op ~= "load" then code = "round_to_half(" .. code .. ")" end
@@ -189,7 +198,9 @@ function Writer:splits_of(loop, stops)
       local back = split[2] and "back" .. split[2] or "0"
       self:line("const bool past%d = i%d - %s >= p%d;", number, loop, back, split[3])
       if stops then self:line("if (!past%d) stop = min(stop, p%d + %s);", number, split[3], back) end
-      if split[4] then self:line("const INDEX back%d = %s + (past%d ? p%d : 0);", number, back, number, split[4]) end
+      if split[4] then
+        self:line("const INDEX back%d = %s + (past%d ? p%d : 0);", number, back, number, split[4])
+      end
     end
   end
 end
@@ -199,7 +210,13 @@ function Writer:open_rows()
   if self.width == 1 then
     self:line("for (INDEX row = item; row < p%d; row = p%d) {", at.rows, at.rows)
   else
-    self:line("const INDEX first_row = item / p%d * p%d, first = item %% p%d * p%d;", at.pieces, at.rows_each, at.pieces, at.span)
+    self:line(
+      "const INDEX first_row = item / p%d * p%d, first = item %% p%d * p%d;",
+      at.pieces,
+      at.rows_each,
+      at.pieces,
+      at.span
+    )
     self:line("for (INDEX row = first_row; row < min(p%d, first_row + p%d); row++) {", at.rows, at.rows_each)
   end
   local digits = {}
@@ -212,7 +229,12 @@ function Writer:open_rows()
   if digits[1] then self:line "INDEX rest = row;" end
   for index, digit in ipairs(digits) do
     local is_last = index == #digits
-    self:line(is_last and "const INDEX %s = rest;" or "const INDEX %s = rest %% p%d; rest /= p%d;", digit[1], digit[2], digit[2])
+    self:line(
+      is_last and "const INDEX %s = rest;" or "const INDEX %s = rest %% p%d; rest /= p%d;",
+      digit[1],
+      digit[2],
+      digit[2]
+    )
   end
   for loop = 1, self.in_rows do
     self:splits_of(loop)
@@ -234,8 +256,9 @@ function Writer:open(loop)
     self:line("for (INDEX i%d = %s, stop; i%d < %s; i%d = stop) {", loop, first, loop, last, loop)
     self:line("stop = %s;", last)
     self:splits_of(loop, true)
-    self:line("for (; i%d < stop; i%d += WIDTH) {", loop, loop)
     self:line("const int live = min(stop - i%d, (INDEX)WIDTH);", loop)
+    self:line("for (INDEX next = i%d; next < stop; next += WIDTH) {", loop)
+    self:line("i%d = min(next, stop - live);", loop)
   else
     self:line("for (INDEX i%d = %s; i%d < %s; i%d += %s) {", loop, first, loop, last, loop, step)
     self:splits_of(loop)
@@ -326,11 +349,12 @@ function Writer:reduction(name, is_running, values)
   for loop = self.kept + 1, self.loops do
     self:open(loop)
   end
+  local is_new = ("(simd_lane() >= (int)(next - i%d)) & (simd_lane() < live)"):format(self.lane)
   for index, type in ipairs(across_lanes and of or {}) do
-    local masked = apply("where", type, "simd_lane() < live", values[index], "idle" .. index)
+    local masked = apply("where", type, is_new, values[index], "idle" .. index)
     self:line("const %sv idle%d = %s;", type.name, index, neutrals[index])
     self:line("%sv taken%d = %s;", type.name, index, values[index])
-    self:line("if (__builtin_expect(live < WIDTH, 0)) taken%d = %s;", index, masked)
+    self:line("if (__builtin_expect(next + WIDTH > stop, 0)) taken%d = %s;", index, masked)
     values[index] = "taken" .. index
   end
   self:accumulate(name, of, values)
@@ -350,7 +374,8 @@ local function parameters(form)
     is_written[access[1]] = true
   end
   for number, kind in ipairs(form.types) do
-    local pointer = type(kind) == "table" and ("global %s%s *"):format(is_written[number] and "" or "const ", kind.element)
+    local pointer = type(kind) == "table"
+      and ("global %s%s *"):format(is_written[number] and "" or "const ", kind.element)
     declared[number] = ("%s p%d"):format(pointer or kind, number)
   end
   return table.concat(declared, ", ")
@@ -358,10 +383,9 @@ end
 
 --- The source of a program with one kernel, `fused`.
 ---@param form clengine.tensor.Form
----@param width integer
 ---@return string
-return function(form, width)
-  local index, reduction, is_running, lane, cut, kept, loops = table.unpack(form.header)
+return function(form)
+  local width, index, reduction, is_running, lane, cut, kept, loops = table.unpack(form.header)
   local self = setmetatable({
     form = form,
     width = width,

@@ -89,7 +89,9 @@ function Matrix:entries()
   local entries = create.range(self.context, 0, form.count - 1)
   -- Sorted among the rows' starts, an entry comes after as many of them as its row's number.
   local is_entry = arrange.concatenate({ create.view(form.starts), entries }):argsort():gt(form.rows + 1)
-  return is_entry:nonzero() - entries - 1, create.view(form.indices):cast "long" + 1, create.view(form.values):copy()
+  return is_entry:nonzero() - entries - 1,
+    create.view(form.indices):cast "long" + 1,
+    create.view(form.values):copy()
 end
 
 --- The product with a vector, or with a matrix of columns.
@@ -103,7 +105,8 @@ function Matrix:matmul(dense)
     local rule = "the first's columns must be as many as the second's rows"
     errors.raise("%s: the shapes %s and %s do not fit: %s", call, self.dims.text, dense.dims.text, rule)
   end
-  local element, shape = computed_type(self.device, self.element.promoted[dense.element]), dims.with(dense.dims, 1, self.dims[1])
+  local element, shape =
+    computed_type(self.device, self.element.promoted[dense.element]), dims.with(dense.dims, 1, self.dims[1])
   if shape.count == 0 or dense.dims.count == 0 then return create.new(self.context, element.name, shape) end
   if not self.forms[element] then
     local rows, columns, values = self:entries()

@@ -76,7 +76,13 @@ function Tensor:reshape(shape, extra)
   local wanted = dims.check(call, shape, self.dims.count)
   if wanted.count ~= self.dims.count then
     local asked = type(shape) == "table" and "{" .. table.concat(shape, ", ") .. "}" or wanted.text
-    errors.raise("%s: the shape %s has %d elements, which do not fill %s", call, self.dims.text, self.dims.count, asked)
+    errors.raise(
+      "%s: the shape %s has %d elements, which do not fill %s",
+      call,
+      self.dims.text,
+      self.dims.count,
+      asked
+    )
   end
   local axes = wanted.count > 0 and match_axes(self.dims, wanted)
   if axes then return object.view(self, wanted, axes) end
@@ -93,7 +99,13 @@ function Tensor:transpose(order)
   local rank, axes, lengths = #self.dims, {}, {}
   local sources = dims.check_axes(call, self.dims, order)
   if #sources ~= rank then
-    errors.raise("%s: the shape %s needs a list of all its %d axes, got %d", call, self.dims.text, rank, #sources)
+    errors.raise(
+      "%s: the shape %s needs a list of all its %d axes, got %d",
+      call,
+      self.dims.text,
+      rank,
+      #sources
+    )
   end
   for axis = 1, rank do
     local source = sources[order and axis or rank + 1 - axis]
@@ -132,7 +144,9 @@ function Tensor:slice(axis, first, last, step)
   -- An empty slice may end just outside, as 1 to 0 does.
   local margin = length == 0 and 1 or 0
   for index, position in ipairs(ends) do
-    if position < 1 - margin or position > size + margin then refuse_position(call, self, axis, given[index]) end
+    if position < 1 - margin or position > size + margin then
+      refuse_position(call, self, axis, given[index])
+    end
   end
   return views.part(self, axis, ends[1] - 1, length, length > 1 and step or 1)
 end
@@ -159,7 +173,12 @@ function Tensor:assign(value)
   if object.is_tensor(value) then ---@cast value clengine.Tensor
     for axis, length in ipairs(value.dims) do
       if length ~= 1 and length ~= shape[axis - #value.dims + #shape] then
-        errors.raise("%s: a value of shape %s does not broadcast to the shape %s", call, value.dims.text, shape.text)
+        errors.raise(
+          "%s: a value of shape %s does not broadcast to the shape %s",
+          call,
+          value.dims.text,
+          shape.text
+        )
       end
     end
   end
