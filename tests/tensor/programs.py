@@ -231,6 +231,11 @@ class Program:
             return self.check(code, np.asarray(precise).astype(value.dtype), scale)
         self.fresh(code + " + false", value + (1 if name.startswith("arg") else np.zeros((), value.dtype)))
 
+    def step_centre(self, x, a):
+        name = self.chance.choice(["min", "max", "sum"])
+        need(a.ndim > 1 and a.dtype.name in ("float32", "float64") and is_tame(a) and np.all(a * 16 % 1 == 0))
+        self.fresh(f"{x} - {x}:{name}(-1, {{ keep = true }}) + 0", a - getattr(a, name)(-1, keepdims=True) + 0)
+
     def step_cumsum(self, x, a):
         axis = self.axis(a)
         need(a.dtype.kind not in "fc" or np.all((a * 16).real % 1 == 0) and is_tame(a) and a.dtype != "f2")
@@ -265,7 +270,7 @@ class Program:
 
     def write(self):
         steps = [name for name in dir(self) if name.startswith("step_")]
-        steps += ["step_" + name for name in "operator operator operator slice slice roll reduce assign".split()]
+        steps += ["step_" + name for name in "operator operator operator slice slice roll reduce centre assign".split()]
         done = 0
         while done < 12:
             try:

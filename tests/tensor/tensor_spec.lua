@@ -42,6 +42,24 @@ describe("fusion", function()
     )
   end)
 
+  it("makes all passes over a row in one kernel on a CPU", function()
+    local ctx <close> = cl.context()
+    local x = tensor.range(ctx, 0, 3 * 301 - 1):cast("float"):reshape({ 3, 301 }):roll(7, 2) / 100
+    local e = (x - x:max(2, { keep = true })):exp()
+    local sums = e:sum(2, { keep = true })
+    local softmax = e / sums
+    local kernels = count_work(function()
+      tensor.evaluate(softmax)
+    end).kernel
+    if require("clengine.shapes").is_cpu(ctx.device) then assert.are.equal(1, kernels) end
+    local total = (1 - math.exp(-3.01)) / (1 - math.exp(-0.01))
+    assert_close(
+      { softmax[3][7], softmax[2][8], sums[1][1] },
+      { 1 / total, math.exp(-3) / total, total },
+      1e-5
+    )
+  end)
+
   local LOOPS = {
     ["a recurrence"] = function(x, y, step)
       return x * 0.5 + (step % 7) * y, y

@@ -3,7 +3,6 @@
 --- Every size, offset, stride and constant is an argument, so a loop that changes those builds nothing. The form
 --- is all that the source depends on: lists of plain values, which `binding.find` looks up without making a string.
 local cl = require "clengine"
-local signature = require "clengine.tensor.signature"
 
 local binding = {}
 
@@ -21,7 +20,7 @@ local INT_LIMIT, ARGUMENT_BYTES = 1 << 30, 1024
 ---@field geometry table<string, integer> more parameters
 ---@field splits any[][] each the loop, the wrap or false, and the parameters for the bound and the length or false
 ---@field stores any[][] accesses
----@field steps any[][] each the operation, the type, three operands or false, and an access, a parameter or a split
+---@field steps any[][] each the operation, the type, three operands or false, and an access, a parameter, a split or a reduction
 ---@field results integer[]
 
 ---@param self clengine.tensor.Form
@@ -132,6 +131,7 @@ function binding.new(plan, loops, job)
     local detail = step.access and bind_access(self, step.access, order, shared)
       or step.op == "constant" and add(self, step.node, step.type.lane)
       or step.split
+      or step.node.reduction
       or false
     self.steps[number] = { step.op, step.type, step[1] or false, step[2] or false, step[3] or false, detail }
   end
@@ -160,7 +160,7 @@ binding.GEOMETRY = { rows = 1, rows_each = 2, pieces = 3, span = 4, parts = 5, p
 ---@return table
 local function descend(trie, list, count)
   for index = 1, count do
-    trie = signature.descend(trie, list[index])
+    trie = trie[list[index]]
   end
   return trie
 end

@@ -5,6 +5,7 @@
 local cl = require "clengine"
 local errors = require "clengine.errors"
 local shapes = require "clengine.shapes"
+local signature = require "clengine.tensor.signature"
 local types = require "clengine.tensor.types"
 
 local devices = {}
@@ -27,7 +28,7 @@ local WEAK_VALUES = { __mode = "v" }
 ---@field marker clengine.Event? of an earlier launch
 ---@field lent table<clengine.Buffer, true> keeps a dead storage's buffer from dying with it
 ---@field spare table<clengine.tensor.Type, table<integer, table>> stacks of buffers, by type and weakly by count
----@field fresh_bytes number allocated since the last collection here
+---@field taken_bytes number by new storages since the last collection here
 ---@field bytes_ahead number allocated since the last wait here
 
 --- The memory of a tensor and its views.
@@ -55,26 +56,28 @@ function devices.of(call, context)
       width = shapes.is_cpu(facts) and shapes.width(facts) or 1,
       units = facts.compute_units,
       narrowed = facts.double and {} or { [named.double] = named.float, [named.cdouble] = named.cfloat },
-      kernels = {},
+      kernels = signature.trie(),
       built = 0,
-      jobs = {},
+      jobs = signature.trie(),
       planned = 0,
       launches = 0,
       lent = {},
       spare = {},
-      fresh_bytes = 0,
+      taken_bytes = 0,
       bytes_ahead = 0,
     }
   return known[context]
 end
 
 --- Collects garbage if that is quicker than moving so many bytes, unless the script has stopped the collector.
+---@param device clengine.tensor.Device
 ---@param bytes number
 ---@return boolean collected
-function devices.collect_if_cheaper(bytes)
+function devices.collect_if_cheaper(device, bytes)
   local is_cheaper = bytes > BYTES_PER_HEAP_BYTE * 1024 * (collectgarbage "count" or math.huge)
   if not (is_cheaper and collectgarbage "isrunning") then return false end
   collectgarbage()
+  device.taken_bytes = 0
   return true
 end
 
@@ -122,11 +125,9 @@ end
 ---@return clengine.tensor.Storage
 function devices.allocate(device, type, count, contents)
   local buffer = not contents and take_spare(device, type, count)
-  if not (buffer or contents) then
-    device.fresh_bytes = device.fresh_bytes + count * type.bytes
-    if devices.collect_if_cheaper(device.fresh_bytes) then
-      device.fresh_bytes, buffer = 0, take_spare(device, type, count)
-    end
+  device.taken_bytes = device.taken_bytes + count * type.bytes
+  if not (buffer or contents) and devices.collect_if_cheaper(device, device.taken_bytes) then
+    buffer = take_spare(device, type, count)
   end
   buffer = buffer or create(device, type, count, contents)
   device.lent[buffer] = true

@@ -28,7 +28,10 @@ end
 ---@param element clengine.tensor.Type
 ---@return clengine.tensor.Node
 local function node_as(call, operand, element)
-  if type(operand) == "table" then return graph.cast(value_of(operand), element) end
+  if getmetatable(operand) == metatable then
+    local node = value_of(operand --[[@as clengine.Tensor]])
+    return node.type == element and node or graph.cast(node, element)
+  end
   local number = operand == true and 1 or operand or 0 --[[@as number]]
   if element.kind == "bool" then
     number = number ~= 0 and 1 or 0
@@ -81,7 +84,9 @@ local function combine(call, a, b)
     return a.device, types.with_number(a.element, b), a.dims
   end
   if a.device ~= b.device then object.check_beside(call, b, a) end
-  return a.device, a.element.promoted[b.element], dims.broadcast(call, a.dims, b.dims)
+  return a.device,
+    a.element.promoted[b.element],
+    a.dims == b.dims and a.dims or dims.broadcast(call, a.dims, b.dims)
 end
 
 ---@param operand clengine.tensor.Operand

@@ -13,7 +13,7 @@ local graph = {}
 --- Weights count a node's steps as a tree. Each view or shift of a node computes it anew, so only a light one is
 --- fused into a stencil, and no heavy one is shifted.
 local LIGHT, HEAVY = 8, 48
-local NEVER, SPAN = math.huge, chains.SPAN
+local NEVER, SPAN, MOST_FLOAT = math.huge, chains.SPAN, types.named.float.most
 
 ---@class clengine.tensor.Node
 ---@field [integer] clengine.tensor.Node its operands
@@ -34,6 +34,8 @@ local NEVER, SPAN = math.huge, chains.SPAN
 ---@field value number? of a constant
 ---@field axis integer? of a roll, a concatenation or a take
 ---@field shift integer? of a roll, from 1
+---@field reduction string? of a row's total
+---@field compute? fun(): clengine.tensor.Storage evaluates that on its own
 ---@field axes clengine.tensor.Along[]? of a view
 
 --- How a view moves along one of its source's axes.
@@ -94,7 +96,7 @@ end
 ---@param value number
 ---@return clengine.tensor.Node
 function graph.constant(type, value)
-  if type.lane == "float" and math.abs(value) > types.named.float.most then value = value * math.huge end
+  if type.lane == "float" and (value > MOST_FLOAT or value < -MOST_FLOAT) then value = value * math.huge end
   return { op = "constant", type = type, dims = dims.SCALAR, value = value, weight = 1.0, oldest = NEVER }
 end
 
@@ -156,9 +158,7 @@ end
 ---@param last integer
 local function copy_for_readers(storage, first, last)
   local device, bytes = storage.device, storage.type.bytes
-  if devices.collect_if_cheaper(select(3, readers_of(storage, first, last)) * bytes) then
-    device.fresh_bytes = 0
-  end
+  devices.collect_if_cheaper(device, select(3, readers_of(storage, first, last)) * bytes)
   local loads, from, length, count = readers_of(storage, first, last)
   if length == 0 then return end
   local copy = count > length // 8 and devices.allocate(device, storage.type, length)

@@ -37,6 +37,7 @@ local tensor = {
 ---@param ... clengine.Tensor
 ---@return clengine.Tensor ...
 function tensor.evaluate(...)
+  if select("#", ...) == 1 and object.is_tensor(...) then return object.stored(...) end
   local list = table.pack(...)
   for index = 1, list.n do
     errors.expect(object.is_tensor(list[index]), "tensor.evaluate", "tensors", list[index])

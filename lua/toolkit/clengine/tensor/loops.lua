@@ -44,6 +44,7 @@ local function can_join(plan, outer, inner)
   for _, split in ipairs(plan.splits) do
     if split.axis == outer or split.axis == inner then return false end
   end
+  if plan.has_row_totals and inner == #plan.sizes then return false end
   local length = plan.sizes[inner]
   for _, access in ipairs(plan.accesses) do
     if access[outer] ~= access[inner] * length then return false end
@@ -152,7 +153,9 @@ end
 ---@param count integer of the job's elements
 local function share_out(self, plan, device, count)
   local wanted = math.max(math.min(device.units * ITEMS_PER_UNIT, count // (LEAST_WORK // #plan.steps)), 1)
-  if not self.is_lane_reduced then
+  if plan.has_row_totals then
+    self.span = plan.sizes[self.lane]
+  elseif not self.is_lane_reduced then
     local size, is_strided = plan.sizes[self.lane], false
     for _, access in ipairs(plan.accesses) do
       is_strided = is_strided or math.abs(access[self.lane]) > 1
@@ -172,7 +175,8 @@ end
 function loops.new(plan, job, device)
   local is_reduced, sizes, width = job.is_reduced, plan.sizes, device.width
   local axes = join(plan, is_reduced)
-  local lane = choose_lane(plan, job, axes, width > 1 and width or GPU_LANES)
+  local lane = plan.has_row_totals and #sizes
+    or choose_lane(plan, job, axes, width > 1 and width or GPU_LANES)
   if width > 1 and sizes[lane] >= LONG_ROW and #plan.steps <= FEW_STEPS then
     width = math.min(2 * width, 16)
   end

@@ -156,23 +156,29 @@ function object.value(self, shifts)
   return node
 end
 
+--- The node that must be evaluated for a tensor to be stored.
+---@param self clengine.Tensor
+---@return clengine.tensor.Node|false
+local function pending(self)
+  while not settle(self) and self.view do
+    self = self.view.parent
+  end
+  return self.node
+end
+
 --- Queues the work that some tensors still need: one kernel for those of each shape.
 ---@param tensors clengine.Tensor[]
 function object.evaluate(tensors)
   local nodes, seen = {}, {}
   for _, self in ipairs(tensors) do
-    while not settle(self) and self.view do
-      self = self.view.parent
-    end
-    if self.device ~= tensors[1].device then
-      object.evaluate { self }
-    elseif self.node and not seen[self] then
-      nodes[#nodes + 1], seen[self] = self.node, true
+    local node = self.device == tensors[1].device and pending(self)
+    if node and not seen[node] then
+      nodes[#nodes + 1], seen[node] = node, true
     end
   end
   if nodes[1] then run.evaluate(tensors[1].device, nodes) end
   for _, self in ipairs(tensors) do
-    settle(self)
+    object.stored(self)
   end
 end
 
@@ -180,7 +186,9 @@ end
 ---@param self clengine.Tensor
 ---@return clengine.Tensor
 function object.stored(self)
-  if not self.storage then object.evaluate { self } end
+  local node = pending(self)
+  if node then run.evaluate(self.device, { node }) end
+  settle(self)
   return self
 end
 

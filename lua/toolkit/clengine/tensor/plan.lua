@@ -55,6 +55,8 @@ local plan = {}
 ---@field accesses clengine.tensor.Access[]
 ---@field splits clengine.tensor.Split[]
 ---@field results integer[] the steps whose values the job wants
+---@field rows clengine.tensor.Dims? the shape whose rows' totals the kernel can take itself
+---@field has_row_totals boolean?
 ---@field needs clengine.tensor.Node? what must be evaluated first; the plan is then unfinished
 
 local ORIGIN = { start = 0, step = 0 }
@@ -218,6 +220,13 @@ function planners.concatenate(self, node, map, seen)
   return add_step(self, { first, second, op = "concatenate", type = node.type, node = node, split = split })
 end
 
+function planners.row_total(self, node, map, seen)
+  if not (self.rows == node[1].dims and map == self.rows.identity) then self.needs = self.needs or node end
+  self.has_row_totals = true
+  local terms = self.needs and 0 or visit(self, node[1], map, seen)
+  return add_step(self, { terms, op = "row_total", type = node.type, node = node })
+end
+
 function visit(self, node, map, seen)
   local number = seen[node]
   if number then return number end
@@ -241,6 +250,7 @@ function plan.new(job)
   local shape = job.dims
   local self = { sizes = { table.unpack(shape) }, steps = {}, accesses = {}, splits = {}, results = {} }
   local map, seen = identity(shape), {}
+  self.rows = not job.reduction and shape or nil
   for _, target in ipairs(job.targets) do
     add_access(self, target, shape, map).is_store = true
   end

@@ -1,4 +1,7 @@
 --- Reductions and running totals. Each is queued at once, in one kernel with the expression that it ends.
+---
+--- On a CPU, totals of rows that keep their axis wait instead. They mostly go back into their rows, as in a softmax, and
+--- one kernel can then make all its passes over a row while that is in the cache.
 local algorithms = require "clengine.algorithms"
 local arrange = require "clengine.tensor.arrange"
 local devices = require "clengine.tensor.device"
@@ -7,6 +10,7 @@ local errors = require "clengine.errors"
 local graph = require "clengine.tensor.graph"
 local object = require "clengine.tensor.object"
 local run = require "clengine.tensor.run"
+local source = require "clengine.tensor.source"
 local types = require "clengine.tensor.types"
 local views = require "clengine.tensor.views"
 
@@ -16,6 +20,7 @@ local named = types.named
 
 --- A running total is serial, so a long one with few neighbours goes in blocks.
 local BLOCK, ENOUGH_ROWS = 256, 4096
+local SHORTEST_ROW = 32
 local FIRST_AXIS = { true }
 
 ---@class clengine.tensor.Axes
@@ -105,7 +110,28 @@ local function total(self, reduction, axes, element)
     return empty:assign(reduction == "multiply" and 1 or 0)
   end
   local node = graph.cast(object.value(self), element == named.half and named.float or element)
-  return object.over(reduce(self.device, self.dims, { node }, reduction, axes, element), axes.result)
+  local device, shape = self.device, self.dims
+  local function compute()
+    return reduce(device, shape, { node }, reduction, axes, element)
+  end
+  local is_of_rows = axes.is_reduced[#shape] and axes.length == shape[#shape] and axes.result == axes.kept
+  local suits_cache = axes.length >= SHORTEST_ROW
+    and axes.length <= source.LONGEST_ROW
+    and shape.count > axes.length
+  if
+    not (
+      is_of_rows
+      and suits_cache
+      and device.width > 1
+      and element == node.type
+      and element.kind == "floating"
+    )
+  then
+    return object.over(compute(), axes.result)
+  end
+  local totals = graph.node("row_total", element, axes.kept, node)
+  totals.reduction, totals.compute = reduction, compute
+  return object.lazy(device, totals)
 end
 
 ---@param call string
@@ -236,8 +262,8 @@ for name, reduction in pairs { cumsum = "add", cumprod = "multiply" } do
   Tensor[name] = function(self, axis)
     local call = "tensor:" .. name
     object.check(call, self)
-    local source = (axis == nil and self:reshape(-1) or self):cast(types.total(self.element).name)
-    return running(source, dims.check_axis(call, source.dims, axis or 1), reduction)
+    local terms = (axis == nil and self:reshape(-1) or self):cast(types.total(self.element).name)
+    return running(terms, dims.check_axis(call, terms.dims, axis or 1), reduction)
   end
 end
 

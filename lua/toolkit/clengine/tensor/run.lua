@@ -43,11 +43,11 @@ local NO_AXES, WEAK_KEYS = {}, { __mode = "k" }
 ---@return { kernel: clengine.Kernel, group: integer }
 local function kernel_for(device, form)
   if device.built >= MOST_KERNELS then
-    device.kernels, device.built = {}, 0
+    device.kernels, device.built = signature.trie(), 0
   end
   local found = binding.find(device.kernels, form)
-  if found.kernel then return found end
-  local program <close> = device.context:program(source(form), { name = "tensor", options = "-w" })
+  if rawget(found, "kernel") then return found end
+  local program <close> = device.context:program(source.write(form), { name = "tensor", options = "-w" })
   local kernel = program:kernel "fused"
   found.group, device.built = shapes.group(kernel, { width = device.width }), device.built + 1
   found.kernel = kernel
@@ -152,7 +152,7 @@ end
 ---@param result clengine.tensor.Layout
 local function become_load(node, result)
   node.op, node[1], node[2], node[3], node.weight, node.oldest = "load", nil, nil, nil, 1.0, math.huge
-  node.serial, node.runs = nil, nil
+  node.serial, node.runs, node.compute = nil, nil, nil
   node.home = result.storage
   if node.uses > 0 then run.attach(node, result) end
 end
@@ -164,9 +164,12 @@ end
 function run.evaluate(device, nodes, is_whole)
   for position, first in ipairs(nodes) do
     local shape, group, targets = first.dims, {}, {}
+    if first.compute then
+      become_load(first, { storage = first.compute(), offset = 0, strides = shape.strides })
+    end
     for index = position, first[1] and #nodes or 0 do
       local node = nodes[index]
-      if node[1] and node.dims == shape and #group < MOST_RESULTS then
+      if node[1] and not node.compute and node.dims == shape and #group < MOST_RESULTS then
         group[#group + 1], node.runs = node, 0
         targets[#group] = { offset = 0, strides = shape.strides, type = node.type, storage = nil }
       end
@@ -267,12 +270,14 @@ function run.job(device, job)
     run.first(device, { survey.reused })
     return run.job(device, job)
   end
-  if not place.launch then
+  local ready = rawget(place, "launch")
+  if not ready then
     device.planned = device.planned + 1
-    if device.planned % MOST_JOBS == 0 then device.jobs = {} end
-    place.launch = prepare(device, job, survey)
+    if device.planned % MOST_JOBS == 0 then device.jobs = signature.trie() end
+    ready = prepare(device, job, survey)
+    place.launch = ready
   end
-  if place.launch then return launch(device, job, survey, place.launch) end
+  if ready then return launch(device, job, survey, ready) end
   return run.job(device, job)
 end
 

@@ -12,18 +12,18 @@ local MOST_RUNS = 2
 ---@field pending clengine.tensor.Node[]
 ---@field reused clengine.tensor.Node? one to store first
 
---- One step down a trie, which grows as needed.
----@param trie table
----@param token any
+local Trie = {}
+
+--- A trie that grows wherever it is indexed. What it stores is set under names, and read with rawget.
 ---@return table
-local function descend(trie, token)
-  local child = trie[token]
-  if child then return child end
-  child = {}
-  trie[token] = child
-  return child
+function signature.trie()
+  return setmetatable({}, Trie)
 end
-signature.descend = descend
+
+function Trie.__index(trie, token)
+  trie[token] = signature.trie()
+  return trie[token]
+end
 
 --- Whether a node has an input of at least some size.
 ---@param node clengine.tensor.Node
@@ -57,9 +57,9 @@ end
 ---@return table
 local function descend_layout(trie, layout)
   local strides = layout.strides
-  trie = descend(descend(trie, layout.offset), layout.storage and layout.storage.count or false)
+  trie = trie[layout.offset][layout.storage and layout.storage.count or false]
   for axis = 1, #strides do
-    trie = descend(trie, strides[axis])
+    trie = trie[strides[axis]]
   end
   return trie
 end
@@ -71,24 +71,25 @@ end
 ---@return table
 local function visit(self, node, trie, most_runs)
   local op, number = node.op, self.numbers[node]
-  if number then return descend(trie, number) end
-  trie = descend(descend(descend(trie, op), node.type), node.dims)
+  if number then return trie[number] end
+  trie = trie[op][node.type][node.dims]
   if op == "constant" then
     number_of(self, node)
     return trie
   end
   if not node[1] then
-    return descend(descend_layout(trie, node --[[@as any]]), op == "load" and number_of(self, node.storage))
+    return descend_layout(trie, node --[[@as any]])[op == "load" and number_of(self, node.storage)]
   end
   number = #self.pending + 1
   self.pending[number], self.numbers[node] = node, -number
   if node.runs >= most_runs and not self.reused and is_compact(node, node.dims.count, {}) then
     self.reused = node
   end
-  if node.axis then trie = descend(descend(trie, node.axis), node.shift or false) end
+  if node.reduction then trie = trie[node.reduction] end
+  if node.axis then trie = trie[node.axis][node.shift or false] end
   for axis = 1, node.axes and #node.axes or 0 do
     local along = node.axes[axis]
-    trie = descend(descend(descend(trie, along.axis or false), along.start), along.step)
+    trie = trie[along.axis or false][along.start][along.step]
   end
   trie = visit(self, node[1], trie, most_runs)
   if node[2] then trie = visit(self, node[2], trie, most_runs) end
@@ -99,14 +100,20 @@ end
 ---@param job clengine.tensor.Job
 ---@return clengine.tensor.Survey
 function signature.survey(trie, job)
-  local self = { place = trie, inputs = {}, numbers = {}, pending = {}, reused = nil }
+  local self = {
+    place = trie,
+    inputs = { nil, nil, nil, nil },
+    numbers = {},
+    pending = { nil, nil, nil, nil, nil, nil, nil, nil },
+    reused = nil,
+  }
   local nodes, targets = job.nodes, job.targets
-  trie = descend(descend(descend(descend(trie, job.dims), job.reduction or false), #nodes), #targets)
+  trie = trie[job.dims][job.reduction or false][#nodes][#targets]
   for axis = 0, job.reduction and #job.dims or -1 do
-    trie = descend(trie, (axis == 0 and job.is_running or job.is_reduced[axis]) or false)
+    trie = trie[(axis == 0 and job.is_running or job.is_reduced[axis]) or false]
   end
   for index = 1, #targets do
-    trie = descend(descend_layout(trie, targets[index]), targets[index].type)
+    trie = descend_layout(trie, targets[index])[targets[index].type]
   end
   for index = 1, #nodes do
     trie = visit(self, nodes[index], trie, job.is_whole and math.huge or MOST_RUNS)

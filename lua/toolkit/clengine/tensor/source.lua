@@ -8,6 +8,11 @@ local binding = require "clengine.tensor.binding"
 local operations = require "clengine.tensor.operations"
 local types = require "clengine.tensor.types"
 
+local source = {}
+
+--- The most elements of a row whose total a kernel takes in passing. It keeps a copy of them on its stack.
+source.LONGEST_ROW = 4096
+
 local NONE, UNIT, named = binding.NONE, binding.UNIT, types.named
 
 ---@class clengine.tensor.Writer
@@ -20,7 +25,7 @@ local NONE, UNIT, named = binding.NONE, binding.UNIT, types.named
 ---@field in_rows integer the loops that a row stands for
 ---@field lines string[]
 ---@field includes table the lines that include a file for a type, and those as keys
----@field statements table<integer, string[]> by level
+---@field texts string[] the statement of each step
 ---@field levels integer[] by step
 ---@field varies boolean[] by step: whether its lanes differ
 local Writer = {}
@@ -157,6 +162,7 @@ function Writer:step(number, step)
   local op, type, detail = step[1], step[2], step[6]
   local operands, level, varies, code = {}, 0, false, nil
   self:need(type)
+  if op == "row_total" then return self:row_total(number, type, step[3], detail) end
   if op == "load" or op == "range" then
     code, level, varies = self:load(type, detail, step[3])
   end
@@ -178,14 +184,13 @@ function Writer:step(number, step)
   end
   if type == named.half and op ~= "load" then code = "round_to_half(" .. code .. ")" end
   self.levels[number], self.varies[number] = level, varies
-  self.statements[level] = self.statements[level] or {}
-  table.insert(self.statements[level], ("const %sv v%d = %s;"):format(type.name, number, code))
+  self.texts[number] = ("const %sv v%d = %s;"):format(type.name, number, code)
 end
 
 ---@param level integer
 function Writer:steps_of(level)
-  for _, statement in ipairs(self.statements[level] or {}) do
-    self:line("%s", statement)
+  for number, text in ipairs(self.texts) do
+    if self.levels[number] == level then self:line("%s", text) end
   end
 end
 
@@ -253,11 +258,11 @@ function Writer:open(loop)
     last = ("min(%s, %s + %s)"):format(last, first, length)
   end
   if loop == self.lane and self.width > 1 then
-    self:line("for (INDEX i%d = %s, stop; i%d < %s; i%d = stop) {", loop, first, loop, last, loop)
+    self:line("for (INDEX i%d = %s, stop, slot = 0; i%d < %s; i%d = stop) {", loop, first, loop, last, loop)
     self:line("stop = %s;", last)
     self:splits_of(loop, true)
     self:line("const int live = min(stop - i%d, (INDEX)WIDTH);", loop)
-    self:line("for (INDEX next = i%d; next < stop; next += WIDTH) {", loop)
+    self:line("for (INDEX next = i%d; next < stop; next += WIDTH, slot++) {", loop)
     self:line("i%d = min(next, stop - live);", loop)
   else
     self:line("for (INDEX i%d = %s; i%d < %s; i%d += %s) {", loop, first, loop, last, loop, step)
@@ -336,34 +341,81 @@ function Writer:fold_lanes(name, of)
 end
 
 ---@param name string
----@param is_running boolean
----@param values string[]
-function Writer:reduction(name, is_running, values)
-  local of, totals, across_lanes = {}, { "total1", "total2" }, self.lane > self.kept and self.width > 1
+---@param of clengine.tensor.Type[]
+---@return string[] neutrals
+function Writer:start_totals(name, of)
   local neutrals = {}
-  for index, result in ipairs(self.form.results) do
-    of[index] = self.form.steps[result][2]
-    neutrals[index] = neutral(index == 1 and name or "minimum", of[index])
-    self:line("%sv total%d = %s;", of[index].name, index, neutrals[index])
+  for index, type in ipairs(of) do
+    neutrals[index] = neutral(index == 1 and name or "minimum", type)
+    self:line("%sv total%d = %s;", type.name, index, neutrals[index])
   end
-  for loop = self.kept + 1, self.loops do
-    self:open(loop)
-  end
-  local is_new = ("(simd_lane() >= (int)(next - i%d)) & (simd_lane() < live)"):format(self.lane)
-  for index, type in ipairs(across_lanes and of or {}) do
+  return neutrals
+end
+
+--- Values with the lanes that are idle, or that an earlier vector had, made neutral.
+---@param of clengine.tensor.Type[]
+---@param values string[]
+---@param neutrals string[]
+---@return string[]
+function Writer:new_lanes(of, values, neutrals)
+  local is_new, taken = ("(simd_lane() >= (int)(next - i%d)) & (simd_lane() < live)"):format(self.lane), {}
+  for index, type in ipairs(of) do
     local masked = apply("where", type, is_new, values[index], "idle" .. index)
     self:line("const %sv idle%d = %s;", type.name, index, neutrals[index])
     self:line("%sv taken%d = %s;", type.name, index, values[index])
     self:line("if (__builtin_expect(next + WIDTH > stop, 0)) taken%d = %s;", index, masked)
-    values[index] = "taken" .. index
+    taken[index] = "taken" .. index
   end
-  self:accumulate(name, of, values)
+  return taken
+end
+
+---@param name string
+---@param is_running boolean
+---@param values string[]
+function Writer:reduction(name, is_running, values)
+  local of, totals, across_lanes = {}, { "total1", "total2" }, self.lane > self.kept and self.width > 1
+  for index, result in ipairs(self.form.results) do
+    of[index] = self.form.steps[result][2]
+  end
+  local neutrals = self:start_totals(name, of)
+  for loop = self.kept + 1, self.loops do
+    self:open(loop)
+  end
+  self:accumulate(name, of, across_lanes and self:new_lanes(of, values, neutrals) or values)
   if is_running then self:store(totals, "live") end
   for loop = self.loops, self.kept + 1, -1 do
     self:close(loop)
   end
   if across_lanes then self:fold_lanes(name, of) end
   if not is_running then self:store(totals, across_lanes and "1" or "live") end
+end
+
+--- A step that is a whole pass over the row. It keeps its terms for the later passes, which then do not compute them.
+---@param number integer
+---@param type clengine.tensor.Type
+---@param terms integer the step
+---@param name string
+function Writer:row_total(number, type, terms, name)
+  local outer, of = self.lines, { type }
+  local keeps = self.form.steps[terms][1] ~= "load" and self.levels[terms] > 1
+  self.lines = {}
+  self:line(
+    "%sv v%d, kept%d[%d]; {",
+    type.name,
+    number,
+    number,
+    source.LONGEST_ROW // self.width + #self.form.splits + 1
+  )
+  local neutrals = self:start_totals(name, of)
+  self:open(self.lane)
+  if keeps then self:line("kept%d[slot] = v%d;", number, terms) end
+  self:accumulate(name, of, self:new_lanes(of, { "v" .. terms }, neutrals))
+  self:close(self.lane)
+  self:fold_lanes(name, of)
+  self:line("v%d = total1; }", number)
+  self.texts[number], self.levels[number], self.varies[number] = table.concat(self.lines, "\n"), 1, false
+  if keeps then self.texts[terms] = ("const %sv v%d = kept%d[slot];"):format(type.name, terms, number) end
+  self.lines = outer
 end
 
 ---@param form clengine.tensor.Form
@@ -384,7 +436,7 @@ end
 --- The source of a program with one kernel, `fused`.
 ---@param form clengine.tensor.Form
 ---@return string
-return function(form)
+function source.write(form)
   local width, index, reduction, is_running, lane, cut, kept, loops = table.unpack(form.header)
   local self = setmetatable({
     form = form,
@@ -396,7 +448,7 @@ return function(form)
     in_rows = width > 1 and lane == kept and kept - 1 or kept,
     lines = {},
     includes = { ("#define WIDTH %d\n#define INDEX %s"):format(width, index) },
-    statements = {},
+    texts = {},
     levels = {},
     varies = {},
   }, Writer)
@@ -423,3 +475,5 @@ return function(form)
   self:line "}}"
   return table.concat(self.includes, "\n") .. "\n" .. table.concat(self.lines, "\n") .. "\n"
 end
+
+return source
