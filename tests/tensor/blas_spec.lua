@@ -1,5 +1,5 @@
 local assert_close = require("clengine.testing").assert_close
-local blas = require "clengine.tensor.blas"
+local blas = require "clengine.tensor.gemm"
 local cl = require "clengine"
 local support = require "support"
 
@@ -146,6 +146,6 @@ it("names the package of a missing module", function()
     package.cpath = ""
     for _, name in ipairs { "clblast", "openblas" } do package.preload["clengine." .. name] = error end
     local matrix = { buffer = require("clengine").context():buffer("float", 1), offset = 0, leading = 1 }
-    require("clengine.tensor.blas").multiply(matrix, matrix, matrix, 1, 1, 1, 1, 1)]]
+    require("clengine.tensor.gemm").multiply(matrix, matrix, matrix, 1, 1, 1, 1, 1)]]
   support.assert_contains(support.clengine({ "-e", script }).errors, "sudo apt install libclblast-dev")
 end)

@@ -1,4 +1,4 @@
-/* clengine.clblast, for clengine.tensor.blas: matrix products on the device. */
+/* clengine.clblast, for clengine.tensor.gemm: matrix products on the device. */
 #include "product.h"
 
 #include <clblast_c.h>

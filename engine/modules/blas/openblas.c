@@ -1,4 +1,4 @@
-/* clengine.openblas, for clengine.tensor.blas: matrix products on the host, in a CPU device's mapped buffers.
+/* clengine.openblas, for clengine.tensor.gemm: matrix products on the host, in a CPU device's mapped buffers.
  */
 #include "product.h"
 

@@ -1,5 +1,5 @@
 --- Matrix products and Fourier transforms: their shapes and types, above the libraries that compute them.
-local blas = require "clengine.tensor.blas"
+local gemm = require "clengine.tensor.gemm"
 local devices = require "clengine.tensor.device"
 local dims = require "clengine.tensor.dims"
 local errors = require "clengine.errors"
@@ -87,7 +87,7 @@ function Tensor:matmul(other)
   else
     local first, second = matrices(a), matrices(b)
     product = object.over(devices.allocate(device, computed, shape.count), dims.of { batch.count, m, n })
-    blas.multiply(matrices(product), first, second, m, n, k, batch.count, device.width)
+    gemm.multiply(matrices(product), first, second, m, n, k, batch.count, device.width)
     run.pace(device)
   end
   product = product:reshape(shape)

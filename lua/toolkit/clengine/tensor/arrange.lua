@@ -130,9 +130,9 @@ local function pad_axis(self, axis, before, after, mode, filling)
     local size = self.dims[axis]
     local is_flat = mode == "constant" or mode == "edge" or period == 1
     local reach = is_flat and math.maxinteger or (size - skipped) // (period - skipped) * (period - skipped)
-    local sides = { math.min(before, reach), math.min(after, reach) }
-    before, after = before - sides[1], after - sides[2]
-    for side, length in ipairs(sides) do
+    local lengths, sides = { math.min(before, reach), math.min(after, reach) }, {}
+    before, after = before - lengths[1], after - lengths[2]
+    for side, length in ipairs(lengths) do
       if is_flat then
         local edge = mode == "constant" and filling or views.part(self, axis, side == 1 and 0 or size - 1, 1)
         sides[side] = views.stretched(edge, dims.with(self.dims, axis, length))

@@ -43,7 +43,7 @@ end
 ---@param node clengine.tensor.Node
 ---@param seen table<clengine.tensor.Node, true>
 local function weigh(node, seen)
-  local weight, oldest = 1, node.serial
+  local weight, oldest = 1, node.serial --[[@as number]]
   for _, operand in ipairs(node) do
     if operand[1] and not seen[operand] then weigh(operand, seen) end
     weight, oldest = weight + operand.weight, math.min(oldest, operand.oldest)

@@ -168,7 +168,12 @@ for event, operator in pairs(OPERATORS) do
 end
 for name, operation in pairs(operations.named) do
   if not is_operator[name] then
-    Tensor[name] = (operation.arity == 1 and unary or binary)(name, "tensor:" .. name)
+    object.methods[
+      name --[[@as any]]
+    ] = (operation.arity == 1 and unary or binary)(
+      name,
+      "tensor:" .. name
+    )
   end
 end
 elementwise.complex = binary("complex", "tensor.complex")
@@ -205,7 +210,8 @@ metatable.__le = metatable.__lt
 function elementwise.where(condition, a, b)
   local call = "tensor.where"
   errors.expect(object.is_tensor(condition), call, "a tensor as the condition, such as x:gt(0)", condition)
-  local device, element, shape = condition.device, nil, condition.dims
+  local device, shape = condition.device, condition.dims
+  local element
   if object.is_tensor(a) or object.is_tensor(b) then
     object.check_beside(call, object.is_tensor(a) and a or b, condition)
     device, element, shape = combine(call, a, b)

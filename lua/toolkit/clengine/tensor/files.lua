@@ -20,7 +20,7 @@ local IS_VECTOR = { png = false, jpg = false, jpeg = false, svg = true, pdf = tr
 ---@param context clengine.Context
 ---@param path string
 ---@param options table? the format's
----@return clengine.Tensor|clengine.SparseMatrix
+---@return clengine.Tensor loaded or a clengine.SparseMatrix, from a file that lists entries
 ---@return string[]? names of a table's columns
 function files.load(context, path, options)
   local device = devices.of("tensor.load", context)
@@ -32,7 +32,7 @@ function files.load(context, path, options)
   end
   if data.values then
     local rows, columns = upload(data.rows, types.named.long), upload(data.columns, types.named.long)
-    return sparse.new(rows, columns, upload(data.values, element), data.shape)
+    return sparse.new(rows, columns, upload(data.values, element), data.shape) --[[@as any]]
   end
   if data.order ~= "F" then return upload(data.array, element, dims.of(data.shape)), data.names end
   local reversed = {}

@@ -142,7 +142,7 @@ function object.value(self, shifts)
   if self.storage or settle(self) then
     local node = loads[self]
     if node and node.storage == self.storage then return node end
-    node = graph.load(self.dims, self)
+    node = graph.load(self.dims, self --[[@as clengine.tensor.Layout]])
     loads[self] = node
     return node
   end

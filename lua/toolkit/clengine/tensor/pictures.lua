@@ -66,7 +66,7 @@ function Tensor:picture(options)
     shape[2],
     shape[3] or 1,
   }
-  local chosen = (shape[3] or 1) < 3 and bytes:take(channels, 3) or bytes
+  local chosen = (shape[3] or 1) < 3 and bytes:take(channels --[[@as any]], 3) or bytes
   local rgba <close> = chosen:pad({ 0, 0, { 0, 4 - #channels } }, { value = 255 }):read()
   return { pixels = cl.array("uchar4", rgba:view "uchar4"), width = shape[2], height = shape[1] }
 end

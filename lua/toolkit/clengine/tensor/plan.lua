@@ -179,7 +179,7 @@ end
 
 function planners.view(self, node, map)
   local axes, shape, inner = node.axes, node.dims, { guard = map.guard }
-  for axis, along in ipairs(axes) do
+  for axis, along in ipairs(axes or {}) do
     local outer = along.axis and shape[along.axis] > 1 and map[#shape + 1 - along.axis] or ORIGIN
     inner[#axes + 1 - axis] = {
       axis = outer.axis,
@@ -220,6 +220,7 @@ function planners.concatenate(self, node, map, seen)
   return add_step(self, { first, second, op = "concatenate", type = node.type, node = node, split = split })
 end
 
+---@param self clengine.tensor.Plan
 function planners.row_total(self, node, map, seen)
   if not (self.rows == node[1].dims and map == self.rows.identity) then self.needs = self.needs or node end
   self.has_row_totals = true

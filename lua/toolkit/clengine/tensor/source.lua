@@ -137,7 +137,8 @@ end
 ---@return boolean varies
 function Writer:load(type, access, index)
   local offset, stride, guard, level = self:address(access)
-  local varies, code = stride ~= "0", nil
+  local varies = stride ~= "0"
+  local code
   if not access[1] then
     code = expand("($Tv)($T)$1 + CONVERT($T, simd_lane()) * ($T)$2", type, offset, stride)
   elseif index and self.varies[index] then

@@ -29,7 +29,7 @@ local named = types.named
 
 ---@param device clengine.tensor.Device
 ---@param element clengine.tensor.Type
----@return clengine.tensor.Type float, double or a complex one
+---@return clengine.tensor.Type type a floating or complex one, and no half
 local function computed_type(device, element)
   element = types.floating(element).promoted[named.float]
   return device.narrowed[element] or element

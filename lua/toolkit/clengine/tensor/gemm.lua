@@ -2,7 +2,7 @@
 local backend = require "clengine.tensor.backend"
 local shapes = require "clengine.shapes"
 
-local blas = {}
+local gemm = {}
 
 --- A batch of row-major matrices. All numbers are in elements.
 ---@class clengine.tensor.Matrices
@@ -33,7 +33,7 @@ end
 ---@param k integer
 ---@param batches integer
 ---@param width integer? 1 takes a GPU's path
-function blas.multiply(c, a, b, m, n, k, batches, width)
+function gemm.multiply(c, a, b, m, n, k, batches, width)
   local context = c.buffer.context
   if shapes.is_cpu(context.device, width) and (backend.find "openblas" or not backend.find "clblast") then
     backend.require("matmul", "openblas").multiply(c, a, b, m, n, k, batches)
@@ -42,4 +42,4 @@ function blas.multiply(c, a, b, m, n, k, batches, width)
   end
 end
 
-return blas
+return gemm

@@ -1,0 +1,59 @@
+---@meta
+--- The methods of a tensor that are made from tables.
+
+---@alias clengine.tensor.Unary fun(self: clengine.Tensor): clengine.Tensor
+---@alias clengine.tensor.Binary fun(self: clengine.Tensor, other: clengine.tensor.Operand): clengine.Tensor
+---@alias clengine.tensor.Running fun(self: clengine.Tensor, axis: integer?): clengine.Tensor
+
+---@class clengine.Tensor
+---@field abs clengine.tensor.Unary
+---@field sign clengine.tensor.Unary
+---@field isnan clengine.tensor.Unary
+---@field isfinite clengine.tensor.Unary
+---@field real clengine.tensor.Unary
+---@field imag clengine.tensor.Unary
+---@field conj clengine.tensor.Unary
+---@field angle clengine.tensor.Unary
+---@field sqrt clengine.tensor.Unary
+---@field copy clengine.tensor.Unary
+---@field exp clengine.tensor.Unary
+---@field log clengine.tensor.Unary
+---@field sin clengine.tensor.Unary
+---@field cos clengine.tensor.Unary
+---@field tanh clengine.tensor.Unary
+---@field tan clengine.tensor.Unary
+---@field asin clengine.tensor.Unary
+---@field acos clengine.tensor.Unary
+---@field atan clengine.tensor.Unary
+---@field sinh clengine.tensor.Unary
+---@field cosh clengine.tensor.Unary
+---@field log2 clengine.tensor.Unary
+---@field log10 clengine.tensor.Unary
+---@field log1p clengine.tensor.Unary
+---@field expm1 clengine.tensor.Unary
+---@field erf clengine.tensor.Unary
+---@field floor clengine.tensor.Unary
+---@field ceil clengine.tensor.Unary
+---@field round clengine.tensor.Unary
+---@field minimum clengine.tensor.Binary
+---@field maximum clengine.tensor.Binary
+---@field eq clengine.tensor.Binary
+---@field ne clengine.tensor.Binary
+---@field lt clengine.tensor.Binary
+---@field le clengine.tensor.Binary
+---@field gt clengine.tensor.Binary
+---@field ge clengine.tensor.Binary
+---@field atan2 clengine.tensor.Binary
+---@field hypot clengine.tensor.Binary
+---@field sum clengine.tensor.Reduction
+---@field prod clengine.tensor.Reduction
+---@field any clengine.tensor.Reduction
+---@field all clengine.tensor.Reduction
+---@field min clengine.tensor.Reduction
+---@field max clengine.tensor.Reduction
+---@field argmin clengine.tensor.Reduction
+---@field argmax clengine.tensor.Reduction
+---@field var clengine.tensor.Reduction
+---@field std clengine.tensor.Reduction
+---@field cumsum clengine.tensor.Running
+---@field cumprod clengine.tensor.Running
