@@ -143,9 +143,10 @@ static void convert(lua_State *L, cl_uint position, int index, const bind_comman
     if (!lua_isfunction(L, -1))
         lua_pop(L, 1);
     else if (!command)
-        bind_fail(L,
-                  "kernel '%s': argument %u is copied back after a launch, so pass it to the launch itself",
-                  kernel->name, position + 1);
+        bind_fail(
+            L,
+            "kernel '%s': argument %u is a copy that lasts for one launch, so pass it to the launch itself",
+            kernel->name, position + 1);
 }
 
 static void set_and_keep(lua_State *L, cle_kernel *kernel, cl_uint position, int index,

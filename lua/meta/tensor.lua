@@ -4,6 +4,7 @@
 ---@alias clengine.tensor.Unary fun(self: clengine.Tensor): clengine.Tensor
 ---@alias clengine.tensor.Binary fun(self: clengine.Tensor, other: clengine.tensor.Operand): clengine.Tensor
 ---@alias clengine.tensor.Running fun(self: clengine.Tensor, axis: integer?): clengine.Tensor
+---@alias clengine.tensor.Transform fun(self: clengine.Tensor, axes: integer|integer[]|nil): clengine.Tensor
 
 ---@class clengine.Tensor
 ---@field abs clengine.tensor.Unary
@@ -17,7 +18,6 @@
 ---@field sqrt clengine.tensor.Unary
 ---@field copy clengine.tensor.Unary
 ---@field exp clengine.tensor.Unary
----@field log clengine.tensor.Unary
 ---@field sin clengine.tensor.Unary
 ---@field cos clengine.tensor.Unary
 ---@field tanh clengine.tensor.Unary
@@ -34,7 +34,7 @@
 ---@field erf clengine.tensor.Unary
 ---@field floor clengine.tensor.Unary
 ---@field ceil clengine.tensor.Unary
----@field round clengine.tensor.Unary
+---@field isinf clengine.tensor.Unary
 ---@field minimum clengine.tensor.Binary
 ---@field maximum clengine.tensor.Binary
 ---@field eq clengine.tensor.Binary
@@ -57,3 +57,7 @@
 ---@field std clengine.tensor.Reduction
 ---@field cumsum clengine.tensor.Running
 ---@field cumprod clengine.tensor.Running
+---@field fft clengine.tensor.Transform
+---@field ifft clengine.tensor.Transform
+---@field fftshift clengine.tensor.Transform
+---@field ifftshift clengine.tensor.Transform

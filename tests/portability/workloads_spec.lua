@@ -112,6 +112,7 @@ local SLOW = {
   script "portability/phantom.lua",
   script "portability/floats.lua",
   script "tensor/algebra.lua",
+  script "portability/tensors.lua",
 }
 
 local function answer(case, options, ...)

@@ -129,9 +129,14 @@ describe("fusion", function()
       ctx:finish()
       local before = peak()
       for size = 1, 150 do x = tensor.evaluate(x:slice(1, 1, #x - size % 2) + 1) end
-      print(x[1], peak() - before < 200)]],
+      local history, total = {}, 0
+      for step = 1, 60 do
+        x = tensor.evaluate(x * 1)
+        history[step], total = x:slice(1, 1, 9) * 2, total + x
+      end
+      print(x[1], total[1], history[1][1], peak() - before < 500)]],
     }
-    assert.are.equal("151.0\ttrue\n", result.output, result.errors)
+    assert.are.equal("151.0\t9060.0\t302.0\ttrue\n", result.output, result.errors)
   end)
 end)
 
@@ -188,6 +193,24 @@ describe("a pending expression", function()
     end, "pass it to the launch")
   end)
 
+  it("loses no write of a kernel whose arguments overlap", function()
+    local ctx <close> = cl.context()
+    local source =
+      "kernel void add(global float *a, global float *b) { b[get_global_id(0)] = a[get_global_id(0)] + 10; }"
+    local add, x = ctx:program(source):kernel "add", tensor.new(ctx, { { 1, 2 }, { 3, 4 } })
+    add:launch(2, x[2], x[2])
+    assert.are.same({ { 1, 2 }, { 13, 14 } }, x:totable())
+    add:launch(2, x:transpose()[2], x)
+    assert.are.same({ { 12, 24 }, { 13, 14 } }, x:totable())
+  end)
+
+  it("is not computed whole for a look at a part, if it is vast", function()
+    local ctx <close> = cl.context()
+    local p = tensor.range(ctx, 1000000)
+    local differences = p:reshape { -1, 1 } - p
+    assert.are.same({ -1, 999999 }, { differences[1][2], differences[-1][1] })
+  end)
+
   it("outlives the buffer that its tensor gave out", function()
     local ctx <close> = cl.context()
     local x = tensor.new(ctx, { 1, 2 })
@@ -217,6 +240,18 @@ describe("tensors", function()
     assert.are.same({ 3, 1, 0 }, tensor.new(ctx, { 0, 3, 1 }):sort({ descending = true }):totable())
   end)
 
+  it("compare a ulong with a long exactly, and round and clip as NumPy does", function()
+    local ctx <close> = cl.context()
+    local signed = tensor.new(ctx, "long", 3, { -1, (1 << 53) + 1, 5 })
+    assert.are.same(
+      { true, false, false },
+      signed:lt(tensor.new(ctx, "ulong", 3, { -1, 1 << 53, 5 })):totable()
+    )
+    assert.are.same({ 1.25, 5.75 }, tensor.new(ctx, { 1.2504, 5.7496 }):round(2):totable())
+    assert.are.equal(200, tensor.new(ctx, "uchar", 1, 200):clip(-5, 300):item())
+    assert.are.same({ -10, -7, -4, 0 }, tensor.linspace(ctx, -10, 0, 4, { type = "int" }):totable())
+  end)
+
   it("print in columns, and only the corners of a large one", function()
     local ctx <close> = cl.context()
     assert.are.equal(
@@ -226,6 +261,7 @@ describe("tensors", function()
     assert.are.equal("long {500} {1, 2, 3, ..., 498, 499, 500}", tostring(tensor.range(ctx, 500)))
     assert.are.equal("cfloat {1} {1-2i}", tostring(tensor.new(ctx, "cfloat", 1, { { 1, -2 } })))
     assert.are.equal("18446744073709551615", tostring(tensor.new(ctx, "ulong", {}, { -1 })))
+    assert.are.equal('{"a":[1,2]}', require("clengine.json").encode { a = tensor.range(ctx, 2) })
     assert.are.equal("bool {0, 3}", tostring(tensor.new(ctx, "bool", { 0, 3 })))
   end)
 
@@ -307,7 +343,7 @@ describe("tensors' algebra and files", function()
     local matrix = tensor.load(ctx, path)
     assert.are.equal("sparse double {4, 2} with 3 entries", tostring(matrix))
     assert.are.same({ { 2, 0, 5, 0 }, { 0, 0, 4, 0 } }, matrix:transpose():dense():totable())
-    assert.are.same({ 2, 0 }, matrix:diagonal():totable())
+    assert.are.same({ 4, 0 }, (3 * matrix - matrix):diagonal():totable())
     assert_close(matrix:matmul(tensor.new(ctx, { 1, 10 })):read(), { 2, 0, 45, 0 }, 0)
   end)
 
@@ -342,6 +378,8 @@ describe("a mistake with tensors", function()
     ["x:reshape { 4, -1 }"] = "{2, 3} has 6 elements, which do not fill {4, -1}",
     ["x:slice(1, 1, 0):max()"] = "no elements",
     ["x:item()"] = "has 6 elements",
+    ["x:fft(2, 1)"] = "one argument too many",
+    ["x:median()"] = "t:sort()",
     ["x < 1"] = "a:lt(b)",
     ["x.sum()"] = "write ':' and not '.'",
     ["x:astype 'int'"] = "t:cast(type)",

@@ -124,7 +124,8 @@ end
 ---@param value any
 ---@return string
 function errors.describe(value)
-  local kind = native.kind(value) or type(value)
+  local class = type(value) == "table" and getmetatable(value)
+  local kind = native.kind(value) or type(class) == "table" and rawget(class, "__name") or type(value)
   if kind == "string" then return quote(value) end
   if kind == "number" or kind == "boolean" or kind == "nil" then return tostring(value) end
   return (kind:find "^[aeio]" and "an " or "a ") .. kind

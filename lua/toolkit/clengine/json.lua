@@ -27,7 +27,8 @@ end
 function json.encode(value)
   local keys, seen = {}, {}
   local function collect(item)
-    for key, child in pairs(type(item) == "table" and item or {}) do
+    local is_plain = type(item) == "table" and not (getmetatable(item) or {}).__tojson
+    for key, child in pairs(is_plain and item or {}) do
       if type(key) == "string" and not seen[key] then
         seen[key], keys[#keys + 1] = true, key
       end

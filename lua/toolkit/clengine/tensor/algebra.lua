@@ -115,28 +115,22 @@ local function transform(call, self, given, inverse)
   return object.over(output, shape)
 end
 
---- The discrete Fourier transform, unscaled.
----@param axes integer|integer[]|nil all by default
----@return clengine.Tensor
-function Tensor:fft(axes)
-  return transform("tensor:fft", self, axes, false)
-end
-
---- Its inverse, which divides by the number of terms.
----@param axes integer|integer[]|nil all by default
----@return clengine.Tensor
-function Tensor:ifft(axes)
-  return transform("tensor:ifft", self, axes, true)
-end
-
---- Moves a transform's zero frequency to the middle.
----@param axes integer|integer[]|nil all by default
----@return clengine.Tensor
-function Tensor:fftshift(axes)
-  object.check("tensor:fftshift", self)
-  local shifted = self:copy()
-  for _, axis in ipairs((dims.check_axes("tensor:fftshift", self.dims, axes))) do
-    shifted = shifted:roll(self.dims[axis] // 2, axis)
+for name, inverse in pairs { fft = false, ifft = true } do
+  Tensor[name] = function(self, axes, extra)
+    object.check_end("tensor:" .. name, extra)
+    return transform("tensor:" .. name, self, axes, inverse)
   end
-  return shifted
+end
+
+for name, sign in pairs { fftshift = 1, ifftshift = -1 } do
+  Tensor[name] = function(self, axes, extra)
+    local call = "tensor:" .. name
+    object.check(call, self)
+    object.check_end(call, extra)
+    local shifted = self:copy()
+    for _, axis in ipairs((dims.check_axes(call, self.dims, axes))) do
+      shifted = shifted:roll(sign * (self.dims[axis] // 2), axis)
+    end
+    return shifted
+  end
 end

@@ -1,4 +1,5 @@
 --- New tensors from the elements of others: rolled, joined, padded, or taken by position.
+local create = require "clengine.tensor.create"
 local devices = require "clengine.tensor.device"
 local dims = require "clengine.tensor.dims"
 local elementwise = require "clengine.tensor.elementwise"
@@ -211,11 +212,12 @@ end
 ---@param place string what has that size
 function arrange.check_positions(call, positions, size, place)
   if not positions.element.is_integer then
-    errors.raise("%s: positions must be of an integer type, got %s", call, positions.type)
+    local hint = positions.type == "bool" and "; mask:nonzero() gives a mask's" or ""
+    errors.raise("%s: positions must be of an integer type, got %s%s", call, positions.type, hint)
   end
   if not (object.stored(positions):lt(1) | positions:gt(size)):any():item() then return end
   local least = positions:min():item()
-  local hint = least == 0 and "; positions count from 1" or ""
+  local hint = least < 1 and "; positions count from 1" or ""
   errors.raise(
     "%s: %s has no position %d%s",
     call,
@@ -235,7 +237,7 @@ function Tensor:take(positions, axis)
   local source = axis == nil and self:reshape(-1) or self
   axis = dims.check_axis(call, source.dims, axis or 1)
   if not object.is_tensor(positions) then
-    positions = require("clengine.tensor.create").from_list(call, self.device, positions, types.named.long)
+    positions = create.from_list(call, self.device, positions, types.named.long)
   end
   object.check_beside(call, positions, self)
   arrange.check_positions(

@@ -57,6 +57,45 @@ function chains.weigh(node)
   weigh(node, {})
 end
 
+--- The loads and ranges under a node.
+---@param node clengine.tensor.Node
+---@param leaves clengine.tensor.Node[]
+---@param seen table<clengine.tensor.Node, true>
+---@return clengine.tensor.Node[] leaves
+local function leaves_of(node, leaves, seen)
+  if node.strides then leaves[#leaves + 1] = node end
+  seen[node] = true
+  for _, operand in ipairs(node) do
+    if not seen[operand] then leaves_of(operand, leaves, seen) end
+  end
+  return leaves
+end
+
+--- Whether storing a node takes no more elements than one of its inputs has, which broadcasting may undo.
+---@param node clengine.tensor.Node
+---@return boolean
+function chains.is_compact(node)
+  for _, leaf in ipairs(leaves_of(node, {}, {})) do
+    if math.min(leaf.dims.count, (leaf.storage or leaf.dims).count) >= node.dims.count then return true end
+  end
+  return false
+end
+
+--- What a node keeps alive.
+---@param node clengine.tensor.Node
+---@return integer storages
+---@return integer bytes
+function chains.held(node)
+  local seen, storages, bytes = {}, 0, 0
+  for _, leaf in ipairs(leaves_of(node, {}, {})) do
+    local storage = leaf.storage
+    if storage and not seen[storage] then
+      seen[storage], storages, bytes = true, storages + 1, bytes + storage.count * storage.type.bytes
+    end
+  end
+  return storages, bytes
+end
+
 --- The pending nodes up to a boundary that later ones use, and the numbers of all those later ones.
 ---@param roots clengine.tensor.Node[]
 ---@param boundary integer

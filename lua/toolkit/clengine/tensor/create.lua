@@ -240,7 +240,7 @@ local function progression(device, element, count, first, step)
   local steps =
     object.lazy(device, graph.node("cast", wide, shape, graph.range(index, shape, 0, shape.strides)))
   local values = steps * step + first
-  return wide == element and values or values:cast(element.name)
+  return wide == element and values or (element.is_integer and values:floor() or values):cast(element.name)
 end
 
 --- The numbers that a `for` loop would give: long if all three are integers, and else float.
@@ -268,6 +268,13 @@ function create.range(context, first, last, step, options)
   -- A step such as 0.1 is not exact, and the last number should not be lost to that.
   local steps = is_whole and (last - first) // step or math.floor((last - first) / step * (1 + 1e-12))
   local element = types.check(call, options.type or is_whole and "long" or "float", device)
+  for _, bound in ipairs(element.is_integer and steps >= 0 and { first, first + steps * step } or {}) do
+    if
+      not types.holds(element, bound --[[@as integer]])
+    then
+      errors.raise("%s: %s does not fit the type %s", call, bound, element.name)
+    end
+  end
   return progression(device, element, dims.check(call, math.max(steps + 1, 0)).count, first, step)
 end
 

@@ -24,6 +24,8 @@ local WEAK_VALUES = { __mode = "v" }
 ---@field built integer how many kernels that holds
 ---@field jobs table a trie over the signatures of recent jobs
 ---@field planned integer how many have been planned
+---@field waiting clengine.tensor.Node[] a ring of small pending results of large inputs
+---@field waited integer the latest place in it
 ---@field launches integer
 ---@field marker clengine.Event? of an earlier launch
 ---@field lent table<clengine.Buffer, true> keeps a dead storage's buffer from dying with it
@@ -60,6 +62,8 @@ function devices.of(call, context)
       built = 0,
       jobs = signature.trie(),
       planned = 0,
+      waiting = setmetatable({}, WEAK_VALUES),
+      waited = 0,
       launches = 0,
       lent = {},
       spare = {},

@@ -34,7 +34,7 @@ return function(self)
   if self.context.closed then return title .. ", in a closed context" end
   if rank == 0 then return text_of(self:item(), element) end
   if self.dims.count == 0 then return title end
-  local shown, is_cut = object.stored(self), {}
+  local shown, is_cut = object.readable(self), {}
   for axis, length in ipairs(self.dims) do
     is_cut[axis] = length
       > (self.dims.count > MOST_ELEMENTS and 2 * EDGE or axis == rank and MOST_IN_ROW or length)

@@ -18,7 +18,10 @@ local metatable, named, value_of, lazy = object.metatable, types.named, object.v
 ---@param operand any
 local function check_plain(call, operand)
   if type(operand) == "number" or type(operand) == "boolean" then return end
-  local hint = type(operand) == "table" and "; make one with tensor.new(ctx, list)" or ""
+  local hint = type(operand) == "table"
+      and not getmetatable(operand)
+      and [[; tensor.new(ctx, list) makes one, and tensor.new(ctx, "cfloat", {}, { 0, 1 }) makes i]]
+    or ""
   errors.raise("%s: expected a tensor or a number, got %s%s", call, errors.describe(operand), hint)
 end
 
@@ -122,14 +125,34 @@ end
 
 ---@param name string
 ---@param call string
----@return fun(a: clengine.Tensor): clengine.Tensor
+---@return fun(a: clengine.Tensor, extra: any): clengine.Tensor
 local function unary(name, call)
   local operation = operations.named[name]
-  return function(a)
+  return function(a, extra)
     object.check(call, a)
+    -- Lua gives a unary operator its operand twice.
+    if not rawequal(extra, a) then object.check_end(call, extra) end
     local taken, given = signature(call, operation, a.device, a.element, a)
     return lazy(a.device, graph.node(operation, given, a.dims, node_as(call, a, taken)))
   end
+end
+
+---@param operand any
+---@return boolean
+local function is_integer(operand)
+  return getmetatable(operand) == metatable and operand.element.is_integer
+end
+
+--- Compares a ulong with a signed integer. No type holds both, so a negative one is settled first.
+---@param compare function
+---@param a any
+---@param b any
+---@return clengine.Tensor
+local function compare_signs(compare, a, b)
+  local is_first_signed = a.element.kind == "signed"
+  local signed = is_first_signed and a or b
+  local below = is_first_signed and compare(signed, 0) or compare(0, signed)
+  return elementwise.where(signed:lt(0), below, compare(a:cast "ulong", b:cast "ulong"))
 end
 
 ---@param name string
@@ -140,7 +163,9 @@ local function binary(name, call)
   local compares = operation.gives and operation.gives(named.float) == named.bool
   return function(a, b)
     local device, element, shape = combine(call, a, b)
-    if compares and element.is_integer then
+    if compares and element == named.double and is_integer(a) and is_integer(b) then
+      return compare_signs(Tensor[name], a, b)
+    elseif compares and element.is_integer then
       local number = math.type(b) and b or math.type(a) and a
       if
         number and not types.holds(element, number --[[@as integer]])
@@ -160,7 +185,7 @@ local OPERATORS = {
   __band = { "and", "&" }, __bor = { "or", "|" }, __bxor = { "xor", "~" }, __bnot = { "not", "~" },
   __shl = { "shift_left", "<<" }, __shr = { "shift_right", ">>" },
 }
-local is_operator = { where = true, complex = true }
+local is_operator = { where = true, complex = true, log = true, round = true }
 for event, operator in pairs(OPERATORS) do
   local name = operator[1]
   local make = operations.named[name].arity == 1 and unary or binary
@@ -178,7 +203,24 @@ for name, operation in pairs(operations.named) do
 end
 elementwise.complex = binary("complex", "tensor.complex")
 
-local power = metatable.__pow
+local power, log, round = metatable.__pow, unary("log", "tensor:log"), unary("round", "tensor:round")
+
+---@param base number? e by default
+---@return clengine.Tensor
+function Tensor:log(base)
+  errors.expect(base == nil or type(base) == "number", "tensor:log", "a number as the base", base)
+  return base and log(self) / math.log(base) or log(self)
+end
+
+--- Halves go to the even neighbour.
+---@param places integer? after the decimal point
+---@return clengine.Tensor
+function Tensor:round(places)
+  if not places then return round(self) end
+  local scale = 10.0 ^ dims.check_whole("tensor:round", "the decimal places", places)
+  if places >= 0 and self.element.is_integer then return self:copy() end
+  return (round(self * scale) / scale):cast(self.type)
+end
 
 --- The commonest powers are products or a root, which are quicker and no less exact.
 ---@param base any
@@ -241,6 +283,16 @@ end
 ---@return clengine.Tensor
 function Tensor:clip(low, high)
   object.check("tensor:clip", self)
+  local element = self.element
+  if element.is_integer and math.type(low) == "integer" and low < element.least then low = nil end
+  if
+    element.is_integer
+    and math.type(high) == "integer"
+    and high > 0
+    and not types.holds(element, high --[[@as integer]])
+  then
+    high = nil
+  end
   local raised = low and self:maximum(low) or self:copy()
   return high and raised:minimum(high) or raised
 end

@@ -2,6 +2,7 @@
 --- which kernels and MPI take a tensor as it stands.
 local create = require "clengine.tensor.create"
 local dims = require "clengine.tensor.dims"
+local elementwise = require "clengine.tensor.elementwise"
 local errors = require "clengine.errors"
 local graph = require "clengine.tensor.graph"
 local object = require "clengine.tensor.object"
@@ -52,6 +53,12 @@ function Tensor:totable()
   return nest(1)
 end
 
+---@param self clengine.Tensor
+---@return string
+function metatable.__tojson(self)
+  return require("clengine.json").encode(self:totable())
+end
+
 --- The value of a tensor with one element.
 ---@return any
 function Tensor:item()
@@ -94,10 +101,15 @@ end
 function metatable.__argument(self, use)
   if use == "value" then return self:item() end
   local buffer = self:buffer()
-  if use == "read" or given[self] == buffer then return buffer end
-  return buffer, function()
-    self:assign(create.view(buffer, self.dims))
-  end
+  if given[self] == buffer then return buffer end
+  -- Only what the kernel changed goes back, since another argument may overlap this one.
+  local before = use == "write" and self:copy()
+  return buffer,
+    function()
+      if not before then return end
+      local after = create.view(buffer, self.dims)
+      self:assign(elementwise.where(after:eq(before) | after:isnan() & before:isnan(), self, after))
+    end
 end
 
 ---@param self clengine.Tensor

@@ -13,6 +13,11 @@ local graph = {}
 --- Weights count a node's steps as a tree. Each view or shift of a node computes it anew, so only a light one is
 --- fused into a stencil, and no heavy one is shifted.
 local LIGHT, HEAVY = 8, 48
+--- A pending node keeps its inputs alive. If one of them is large, it may keep only so many of so much, and only so many
+--- far smaller results may wait.
+local MOST_HELD, MOST_HELD_BYTES, FAR_SMALLER, MOST_WAITING = 6, 1 << 26, 4, 16
+--- A node with more elements is stored unasked only if an input is as large.
+local MODEST = 1 << 24
 local NEVER, SPAN, MOST_FLOAT = math.huge, chains.SPAN, types.named.float.most
 
 ---@class clengine.tensor.Node
@@ -23,6 +28,7 @@ local NEVER, SPAN, MOST_FLOAT = math.huge, chains.SPAN, types.named.float.most
 ---@field weight number at most; a float, which cannot wrap around
 ---@field serial integer? unless it is a leaf
 ---@field oldest number at least the serial of the first pending node that it needs
+---@field largest integer? the bytes of its largest input, if that is large
 ---@field runs integer how often kernels have computed it
 ---@field uses integer how often it has been an operand
 ---@field is_shifted boolean? whether one of those moved its elements
@@ -62,16 +68,41 @@ function graph.node(op, type, shape, a, b, c)
     weight, oldest = weight + c.weight, c.oldest < oldest and c.oldest or oldest
   end
   -- stylua: ignore
-  return {
+  local node = {
     a, b, c, op = op, type = type, dims = shape, weight = weight, serial = serial, oldest = oldest, runs = 0, uses = 0,
   }
+  if a.largest or b and b.largest or c and c.largest then
+    node.largest = math.max(a.largest or 0, b and b.largest or 0, c and c.largest or 0)
+  end
+  return node
 end
 local node_of = graph.node
 
---- Evaluates the older part of a new node's chain, if that has grown too long.
+---@param node clengine.tensor.Node
+---@return boolean
+function graph.is_worth_storing(node)
+  return node.dims.count <= MODEST or chains.is_compact(node)
+end
+
+---@param device clengine.tensor.Device
+---@param node clengine.tensor.Node
+local function limit_memory(device, node)
+  local storages, bytes = chains.held(node)
+  if storages > MOST_HELD and bytes > MOST_HELD_BYTES and graph.is_worth_storing(node) then
+    return run.evaluate(device, { node }, true)
+  end
+  if node.dims.count * node.type.bytes * FAR_SMALLER > node.largest then return end
+  local waiting, place = device.waiting, device.waited % MOST_WAITING + 1
+  local earlier = waiting[place]
+  waiting[place], device.waited = node, place
+  if earlier and earlier[1] and earlier.uses == 0 then run.evaluate(device, { earlier }, true) end
+end
+
+--- Evaluates the older part of a new node's chain, if that has grown too long, and whatever holds too much memory.
 ---@param device clengine.tensor.Device
 ---@param node clengine.tensor.Node
 function graph.limit(device, node)
+  if node.largest then limit_memory(device, node) end
   if node.weight <= HEAVY or node.serial - node.oldest < SPAN then return end
   chains.weigh(node)
   if node.weight <= HEAVY or node.serial - node.oldest < SPAN then return end
@@ -89,7 +120,7 @@ function graph.use(device, node, shifts)
   if shifts then node.is_shifted = true end
   if node.weight <= most then return end
   chains.weigh(node)
-  if node.weight > most then run.evaluate(device, { node }) end
+  if node.weight > most and graph.is_worth_storing(node) then run.evaluate(device, { node }) end
 end
 
 ---@param type clengine.tensor.Type

@@ -61,7 +61,16 @@ local FROM_NUMPY = {
   randn = "tensor.normal(ctx, shape)", random = "tensor.uniform(ctx, shape)", ravel = "t:reshape(-1)",
   savetxt = "t:save(path)", size = "t.count", square = "t ^ 2", squeeze = "t:reshape(shape)", tolist = "t:totable()",
   vstack = "tensor.concatenate(list, 1)", zeros = "tensor.new(ctx, type, shape)",
-  zeros_like = "tensor.new(ctx, t.type, t.shape)", close = "nothing: a tensor goes when it is dropped",
+  zeros_like = "tensor.new(ctx, t.type, t.shape)", allclose = "(a - b):abs():max():item() < tolerance",
+  bincount = "algorithms.histogram(t:buffer(), options)", count_nonzero = "t:ne(0):sum()",
+  diff = "t:slice(axis, 2) - t:slice(axis, 1, -2)", fftfreq = "(tensor.range(ctx, -(n // 2), (n - 1) // 2) / n):ifftshift()",
+  genfromtxt = "tensor.load(ctx, path, { missing = 0 / 0 })", greater_equal = "a:ge(b)",
+  identity = "i:eq(i:reshape { -1, 1 }), where i is a range", less_equal = "a:le(b)",
+  linalg = "a:matmul(b); there are no factorisations", logspace = "10 ^ tensor.linspace(ctx, first, last, count)",
+  median = "the middle of t:sort()", meshgrid = "x and y:reshape { -1, 1 }, which broadcast", not_equal = "a:ne(b)",
+  outer = "a:reshape { -1, 1 } * b", randint = 'tensor.uniform(ctx, shape, { type = "int", low = a, high = b })',
+  rfft = "t:fft(-1):slice(-1, 1, n // 2 + 1)", swapaxes = "t:transpose(axes)", tile = "tensor.concatenate({ t, t }, axis)",
+  view = "tensor.view(t:buffer():view(type))", close = "nothing: a tensor goes when it is dropped",
 }
 
 ---@type table<any, fun(self: clengine.Tensor): any>
@@ -99,7 +108,7 @@ function metatable.__index(self, key)
   if PROPERTIES[key] then return PROPERTIES[key](self) end
   if type(key) == "number" then
     if key == #self + 1 then return nil end
-    if #self.dims == 1 then return views.row(object.stored(self), key):item() end
+    if #self.dims == 1 then return views.row(object.readable(self), key):item() end
     return views.row(self, key)
   end
   if type(key) == "table" then
@@ -129,5 +138,10 @@ function metatable.__len(self)
 end
 
 metatable.__tostring = require "clengine.tensor.display"
+
+---@return string
+function metatable.__concat(a, b)
+  return tostring(a) .. tostring(b)
+end
 
 return errors.strict("tensor", tensor, function_hints)

@@ -19,7 +19,7 @@ local object = {}
 ---@field offset integer
 ---@field strides integer[]
 ---@field node clengine.tensor.Node|false
----@field view { parent: clengine.Tensor, axes: clengine.tensor.Along[]}|false
+---@field viewed { parent: clengine.Tensor, axes: clengine.tensor.Along[]}|false
 ---@field [integer] any
 ---@operator add(any): clengine.Tensor
 ---@operator sub(any): clengine.Tensor
@@ -56,6 +56,13 @@ function object.check(call, self)
   if getmetatable(self) ~= metatable then errors.check_receiver(false, call, "a tensor", self) end
 end
 
+--- Raises if a method got an argument after its last.
+---@param call string
+---@param extra any
+function object.check_end(call, extra)
+  if extra ~= nil then errors.raise("%s: one argument too many: %s", call, errors.describe(extra)) end
+end
+
 --- Raises unless a value is a tensor in the same context as another.
 ---@param call string
 ---@param value any
@@ -75,7 +82,7 @@ end
 local function new(device, element, shape, node)
   -- stylua: ignore
   return setmetatable({
-    device = device, element = element, dims = shape, node = node, storage = false, offset = 0, strides = shape.strides, view = false,
+    device = device, element = element, dims = shape, node = node, storage = false, offset = 0, strides = shape.strides, viewed = false,
   }, metatable)
 end
 
@@ -105,7 +112,7 @@ end
 ---@return boolean
 local function settle(self)
   if self.storage then return true end
-  local node, view = self.node, self.view
+  local node, view = self.node, self.viewed
   if node and node.home then
     self.storage, self.node, node.home, loads[self] = node.home, false, nil, node
   elseif view and settle(view.parent) then
@@ -113,7 +120,7 @@ local function settle(self)
     for axis = 1, #self.dims do
       strides[axis] = 0
     end
-    self.storage, self.offset, self.strides, self.view = parent.storage, parent.offset, strides, false
+    self.storage, self.offset, self.strides, self.viewed = parent.storage, parent.offset, strides, false
     for axis, along in ipairs(view.axes) do
       self.offset = self.offset + along.start * parent.strides[axis]
       if along.axis then strides[along.axis] = along.step * parent.strides[axis] end
@@ -129,7 +136,7 @@ end
 ---@return clengine.Tensor
 function object.view(parent, shape, axes)
   local self = new(parent.device, parent.element, shape, false)
-  self.view = { parent = parent, axes = axes }
+  self.viewed = { parent = parent, axes = axes }
   settle(self)
   return self
 end
@@ -146,7 +153,7 @@ function object.value(self, shifts)
     loads[self] = node
     return node
   end
-  local node, view = self.node, self.view
+  local node, view = self.node, self.viewed
   if node then
     graph.use(self.device, node, shifts)
     return node
@@ -160,8 +167,8 @@ end
 ---@param self clengine.Tensor
 ---@return clengine.tensor.Node|false
 local function pending(self)
-  while not settle(self) and self.view do
-    self = self.view.parent
+  while not settle(self) and self.viewed do
+    self = self.viewed.parent
   end
   return self.node
 end
@@ -190,6 +197,14 @@ function object.stored(self)
   if node then run.evaluate(self.device, { node }) end
   settle(self)
   return self
+end
+
+--- The tensor itself, stored unless it is a view of a vast expression. It is about to be read piece by piece.
+---@param self clengine.Tensor
+---@return clengine.Tensor
+function object.readable(self)
+  local node = pending(self)
+  return node and graph.is_worth_storing(node) and object.stored(self) or self
 end
 
 --- A new stored tensor with a node's value.

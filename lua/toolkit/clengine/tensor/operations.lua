@@ -96,6 +96,10 @@ define("isfinite", 1, {
   floating = truth "isfinite($1)", complex = truth "isfinite($1.re) & isfinite($1.im)",
 }, types.floating, to_bool)
 
+define("isinf", 1, {
+  floating = truth "isinf($1)", complex = truth "isinf($1.re) | isinf($1.im)",
+}, types.floating, to_bool)
+
 define("real", 1, { real = "$1", complex = "$1.re" }, nil, to_real)
 define("imag", 1, { real = "0", complex = "$1.im" }, nil, to_real)
 define("conj", 1, { real = "$1", complex = "make_$T($1.re, -$1.im)" })

@@ -4,6 +4,7 @@
 --- one kernel can then make all its passes over a row while that is in the cache.
 local algorithms = require "clengine.algorithms"
 local arrange = require "clengine.tensor.arrange"
+local create = require "clengine.tensor.create"
 local devices = require "clengine.tensor.device"
 local dims = require "clengine.tensor.dims"
 local errors = require "clengine.errors"
@@ -259,9 +260,10 @@ local function running(self, axis, reduction)
 end
 
 for name, reduction in pairs { cumsum = "add", cumprod = "multiply" } do
-  Tensor[name] = function(self, axis)
+  Tensor[name] = function(self, axis, extra)
     local call = "tensor:" .. name
     object.check(call, self)
+    object.check_end(call, extra)
     local terms = (axis == nil and self:reshape(-1) or self):cast(types.total(self.element).name)
     return running(terms, dims.check_axis(call, terms.dims, axis or 1), reduction)
   end
@@ -278,12 +280,7 @@ function Tensor:convolve(filter, options)
   errors.check_choice(call, "mode", options.mode or "constant", arrange.PAD_MODES)
   if not object.is_tensor(filter) then
     local element = types.floating(self.element).real == named.double and named.double or named.float
-    filter = require("clengine.tensor.create").from_list(
-      call,
-      self.device,
-      filter,
-      self.device.narrowed[element] or element
-    )
+    filter = create.from_list(call, self.device, filter, self.device.narrowed[element] or element)
   end
   object.check_beside(call, filter, self)
   local rank, taps = #self.dims, filter.dims

@@ -15,7 +15,7 @@ local run = {}
 local MOST_RESULTS, MOST_KERNELS, MOST_JOBS = 8, 1024, 128
 --- A script may queue so many launches, and as many again, ahead of the device.
 local QUEUED_LAUNCHES = 256
-local LARGE = 1 << 16
+local LARGE = 1 << 20 -- bytes
 local NO_AXES, WEAK_KEYS = {}, { __mode = "k" }
 
 --- Where elements lie: at offset + the sum of stride * position, all from 0.
@@ -40,7 +40,7 @@ local NO_AXES, WEAK_KEYS = {}, { __mode = "k" }
 
 ---@param device clengine.tensor.Device
 ---@param form clengine.tensor.Form
----@return { kernel: clengine.Kernel, group: integer }
+---@return { kernel: clengine.Kernel, group: integer, is_undescribed: boolean }
 local function kernel_for(device, form)
   if device.built >= MOST_KERNELS then
     device.kernels, device.built = signature.trie(), 0
@@ -50,7 +50,7 @@ local function kernel_for(device, form)
   local program <close> = device.context:program(source.write(form), { name = "tensor", options = "-w" })
   local kernel = program:kernel "fused"
   found.group, device.built = shapes.group(kernel, { width = device.width }), device.built + 1
-  found.kernel = kernel
+  found.kernel, found.is_undescribed = kernel, kernel.parameters[1].kind == "unknown"
   return found
 end
 
@@ -72,6 +72,7 @@ end
 ---@field arguments any[]
 ---@field sources table<integer, integer> by position: the number of an input, or the negative one of a target
 ---@field types clengine.tensor.Type[] of the targets' new storages
+---@field wrapped table<integer, string> the types of the numbers, if the driver does not tell the engine
 ---@field outputs integer their count
 ---@field parts integer
 
@@ -89,7 +90,11 @@ local function launch(device, job, survey, ready)
   end
   for position, number in next, ready.sources do
     local input = inputs[number] or targets[-number].storage ---@cast input -?
-    arguments[position], has_large = input.value or input.buffer, has_large or (input.count or 0) > LARGE
+    arguments[position], has_large =
+      input.value or input.buffer, has_large or (input.count or 0) * input.type.bytes >= LARGE
+  end
+  for position, name in next, ready.wrapped do
+    arguments[position] = cl.value(name, arguments[position])
   end
   if device.width > 1 then
     kernel:launch(ready.range, table.unpack(arguments))
@@ -116,6 +121,8 @@ function run.attach(node, layout)
   local storage, before = layout.storage, node.storage ---@cast storage -?
   if before and before.readers then before.readers[node] = nil end
   storage.readers = storage.readers or setmetatable({}, WEAK_KEYS)
+  local bytes = storage.count * storage.type.bytes
+  node.largest = bytes >= LARGE and bytes or nil
   node.storage, node.offset, node.strides, storage.readers[node] =
     storage, layout.offset, layout.strides, true
 end
@@ -235,8 +242,12 @@ local function prepare(device, job, survey)
   local half = not binding.fits(form) and chains.halve(nodes)
   if half and half[1] then return run.first(device, half) end
 
-  local built, sources = kernel_for(device, form), {}
+  local built, sources, wrapped = kernel_for(device, form), {}, {}
   for position, argument in ipairs(form.arguments) do
+    local name = form.types[position]
+    if built.is_undescribed and type(name) == "string" then
+      wrapped[position] = name == "INDEX" and form.header[2] or name
+    end
     if type(argument) == "table" then
       sources[position], form.arguments[position] = numbers[argument] or survey.numbers[argument], false
     end
@@ -247,6 +258,7 @@ local function prepare(device, job, survey)
     steps = count / nest.items * #planned.accesses,
     arguments = form.arguments,
     sources = sources,
+    wrapped = wrapped,
     types = types,
     outputs = outputs,
     parts = nest.parts,

@@ -1,4 +1,6 @@
 --- Recognises a job that has run before in all but its buffers and numbers, so that it needs no planning.
+local chains = require "clengine.tensor.chains"
+
 local signature = {}
 
 --- A node that so many kernels have computed is stored, if that takes no more room than its inputs.
@@ -23,22 +25,6 @@ end
 function Trie.__index(trie, token)
   trie[token] = signature.trie()
   return trie[token]
-end
-
---- Whether a node has an input of at least some size.
----@param node clengine.tensor.Node
----@param count integer
----@param seen table<clengine.tensor.Node, true>
----@return boolean
-local function is_compact(node, count, seen)
-  if not node[1] then
-    return math.min(node.dims.count, node.storage and node.storage.count or count) >= count
-  end
-  seen[node] = true
-  for _, operand in ipairs(node) do
-    if not seen[operand] and is_compact(operand, count, seen) then return true end
-  end
-  return false
 end
 
 ---@param self clengine.tensor.Survey
@@ -82,9 +68,7 @@ local function visit(self, node, trie, most_runs)
   end
   number = #self.pending + 1
   self.pending[number], self.numbers[node] = node, -number
-  if node.runs >= most_runs and not self.reused and is_compact(node, node.dims.count, {}) then
-    self.reused = node
-  end
+  if node.runs >= most_runs and not self.reused and chains.is_compact(node) then self.reused = node end
   if node.reduction then trie = trie[node.reduction] end
   if node.axis then trie = trie[node.axis][node.shift or false] end
   for axis = 1, node.axes and #node.axes or 0 do

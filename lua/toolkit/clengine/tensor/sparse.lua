@@ -162,6 +162,32 @@ function Matrix:save(path)
   formats.write(path, data)
 end
 
+--- A multiple.
+---@return clengine.SparseMatrix
+function Matrix.__mul(a, b)
+  local matrix, factor = type(a) == "number" and b or a, type(a) == "number" and a or b
+  errors.expect(type(factor) == "number", "sparse matrix *", "a number; the product is A:matmul(x)", factor)
+  local rows, columns, values = matrix:entries()
+  return sparse.new(rows, columns, values * factor, matrix.dims)
+end
+
+---@return clengine.SparseMatrix
+function Matrix.__add(a, b)
+  local call = "sparse matrix +"
+  errors.expect(getmetatable(a) == getmetatable(b), call, "another one", getmetatable(a) == Matrix and b or a)
+  if a.dims ~= b.dims then errors.raise("%s: the shapes %s and %s differ", call, a.dims.text, b.dims.text) end
+  local entries, more = { a:entries() }, { b:entries() }
+  for index, part in ipairs(more) do
+    entries[index] = arrange.concatenate { entries[index], part }
+  end
+  return sparse.new(entries[1], entries[2], entries[3], a.dims)
+end
+
+---@return clengine.SparseMatrix
+function Matrix.__sub(a, b)
+  return a + b * -1
+end
+
 function Matrix:__tostring()
   return ("sparse %s %s with %d entries"):format(self.type, self.dims.text, self.count)
 end

@@ -1,4 +1,5 @@
 --- Views, which share a tensor's elements, and writing through them.
+local create = require "clengine.tensor.create"
 local dims = require "clengine.tensor.dims"
 local elementwise = require "clengine.tensor.elementwise"
 local errors = require "clengine.errors"
@@ -86,7 +87,7 @@ function Tensor:reshape(shape, extra)
   end
   local axes = wanted.count > 0 and match_axes(self.dims, wanted)
   if axes then return object.view(self, wanted, axes) end
-  local whole = object.contiguous(object.stored(self))
+  local whole = object.contiguous(object.readable(self))
   return object.over(whole.storage --[[@as clengine.tensor.Storage]], wanted, whole.offset)
 end
 
@@ -164,12 +165,15 @@ function views.row(self, position)
 end
 
 --- Writes a value into the tensor's elements, as its type. The value may be made from those same elements.
----@param value clengine.tensor.Operand
+---@param value clengine.tensor.Operand|table
 ---@return clengine.Tensor self
 function Tensor:assign(value)
   local call = "tensor:assign"
   object.check(call, self)
   local shape = self.dims
+  if type(value) == "table" and not getmetatable(value) then
+    value = create.from_list(call, self.device, value, self.element)
+  end
   if object.is_tensor(value) then ---@cast value clengine.Tensor
     for axis, length in ipairs(value.dims) do
       if length ~= 1 and length ~= shape[axis - #value.dims + #shape] then
