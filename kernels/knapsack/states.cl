@@ -1,101 +1,123 @@
-/* The sparse table on a CPU: one work-item takes turn after turn. */
+/* The sparse table on a CPU, where a work-group is one work-item.
+ *
+ * LONGEST_ALONE  states that one core merges sooner than several could be woken for */
 #include "states.h"
 
-/* A list in the making, in order of falling room. */
+/* A span of the next list in the making. */
 typedef struct {
     global State *states;
     long count;
     long highest; /* gain so far */
-    long target;
-    Rate filling, shedding;
-} List;
+} Span;
 
-INLINE void offer(List *list, global Search *search, State state, bool is_wide)
+/* Which list a candidate is from, and whether it survives, are hard to predict, so neither is a branch. */
+INLINE void offer(Span *span, State state, bool is_changed, const Merge *merge, bool is_wide)
 {
-    if (state.gain <= list->highest)
-        return;
-    list->highest = state.gain;
-    if (state.room >= 0 && state.gain >= list->target) {
-        list->target = state.gain + 1;
-        search->best_changes = state.changes;
-        search->best_earlier = state.earlier;
-        search->best_page = search->turn / PAGE;
-    }
-    if (state.room >= 0 ? is_promising(state, list->target, list->filling, is_wide)
-                        : is_promising(state, list->target, list->shedding, is_wide))
-        list->states[list->count++] = state;
+    const long all = -(long)is_changed;
+    const Item change = {merge->change.weight & all, merge->change.profit & all};
+    state = changed(state, change, (uint)is_changed << merge->turn % PAGE);
+    span->states[span->count] = state;
+    span->count += (state.gain > span->highest) & is_promising((Key){state.room, state.gain}, merge, is_wide);
+    span->highest = max(span->highest, state.gain);
 }
 
-/* Merges a list with its copy that has made one more change. Intel's compiler crashes if this walks
- * pointers. */
-INLINE void merge(global const State *before, global State *after, global Search *search, Item change,
-                  Item filling, Item shedding, bool is_wide)
+/* Intel's compiler crashes if this walks pointers. */
+INLINE long merge_candidates(global const State *list, const Merge *merge, long first, long end,
+                             global State *merged, bool is_wide)
 {
-    const uint bit = 1u << (search->turn % PAGE);
-    const long end = search->count;
-    long same = 0, other = 0;
-    List list = {after,
-                 0,
-                 LONG_MIN,
-                 search->target,
-                 rate_of(filling, FILLING_CAUTION),
-                 rate_of(shedding, SHEDDING_CAUTION)};
-    while (same < end && other < end) {
-        const long room = before[other].room - change.weight;
-        if (room < before[same].room) {
-            offer(&list, search, before[same++], is_wide);
-        } else if (room > before[same].room) {
-            offer(&list, search, changed(before[other++], change, bit), is_wide);
-        } else {
-            const State a = before[same++], b = changed(before[other++], change, bit);
-            offer(&list, search, b.gain > a.gain ? b : a, is_wide);
-        }
+    long same = split_list(list, merge, first), other = first - same;
+    const long same_end = split_list(list, merge, end), other_end = end - same_end;
+    Span span = {merged, 0, gain_before(list, merge, same, other)};
+    while (same < same_end && other < other_end) {
+        const bool is_changed =
+            !precedes(key_of(list, same, (Item){0, 0}), key_of(list, other, merge->change));
+        offer(&span, list[same ^ ((same ^ other) & -(long)is_changed)], is_changed, merge, is_wide);
+        same += !is_changed, other += is_changed;
     }
-    while (same < end)
-        offer(&list, search, before[same++], is_wide);
-    while (other < end)
-        offer(&list, search, changed(before[other++], change, bit), is_wide);
-    search->target = list.target;
-    search->count = list.count;
+    while (same < same_end)
+        offer(&span, list[same++], false, merge, is_wide);
+    while (other < other_end)
+        offer(&span, list[other++], true, merge, is_wide);
+    return span.count;
 }
 
-static void turn_page(global State *states, global Entry *log, global Search *search)
+/* Writes the survivors of some candidates, and returns how many there are. */
+static long merge_span(Merge merge, global const State *list, long first, long end, global State *merged)
 {
+    return merge.is_wide ? merge_candidates(list, &merge, first, end, merged, true)
+                         : merge_candidates(list, &merge, first, end, merged, false);
+}
+
+/* Here the log is written ahead of the merge, which then needs no atomic. */
+static void turn_page(global State *states, global Search *search, global Handover *handover,
+                      global Entry *log)
+{
+    uint logged = search->logged;
     for (long i = 0; i < search->count; i++) {
         if (states[i].changes == 0)
             continue;
-        log[search->logged] = (Entry){states[i].changes, states[i].earlier, search->turn / PAGE};
+        log[logged] = (Entry){states[i].changes, states[i].earlier, handover->page};
         states[i].changes = 0;
-        states[i].earlier = search->logged++;
+        states[i].earlier = logged++;
+    }
+    search->logged = logged, handover->page = search->turn / PAGE;
+}
+
+kernel void advance(long is_real, global const Limits *given, global const Turn *turns, global Search *search,
+                    global State *first, global State *second, global Entry *log, global Handover *handover)
+{
+    if (!is_real)
+        return;
+    const Limits limits = *given;
+    search->target = max(search->target, limits.target);
+    handover->merge.count = 0;
+    while (goes_on(search, &limits)) {
+        if (!is_worth_a_turn(turns[search->turn].change, search->target, &limits)) {
+            search->turn++;
+            continue;
+        }
+        global State *list = search->is_in_second ? second : first,
+                     *merged = search->is_in_second ? first : second;
+        if (handover->page != search->turn / PAGE)
+            turn_page(list, search, handover, log);
+        begin_merge(search, turns, list, limits.is_wide, handover, log);
+        if (search->count > LONGEST_ALONE)
+            return;
+        search->count = merge_span(handover->merge, list, 0, 2 * search->count, merged);
+        search->is_in_second = !search->is_in_second;
+        handover->merge.count = 0;
     }
 }
 
-/* Takes turns until no state or item is left, the gain `enough` is found, the work reaches `quota`, or the
- * next turn might not fit in the lists or the log. `slack` is the room that the prefix leaves. */
-kernel void advance(global const Item *items, long item_count, long split, long slack, long enough,
-                    int is_wide, global Search *search, global State *first, global State *second,
-                    long list_size, global Entry *log, long log_size, long quota)
+/* Each work-item merges a span into the same place of the other buffer, and counts its survivors. */
+kernel void merge_spans(long spans, global const Handover *handover, global State *first,
+                        global State *second, global uint *counts, global Entry *log)
 {
-    if (search->turn == 0)
-        first[0] = (State){slack, 0, 0, NO_ENTRY};
-    for (; search->turn < item_count && search->count > 0 && search->target <= enough; search->turn++) {
-        if (search->work >= quota || 2 * search->count > list_size ||
-            search->logged + 2 * search->count > log_size)
-            break;
-        const Item change = change_of_turn(items, search->turn, split, item_count);
-        if (can_reach(slack - change.weight, change.profit, search->target, items[split], is_wide)) {
-            const Item filling = filling_after(items, search->turn, split, item_count);
-            const Item shedding = shedding_after(items, search->turn, split, item_count);
-            global State *before = search->is_in_second ? second : first;
-            global State *after = search->is_in_second ? first : second;
-            search->work += search->count;
-            if (is_wide)
-                merge(before, after, search, change, filling, shedding, true);
-            else
-                merge(before, after, search, change, filling, shedding, false);
-            search->is_in_second = !search->is_in_second;
-        }
-        if (search->turn % PAGE == PAGE - 1)
-            turn_page(search->is_in_second ? second : first, log, search);
-    }
+    const Merge merge = handover->merge;
+    if (spans == 0 || merge.count == 0)
+        return;
+    const long span = get_global_id(0), start = 2 * merge.count * span / spans;
+    counts[span] =
+        merge_span(merge, merge.is_in_second ? second : first, start, 2 * merge.count * (span + 1) / spans,
+                   (merge.is_in_second ? first : second) + start);
+}
+
+/* Copies the spans back over the list, end to end. */
+kernel void pack_spans(long spans, global const Handover *handover, global long *first, global long *second,
+                       global const uint *counts, global Search *search)
+{
+    const Merge merge = handover->merge;
+    if (spans == 0 || merge.count == 0)
+        return;
+    const long span = get_global_id(0), words = sizeof(State) / sizeof(long), count = counts[span];
+    long earlier = 0;
+    for (long i = 0; i < span; i++)
+        earlier += counts[i];
+    global long *restrict list = (merge.is_in_second ? second : first) + earlier * words;
+    global const long *restrict merged =
+        (merge.is_in_second ? first : second) + 2 * merge.count * span / spans * words;
+    for (long i = 0; i < count * words; i++)
+        list[i] = merged[i];
+    if (span == spans - 1)
+        search->count = earlier + count;
 }

@@ -2,25 +2,34 @@
  * profit.
  *
  * Items are sorted by falling profit per weight, and the first `split` of them are the greedy prefix. A state
- * is a change to that prefix. Turns work outwards from the split, each letting one more item be added or
- * removed, and a state is dropped once its linear bound falls short of the target. states.cl merges on one
- * work-item, and merge_path.cl with work-groups. */
+ * is a change to that prefix. Each turn lets one more item be added or removed, by merging the list with a
+ * changed copy, and a state is dropped once its linear bound falls short of the target.
+ *
+ * `advance` takes turns in one work-group while the list is short. It leaves a longer merge to `merge_spans`
+ * and `pack_spans`, which must follow it, and do nothing otherwise. states.cl has these three for a CPU, and
+ * merge_path.cl for a GPU. */
+#pragma once
+#include "ratios.h"
 
 /* A state holds the changes of this many turns itself; earlier ones are in the log. */
 #define PAGE 32
 #define NO_ENTRY 0 /* a real place in the log, since Mesa loads an entry before it tests the index */
-#define FILLING_CAUTION (1 - 0x1p-19f)
-#define SHEDDING_CAUTION (1 + 0x1p-19f)
-#define INLINE static inline __attribute__((always_inline))
 
 typedef struct {
-    long weight, profit;
-} Item;
+    Item change;
+    Item filling, shedding; /* the best item that later turns can add, and the worst that they can remove */
+    long least_room;        /* from which those turns can still make a state fit */
+    long item;
+} Turn;
 
 typedef struct {
     long room, gain; /* the capacity left, negative when over; the profit beyond the prefix's */
     uint changes, earlier;
 } State;
+
+typedef struct {
+    long room, gain;
+} Key;
 
 typedef struct {
     uint changes, earlier, page;
@@ -33,47 +42,55 @@ typedef struct {
     long is_in_second, best_changes, best_earlier, best_page;
 } Search;
 
-/* Whether a * b + c * d >= 0. Unless `is_wide`, that sum is known to fit in 64 bits. */
-static inline bool is_not_negative(long a, long b, long c, long d, bool is_wide)
-{
-    const ulong first = (ulong)a * (ulong)b, low = first + (ulong)c * (ulong)d;
-    return is_wide ? mul_hi(a, b) + mul_hi(c, d) + (low < first) >= 0 : (long)low >= 0;
-}
+typedef struct {
+    Item change, filling, shedding;
+    long least_room;
+    long count; /* of the list; 0 if there is nothing to merge */
+    long target;
+    uint turn, list_page, is_in_second, is_wide;
+} Merge;
+
+/* What the kernels of a turn pass on. It starts as zeros, and the host allows it 128 bytes. */
+typedef struct {
+    Merge merge;
+    uint page;   /* that of the changes which the list's states hold */
+    uint logged; /* the search's, in a size that can be counted atomically */
+} Handover;
+
+/* Why `advance` may stop, and what it needs to skip a turn. The host passes these as integers, in this order.
+ */
+typedef struct {
+    long last_turn, quota, longest, list_size, log_size;
+    long target, enough; /* a gain that is known to be beaten, plus one; and one that cannot be */
+    long slack, rate_weight, rate_profit, is_wide;
+} Limits;
 
 /* Whether the target is reached if the room is filled, or the excess shed, at an item's profit per weight. */
-static inline bool can_reach(long room, long gain, long target, Item rate, bool is_wide)
+INLINE bool can_reach(long room, long gain, long target, Item rate, bool is_wide)
 {
     return is_not_negative(gain - target, rate.weight, room, rate.profit, is_wide);
 }
 
-/* How many of the first turns add an item. Adding and removing alternate while both can. */
-static inline long additions(long turns, long split, long item_count)
+INLINE bool is_worth_a_turn(Item change, long target, const Limits *limits)
 {
-    return min(item_count - split, max((turns + 1) / 2, turns - split));
+    const Item rate = {limits->rate_weight, limits->rate_profit};
+    return can_reach(limits->slack - change.weight, change.profit, target, rate, limits->is_wide);
 }
 
-static inline long item_of_turn(long turn, long split, long item_count)
+/* Whether another turn is wanted, and sure to fit in the lists and the log. */
+INLINE bool goes_on(global const Search *search, const Limits *limits)
 {
-    const long added = additions(turn, split, item_count);
-    return additions(turn + 1, split, item_count) > added ? split + added : split - 1 - (turn - added);
+    return search->turn < limits->last_turn && search->count > 0 && search->count <= limits->longest &&
+           search->target <= limits->enough && search->work < limits->quota &&
+           2 * search->count <= limits->list_size && search->logged + 2 * search->count < limits->log_size;
 }
 
-/* The profit per weight at which a state's room can be filled, or its excess shed. */
-typedef struct {
-    Item exact;
-    float cautious; /* off by more than a float's rounding, to the state's disadvantage */
-} Rate;
-
-INLINE Rate rate_of(Item item, float caution)
+INLINE bool is_promising(Key key, const Merge *merge, bool is_wide)
 {
-    return (Rate){item, (float)item.profit / (float)item.weight * caution};
-}
-
-/* A CPU driver may build mul_hi from four products, so a float settles the clear cases. */
-INLINE bool is_promising(State state, long target, Rate rate, bool is_wide)
-{
-    return (is_wide && (float)state.room * rate.cautious > (float)(target - state.gain)) ||
-           can_reach(state.room, state.gain, target, rate.exact, is_wide);
+    const bool fits = key.room >= 0;
+    const Item rate = {fits ? merge->filling.weight : merge->shedding.weight,
+                       fits ? merge->filling.profit : merge->shedding.profit};
+    return (key.room >= merge->least_room) & can_reach(key.room, key.gain, merge->target, rate, is_wide);
 }
 
 INLINE State changed(State state, Item change, uint bit)
@@ -82,40 +99,87 @@ INLINE State changed(State state, Item change, uint bit)
                    state.earlier};
 }
 
-/* The change that a turn offers. */
-INLINE Item change_of_turn(global const Item *items, long turn, long split, long item_count)
+INLINE Key key_of(global const State *list, long index, Item change)
 {
-    const long index = item_of_turn(turn, split, item_count), sign = index < split ? -1 : 1;
-    return (Item){sign * items[index].weight, sign * items[index].profit};
+    return (Key){list[index].room - change.weight, list[index].gain + change.profit};
 }
 
-/* The best item that can still be added after a turn. */
-INLINE Item filling_after(global const Item *items, long turn, long split, long item_count)
+/* Of two states with the same room the better comes first, and so dominates the other. */
+INLINE bool precedes(Key same, Key other)
 {
-    const long index = split + additions(turn + 1, split, item_count);
-    const Item item = items[min(index, item_count - 1)];
-    return index < item_count ? item : (Item){1, 0};
+    return (same.room > other.room) | ((same.room == other.room) & (same.gain >= other.gain));
 }
 
-/* The worst item that can still be removed after a turn. */
-INLINE Item shedding_after(global const Item *items, long turn, long split, long item_count)
+/* How many of a merge's first candidates are unchanged states: a search for the merge path. */
+INLINE long split_list(global const State *list, const Merge *merge, long candidates)
 {
-    const long index = split - 1 - (turn + 1 - additions(turn + 1, split, item_count));
-    const Item item = items[max(index, 0L)];
-    return index >= 0 ? item : (Item){0, 1};
-}
-
-/* Marks the items in which the best state differs from the prefix. */
-kernel void trace(global const Search *search, global const Entry *log, long item_count, long split,
-                  global char *is_changed)
-{
-    Entry entry = {search->best_changes, search->best_earlier, search->best_page};
-    for (;; entry = log[entry.earlier]) {
-        for (int bit = 0; bit < PAGE; bit++) {
-            if (entry.changes >> bit & 1)
-                is_changed[item_of_turn((long)entry.page * PAGE + bit, split, item_count)] = 1;
-        }
-        if (entry.earlier == NO_ENTRY)
-            return;
+    long low = max(candidates - merge->count, 0L), high = min(candidates, merge->count);
+    while (low < high) {
+        const long middle = (low + high) / 2;
+        if (precedes(key_of(list, middle, (Item){0, 0}),
+                     key_of(list, candidates - 1 - middle, merge->change)))
+            low = middle + 1;
+        else
+            high = middle;
     }
+    return low;
 }
+
+/* Gains rise along both lists, so the state before a candidate in each says whether it is dominated. */
+INLINE long gain_before(global const State *list, const Merge *merge, long same, long other)
+{
+    return max(same > 0 ? list[max(same - 1, 0L)].gain : LONG_MIN,
+               other > 0 ? list[max(other - 1, 0L)].gain + merge->change.profit : LONG_MIN);
+}
+
+/* How many states have so much room. The last of them is the best. */
+INLINE long count_with_room(global const State *list, long count, long room)
+{
+    long fitting = 0;
+    while (fitting < count) {
+        const long middle = (fitting + count) / 2;
+        if (list[middle].room >= room)
+            fitting = middle + 1;
+        else
+            count = middle;
+    }
+    return fitting;
+}
+
+/* A state of the next list. If the turn is on a new page, its changes so far go to the log. */
+INLINE State successor(State state, bool is_changed, const Merge *merge, global Handover *handover,
+                       global Entry *log)
+{
+    if (merge->list_page != merge->turn / PAGE && state.changes != 0) {
+        const uint entry = atomic_inc(&handover->logged);
+        log[entry] = (Entry){state.changes, state.earlier, merge->list_page};
+        state.changes = 0;
+        state.earlier = entry;
+    }
+    return is_changed ? changed(state, merge->change, 1u << merge->turn % PAGE) : state;
+}
+
+/* Hands over the next turn's merge, after noting the best solution that it will make. */
+INLINE void begin_merge(global Search *search, global const Turn *turns, global const State *list,
+                        bool is_wide, global Handover *handover, global Entry *log)
+{
+    const Turn turn = turns[search->turn];
+    Merge merge = {turn.change, turn.filling, turn.shedding,  turn.least_room,      search->count,
+                   0,           search->turn, handover->page, search->is_in_second, is_wide};
+    const long fitting = count_with_room(list, merge.count, turn.change.weight);
+    const State last = list[max(fitting - 1, 0L)];
+    if (fitting > 0 && last.gain + turn.change.profit >= search->target) {
+        const State best = successor(last, true, &merge, handover, log);
+        search->target = best.gain + 1;
+        search->best_changes = best.changes;
+        search->best_earlier = best.earlier;
+        search->best_page = merge.turn / PAGE;
+    }
+    merge.target = search->target;
+    handover->merge = merge;
+    handover->page = merge.turn / PAGE;
+    search->turn++;
+    search->work += merge.count;
+}
+
+#include "surveys.h"

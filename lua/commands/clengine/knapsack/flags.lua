@@ -12,11 +12,10 @@ local BUDGET = options.declare {
   {
     "memory",
     options.number(1, 1 << 30),
-    default = declared.solving.by_name.memory.default // MIB,
     form = "MIB",
     expected = "from 1 to 1073741824 MiB",
     group = "Solving files",
-    help = "The budget. A few rows are kept even if they are larger.",
+    help = "For tables and states. By default, states get a quarter of the device's.",
   },
 }
 local OUTPUT = options.declare {
@@ -64,7 +63,8 @@ end
 function flags.options(parsed)
   refuse(parsed, "is for the sweep, which runs when no file is given", declared.sweep, OUTPUT)
   local solving = cli.options(declared.solving, parsed)
-  solving.memory = math.floor(cli.options(BUDGET, parsed).memory * MIB)
+  local budget = cli.options(BUDGET, parsed).memory
+  solving.memory = budget and math.floor(budget * MIB)
   return solving, cli.options(declared.reading, parsed)
 end
 

@@ -48,6 +48,9 @@ declared.reading = options.declare {
 ---@class clengine.knapsack.Options
 ---@field method "auto"|"dense"|"sparse"|"whole"|nil
 ---@field memory integer? the budget in bytes
+---@field time_limit number? seconds for each instance
+---@field partial boolean? whether to return the best so far after an interruption, or when memory runs out
+---@field on_bounds fun(value: string, bound: string)? called now and then during a long search
 ---@field schedule "blocked"|"split"|nil by default blocked on a CPU
 ---@field width integer? by default the device's
 ---@field progress fun(fraction: number, cells: number)? called now and then during a large table
@@ -60,7 +63,16 @@ declared.solving = options.declare {
     group = SOLVING,
     help = "Which tables to use; whole is a dense one with no reduction.",
   },
-  { "memory", BYTES, default = 1 << 30, expected = "a whole number of bytes above 0" },
+  {
+    "time_limit",
+    options.number(0),
+    form = "SECONDS",
+    group = SOLVING,
+    help = "For each instance. Gives the best items found by then, and a bound.",
+  },
+  { "partial", options.of_type "boolean" },
+  { "on_bounds", options.of_type "function" },
+  { "memory", BYTES, expected = "a whole number of bytes above 0" },
   { "schedule", options.choice { "blocked", "split" } },
   { "width", options.width },
   { "progress", options.of_type "function" },

@@ -1,222 +1,271 @@
---- A search over the sparse table of kernels/knapsack/states.h, which can be run a little at a time.
+--- A list of states of the sparse table in kernels/knapsack/states.h, which takes its turns a few at a time.
 local cl = require "clengine"
-local items = require "clengine.knapsack.items"
 local shapes = require "clengine.shapes"
-
-local STATE_WORDS, ENTRY_WORDS = 3, 3 -- of 8 and of 4 bytes
-local FIRST_SIZE, GROWTH = 1024, 4
-local GROUP_GROWTH = 16 -- on a GPU, where each costs a wait and unused memory is never touched
-local LAUNCH_WORK = 1 << 22 -- states between two looks at the search
-local MOST_ENTRIES = 1 << 31
-local GROUP, PER_ITEM, MOST_SPANS, TURN_WORDS = 256, 4, 512, 16 -- as in kernels/knapsack/merge_path.cl
-local STEPS_PER_CANDIDATE = 8
-local QUEUED_TURNS = 32 -- the most long merges to a wait
 
 local states = {}
 
----@class clengine.knapsack.StateKernels
----@field context clengine.Context
----@field advance clengine.Kernel
----@field trace clengine.Kernel
----@field group integer? where work-groups merge
----@field merge_spans clengine.Kernel?
----@field pack_spans clengine.Kernel?
+local TURN_WORDS, STATE_WORDS, ENTRY_WORDS, FIND_WORDS = 8, 3, 3, 3 -- of 8 bytes, but an entry's are of 4
+local HANDOVER_WORDS, LIMIT_WORDS = 16, 11
+local FIRST_SIZE = 1024
+local SMALL_BYTES, SMALL_GROWTH, GROWTH = 1 << 22, 8, 1.5
+local MOST_ENTRIES, MOST_SPANS = 1 << 31, 512
+local STEPS_PER_CANDIDATE = 8
+local QUEUED_TURNS = 32 -- the most long merges to a wait
+local BEST = -1
 
----@class clengine.knapsack.Search
----@field kernels clengine.knapsack.StateKernels
----@field relaxation clengine.knapsack.Relaxation
----@field memory integer
----@field enough integer
----@field is_wide boolean
+--- The memory that some lists share.
+---@class clengine.knapsack.Budget
+---@field bytes integer that are left
+
+--- What one step of a search may do.
+---@class clengine.knapsack.Step
+---@field target integer the least gain of interest
+---@field enough integer a gain that cannot be beaten
+---@field work integer states to handle
+---@field last_turn integer?
+---@field longest integer? it stops at a list that is longer
+
+---@class clengine.knapsack.StateList
+---@field kernels clengine.knapsack.Kernels
+---@field sorted clengine.knapsack.Sorted
+---@field budget clengine.knapsack.Budget
+---@field taken integer bytes of that
 ---@field buffers table<string, clengine.Buffer>
----@field target integer one more than the best profit found, or else the first target
----@field work integer states handled so far
+---@field turn integer how many it has taken
 ---@field count integer states in the list
 ---@field logged integer
----@field is_done boolean whether nothing better is left to find
-local Search = {}
-Search.__index = Search
+---@field work integer states handled so far
+---@field current "first"|"second" the buffer that has the list
+local List = {}
+List.__index = List
 
----@param kernels clengine.knapsack.StateKernels
----@param relaxation clengine.knapsack.Relaxation
----@param options { target: integer, enough: integer?, memory: integer } `enough` is the optimum, if it is known
----@return clengine.knapsack.Search
-function states.search(kernels, relaxation, options)
-  local context, pairs_of = kernels.context, {}
-  for i, item in ipairs(relaxation.items) do
-    pairs_of[2 * i - 1], pairs_of[2 * i] = item.weight, item.profit
-  end
+--- The list of the prefix alone.
+---@param kernels clengine.knapsack.Kernels
+---@param sorted clengine.knapsack.Sorted
+---@param budget clengine.knapsack.Budget
+---@param order integer[]? of all items, from 0; by default outwards from the split
+---@return clengine.knapsack.StateList
+function states.new(kernels, sorted, budget, order)
+  kernels:build_states()
+  local context = kernels.context
+  local start <close> = cl.array("long", STATE_WORDS * FIRST_SIZE):copy { sorted.slack }
+  local buffers = {
+    turns = context:buffer("long", TURN_WORDS * sorted.count),
+    saved = context:buffer("long", { 0, 1, 1, 0, 0, 0, 0, 0, 0 }),
+    limits = context:buffer("long", LIMIT_WORDS),
+    first = context:buffer(start),
+    second = context:buffer("long", #start),
+    log = context:buffer("uint", 2 * ENTRY_WORDS * FIRST_SIZE),
+    handover = context:buffer("long", HANDOVER_WORDS),
+    counts = context:buffer("uint", MOST_SPANS),
+  }
+  local listed <close> = context:buffer("long", order or 1)
+  kernels:alone("order_turns", sorted.count, sorted.split, order ~= nil, sorted.items, listed, buffers.turns)
+  budget.bytes = budget.bytes - buffers.turns.bytes
   return setmetatable({
     kernels = kernels,
-    relaxation = relaxation,
-    memory = options.memory,
-    enough = options.enough and options.enough - relaxation.profit or math.maxinteger,
-    is_wide = items.are_wide(relaxation.items),
-    buffers = {
-      items = context:buffer("long", pairs_of),
-      saved = context:buffer("long", { 0, 1, 1, 0, options.target - relaxation.profit, 0, 0, 0, 0 }),
-      first = context:buffer("long", STATE_WORDS * FIRST_SIZE),
-      second = context:buffer("long", STATE_WORDS * FIRST_SIZE),
-      log = context:buffer("uint", ENTRY_WORDS * FIRST_SIZE),
-      turn = kernels.group and context:buffer("long", TURN_WORDS),
-      counts = kernels.group and context:buffer("uint", MOST_SPANS),
-    },
-    target = options.target,
-    work = 0,
+    sorted = sorted,
+    budget = budget,
+    taken = buffers.turns.bytes,
+    buffers = buffers,
+    turn = 0,
     count = 1,
     logged = 1,
-    is_done = false,
-  }, Search)
+    work = 0,
+    current = "first",
+  }, List)
 end
 
---- Makes a buffer hold at least `needed` elements, within a share of the memory.
+--- Makes a buffer hold at least `needed` elements, if the budget allows.
 ---@param name string
 ---@param used integer how many of its elements to keep
 ---@param needed integer
 ---@return boolean
-function Search:grow(name, used, needed)
-  local old, context = self.buffers[name], self.kernels.context
+function List:grow(name, used, needed)
+  local old, context, budget = self.buffers[name], self.kernels.context, self.budget
   if needed <= #old then return true end
-  local share = self.memory // 4 -- two lists, the log, and a buffer that is being replaced
-  local most = math.min(share, context.device.max_allocation) // cl.sizeof(old.type)
+  local element, old_bytes = old.type, old.bytes
+  local size = cl.sizeof(element)
+  local most = math.min(budget.bytes + (used == 0 and old_bytes or 0), context.device.max_allocation) // size
   if needed > most then return false end
-  self.buffers[name] = context:buffer(
-    old.type,
-    math.min(math.max(needed, #old * (self.kernels.group and GROUP_GROWTH or GROWTH)), most)
-  )
-  self.buffers[name]:copy(old, { count = used }):close()
+  -- Room to spare takes only a share of what is left, since the other buffers must grow too.
+  local spare = math.floor(needed * ((needed * size < SMALL_BYTES and SMALL_GROWTH or GROWTH) - 1))
+  if used == 0 then old:close() end
+  local new = context:buffer(element, needed + math.min(spare, (most - needed) // 8))
+  self.buffers[name], self.taken, budget.bytes =
+    new, self.taken + new.bytes - old_bytes, budget.bytes - new.bytes + old_bytes
+  if used == 0 then return true end
+  new:copy(old, { count = used, wait = old_bytes > SMALL_BYTES }):close()
   old:close()
   return true
 end
 
---- Queues turns for work-groups. Each launch learns from the one before what there is to do, which may be nothing.
----@param arguments any[] of `advance`
----@param quota integer
-function Search:enqueue_turns(arguments, quota)
-  local kernels, buffers = self.kernels, self.buffers
-  local group = kernels.group --[[@as integer]]
-  local size, tile = #buffers.first // STATE_WORDS, group * PER_ITEM
-  local spans = math.min(shapes.pieces(size, tile), MOST_SPANS)
-  local function launch(kernel, last_argument)
-    local range, count = shapes.padded(spans * group, group), cl.value("uint", spans)
+--- Queues turns. Each launch learns from the one before what there is to do, which may be nothing.
+---@param size integer of each buffer, in states
+---@param work integer
+function List:enqueue_turns(size, work)
+  local kernels, buffers, group = self.kernels, self.buffers, self.kernels.group
+  local is_short = size <= 2 * kernels.longest_alone
+  local spans = math.min(
+    kernels.is_cpu and 2 * kernels.units or shapes.pieces(size, 2 * kernels.longest_alone),
+    MOST_SPANS
+  )
+  local function share(name, last_argument)
+    local range = shapes.padded(spans * group, group)
     for part in shapes.parts(kernels.context, range, STEPS_PER_CANDIDATE * size / (spans * group)) do
-      kernel:launch(part, buffers.turn, buffers.first, buffers.second, count, buffers.counts, last_argument)
+      kernels:launch(
+        name,
+        part,
+        spans,
+        buffers.handover,
+        buffers.first,
+        buffers.second,
+        buffers.counts,
+        last_argument
+      )
     end
   end
-  for _ = 1, size <= tile and 1 or math.min(shapes.pieces(quota - self.work, self.count), QUEUED_TURNS) do
-    kernels.advance:launch(shapes.padded(group, group), table.unpack(arguments))
-    launch(kernels.merge_spans, buffers.log)
-    launch(kernels.pack_spans, buffers.saved)
+  local may_be_long = not (is_short or kernels.is_cpu and self.count <= kernels.longest_alone)
+  for _ = 1, may_be_long and math.min(shapes.pieces(work, self.count), QUEUED_TURNS) or 1 do
+    kernels:launch(
+      "advance",
+      shapes.padded(group, group),
+      true,
+      buffers.limits,
+      buffers.turns,
+      buffers.saved,
+      buffers.first,
+      buffers.second,
+      buffers.log,
+      buffers.handover
+    )
+    if not is_short then
+      share("merge_spans", buffers.log)
+      share("pack_spans", buffers.saved)
+    end
   end
 end
 
----@param quota integer
-function Search:launch(quota)
-  local buffers, relaxation = self.buffers, self.relaxation
-  local arguments = {
-    buffers.items,
-    cl.value("long", #relaxation.items),
-    cl.value("long", relaxation.split),
-    cl.value("long", relaxation.slack),
-    cl.value("long", self.enough),
-    cl.value("int", self.is_wide and 1 or 0),
-    buffers.saved,
-    buffers.first,
-    buffers.second,
-    cl.value("long", #buffers.first // STATE_WORDS),
-    buffers.log,
-    cl.value("long", #buffers.log // ENTRY_WORDS),
-    cl.value("long", quota),
-    buffers.turn,
-  }
-  if self.kernels.group then
-    self:enqueue_turns(arguments, quota)
-  else
-    self.kernels.advance:launch(1, table.unpack(arguments))
-  end
+--- Takes some turns.
+---@param step clengine.knapsack.Step
+---@return boolean fits false if even one needs more memory than there is
+---@return integer? gain of a solution that it found, which `mark` gives with no state
+function List:advance(step)
+  local buffers, sorted, words = self.buffers, self.sorted, self.count * STATE_WORDS
+  local entries = self.logged + 2 * self.count + 1
+  local fits = entries < MOST_ENTRIES
+    and self:grow(self.current == "first" and "second" or "first", 0, 2 * words)
+    and self:grow(self.current, words, 2 * words)
+    and self:grow("log", self.logged * ENTRY_WORDS, entries * ENTRY_WORDS)
+  if not fits then return false end
+  local size = math.min(#buffers.first, #buffers.second) // STATE_WORDS
+  -- stylua: ignore
+  local limits <close> = cl.array("long", {
+    step.last_turn or sorted.count, self.work + step.work, step.longest or size, size, #buffers.log // ENTRY_WORDS,
+    step.target, step.enough, sorted.slack, sorted.rate_weight, sorted.rate_profit, sorted.is_wide and 1 or 0,
+  })
+  buffers.limits:write(limits, { wait = false }):close()
+  self:enqueue_turns(size, step.work)
   local saved <close> = buffers.saved:read()
-  local turn, count, logged, work, gain = table.unpack(saved:totable())
-  self.count, self.logged, self.work, self.target = count, logged, work, relaxation.profit + gain
-  self.is_done = turn == #relaxation.items or count == 0 or gain > self.enough
+  self.turn, self.count, self.logged, self.work = saved[1], saved[2], saved[3], saved[4]
+  self.current = saved[6] == 0 and "first" or "second"
+  return true, saved[5] > step.target and saved[5] - 1 or nil
 end
 
---- Goes on until the search is done or has handled `quota` states in all.
----@param quota integer
----@return boolean fits false if it stopped because it needs more memory than it may have
-function Search:advance(quota)
-  while not self.is_done and self.work < quota do
-    local words, entries = self.count * STATE_WORDS, self.logged + 2 * self.count + 1
-    local fits = entries < MOST_ENTRIES
-      and self:grow("first", words, 2 * words)
-      and self:grow("second", words, 2 * words)
-      and self:grow("log", self.logged * ENTRY_WORDS, entries * ENTRY_WORDS)
-    if not fits then return false end
-    self:launch(math.min(quota, self.work + LAUNCH_WORK))
+--- The best find of a kernel in kernels/knapsack/surveys.h.
+---@param name string
+---@param elements integer that its workers share
+---@param ... integer|clengine.Buffer its arguments between the workers and the finds
+---@return integer gain
+---@return integer first
+---@return integer second
+function List:survey(name, elements, ...)
+  local workers, range = self.kernels:workers(elements)
+  local buffer <close> = self.kernels.context:buffer("long", FIND_WORDS * workers)
+  local arguments = { workers, ... }
+  arguments[#arguments + 1] = buffer
+  self.kernels:launch(name, range, table.unpack(arguments))
+  local finds <close> = buffer:read()
+  local best = 1
+  for at = 1 + FIND_WORDS, #finds, FIND_WORDS do
+    if finds[at] > finds[best] then best = at end
   end
-  return true
+  return finds[best], finds[best + 1], finds[best + 2]
 end
 
---- The items of the best solution found.
----@return clengine.knapsack.Item[]
-function Search:best()
-  local sorted, split = self.relaxation.items, self.relaxation.split
-  local marks <close> = self.kernels.context:buffer("char", #sorted)
-  local count = cl.value("long", #sorted)
-  self.kernels.trace:launch(1, self.buffers.saved, self.buffers.log, count, cl.value("long", split), marks)
-  local chosen = {}
-  local found <close> = marks:read()
-  for i, mark in ipairs(found:totable()) do
-    if (i <= split) == (mark == 0) then chosen[#chosen + 1] = sorted[i] end
-  end
-  return chosen
+--- The best solution that is a state and the change of one later turn.
+---@return integer gain
+---@return integer state
+---@return integer turn
+function List:pair()
+  local last = self.sorted.count
+  return self:survey(
+    "pair_items",
+    last - self.turn,
+    self.count,
+    self.turn,
+    last,
+    self.buffers.turns,
+    self.buffers[self.current]
+  )
 end
 
-function Search:__close()
+--- The best solution that is a state of this list and one of another, which has changed other items.
+---@param other clengine.knapsack.StateList
+---@return integer gain
+---@return integer state
+---@return integer other_state
+function List:join(other)
+  local own, theirs = self.buffers[self.current], other.buffers[other.current]
+  return self:survey("join_lists", self.count, self.count, other.count, self.sorted.slack, own, theirs)
+end
+
+--- A gain that no solution beats, between one that is reached and one that is known not to be beaten.
+---@param low integer
+---@param high integer
+---@return integer
+function List:bound(low, high)
+  if self.turn == 0 then return high end
+  return (
+    self:survey(
+      "bound_states",
+      self.count,
+      self.count,
+      self.turn - 1,
+      low,
+      high,
+      self.buffers.turns,
+      self.buffers[self.current]
+    )
+  )
+end
+
+--- Marks the items that a state has changed.
+---@param marks clengine.Buffer
+---@param state integer? from 0; by default the best that `advance` found
+---@param turn integer? whose change comes too
+function List:mark(marks, state, turn)
+  local buffers = self.buffers
+  self.kernels:alone(
+    "trace",
+    state and state + 1 or BEST,
+    turn ~= nil,
+    turn or 0,
+    buffers.saved,
+    buffers.handover,
+    buffers.turns,
+    buffers[self.current],
+    buffers.log,
+    marks
+  )
+end
+
+function List:close()
   for _, buffer in pairs(self.buffers) do
     buffer:close()
   end
+  self.budget.bytes, self.taken = self.budget.bytes + self.taken, 0
 end
-
---- Builds the kernels, and warms them up on one item.
----@param context clengine.Context
----@param width integer
----@return clengine.knapsack.StateKernels
-function states.build(context, width)
-  local is_cpu = shapes.is_cpu(context.device, width)
-  local program <close>, group = shapes.build(context.device, is_cpu and 1 or GROUP, function(group)
-    if is_cpu then return context:program_file "clengine/knapsack/states.cl" end
-    return context:program_file(
-      "clengine/knapsack/merge_path.cl",
-      { defines = { GROUP = group, PER_ITEM = PER_ITEM } }
-    )
-  end)
-  ---@type table<string, any>
-  local kernels = { context = context, group = not is_cpu and group or nil }
-  for _, name in ipairs(program.kernel_names) do
-    kernels[name] = program:kernel(name)
-  end
-  local relaxation = {
-    items = { { weight = 1, profit = 1 } },
-    capacity = 0,
-    split = 0,
-    profit = 0,
-    slack = 0,
-    rate = 1,
-    rounding = 0,
-  }
-  local search <close> = states.search(kernels, relaxation, { target = 1, memory = 0 })
-  shapes.warm_up(kernels.advance, function()
-    search:launch(1)
-    search:best()
-  end)
-  return kernels
-end
-
----@param kernels clengine.knapsack.StateKernels
-function states.close(kernels)
-  for _, kernel in pairs { kernels.advance, kernels.trace, kernels.merge_spans, kernels.pack_spans } do
-    kernel:close()
-  end
-end
+List.__close = List.close
 
 return states

@@ -6,6 +6,7 @@ local shapes = require "clengine.shapes"
 
 local CELL_TYPES = { { "ushort", 2.0 ^ 16 }, { "uint", 2.0 ^ 32 }, { "ulong", math.huge } }
 local MOST_CHOICE_BYTES = 32 << 20 -- past this, halving the problem again costs less than the memory does
+local DEFAULT_MEMORY = 1 << 30
 local SMALL_TABLE = 8 << 20 -- cells; it costs less than a build, and its choices less than more launches
 local JOIN_GROUP, JOIN_GROUPS, MOST_JOIN_STEPS = 64, 32, 1 << 16
 local TILE_GROUP, TILE_BYTES_PER_ITEM = 256, 96 -- 24 KiB of the 32 KiB of local memory that every device has
@@ -15,6 +16,7 @@ local tables = {}
 ---@class clengine.knapsack.Tables
 ---@field context clengine.Context
 ---@field options clengine.knapsack.Options
+---@field memory integer that windows and choices share
 ---@field queues clengine.Queue[]
 ---@field built table<string, clengine.knapsack.TableKernels>
 ---@field build_seconds number
@@ -27,10 +29,14 @@ Tables.__index = Tables
 function tables.new(context, options)
   -- A blocked table is one work-item, so each has a queue. A split one has the whole device.
   local queues = options.schedule == "blocked" and { context:queue(), context:queue() } or {}
-  return setmetatable(
-    { context = context, options = options, queues = queues, built = {}, build_seconds = 0 },
-    Tables
-  )
+  return setmetatable({
+    context = context,
+    options = options,
+    memory = options.memory or DEFAULT_MEMORY,
+    queues = queues,
+    built = {},
+    build_seconds = 0,
+  }, Tables)
 end
 
 --- The narrowest type that holds a profit.
@@ -78,27 +84,40 @@ end
 ---@param cell string
 ---@return integer
 function Tables:allowance(cell)
-  return math.min(self.options.memory // 5, self.context.device.max_allocation) // cl.sizeof(cell)
+  return math.min(self.memory // 5, self.context.device.max_allocation) // cl.sizeof(cell)
 end
 
---- Why the device cannot hold a plan's rows, or nil if it can.
+---@return integer bytes
+function Tables:choice_allowance()
+  return math.min(MOST_CHOICE_BYTES, self.memory // 8)
+end
+
+--- An amount of memory, for a message.
+---@param bytes number
+---@return string
+function tables.size(bytes)
+  return bytes < 1 << 30 and ("%.4g MiB"):format(bytes / (1 << 20)) or ("%.3g GiB"):format(bytes / (1 << 30))
+end
+
+--- Why a plan's rows do not fit, or nil if they do.
 ---@param plan clengine.knapsack.Plan
+---@param budget integer bytes
 ---@return string?
-function Tables:obstacle(plan)
+function Tables:obstacle(plan, budget)
   local cell, device = cell_type(plan.ceiling), self.context.device
   local longest, total = 0, 0.0
   for _, half in ipairs(plan.halves) do
     local size, buffers = row.size(half, self.options.schedule == "blocked", self:allowance(cell))
     longest, total = math.max(longest, size), total + (size + 0.0) * buffers
   end
-  local bytes, gib = cl.sizeof(cell) + 0.0, 1 << 30
-  if longest * bytes <= device.max_allocation and total * bytes <= device.global_memory then return nil end
-  return ("the table needs rows of %d cells, %.3g GiB each and %.3g GiB in all, and the device allows %.3g and %.3g GiB"):format(
-    longest,
-    longest * bytes / gib,
-    total * bytes / gib,
-    device.max_allocation / gib,
-    device.global_memory / gib
+  local bytes = cl.sizeof(cell) + 0.0
+  if total * bytes + self:choice_allowance() > budget then
+    return ("the dense table needs %s"):format(tables.size(total * bytes + self:choice_allowance()))
+  end
+  if longest * bytes <= device.max_allocation then return nil end
+  return ("the dense table needs rows of %s, and the device allows %s"):format(
+    tables.size(longest * bytes),
+    tables.size(device.max_allocation)
   )
 end
 
@@ -189,24 +208,23 @@ local function trace(first, second, shares)
   return chosen
 end
 
----@class clengine.knapsack.Goal
+---@class clengine.knapsack.TableGoal
 ---@field target integer the least profit of interest
 ---@field is_certain boolean? whether the target is known to be within reach
 ---@field progress fun(fraction: number)?
 
 --- Recording slows a table by half, which is wasted if the table only proves that the target is out of reach.
 ---@param plan clengine.knapsack.Plan
----@param goal clengine.knapsack.Goal
+---@param goal clengine.knapsack.TableGoal
 ---@return boolean
 function Tables:records(plan, goal)
-  local most = math.min(MOST_CHOICE_BYTES, self.options.memory // 8)
   return (goal.is_certain or plan.cells <= SMALL_TABLE)
-    and row.choice_bytes(plan.cells, self.options.width) <= most
+    and row.choice_bytes(plan.cells, self.options.width) <= self:choice_allowance()
 end
 
 ---@param kernels clengine.knapsack.TableKernels
 ---@param plan clengine.knapsack.Plan
----@param goal clengine.knapsack.Goal
+---@param goal clengine.knapsack.TableGoal
 ---@return clengine.knapsack.Share[]?
 ---@return clengine.knapsack.Item[]?
 function Tables:run_with(kernels, plan, goal)
@@ -246,7 +264,7 @@ end
 
 --- Finds the best profit of the plan's two halves together.
 ---@param plan clengine.knapsack.Plan
----@param goal clengine.knapsack.Goal
+---@param goal clengine.knapsack.TableGoal
 ---@return clengine.knapsack.Share[]? shares nil if the target is out of reach
 ---@return clengine.knapsack.Item[]? chosen if the tables recorded their choices
 function Tables:run(plan, goal)

@@ -1,0 +1,121 @@
+/* The kernels that set a search up and look over its list. Those with `workers` leave each one's best find in
+ * `finds`. */
+#pragma once
+#include "states.h"
+
+typedef struct {
+    long gain, first, second;
+} Find;
+
+/* Outwards from the split: adding and removing alternate while both can. */
+INLINE long outward_item(long turn, long split, long count)
+{
+    const long pairs = min(split, count - split);
+    if (turn < 2 * pairs)
+        return turn % 2 == 0 ? split + turn / 2 : split - 1 - turn / 2;
+    return pairs == split ? turn : count - 1 - turn;
+}
+
+/* Lists the turns for items in an order, or with none outwards from the split. One work-item does it. */
+kernel void order_turns(long count, long split, long has_order, global const Item *items,
+                        global const long *order, global Turn *turns)
+{
+    Turn later = {{0, 0}, {1, 0}, {0, 1}, 0, 0};
+    for (long turn = count - 1; turn >= 0; turn--) {
+        later.item = has_order ? order[turn] : outward_item(turn, split, count);
+        const Item item = items[later.item];
+        const bool removes = later.item < split;
+        later.change = removes ? (Item){-item.weight, -item.profit} : item;
+        turns[turn] = later;
+        later.least_room -= removes ? item.weight : 0;
+        if (removes && is_richer(later.shedding, item))
+            later.shedding = item;
+        if (!removes && is_richer(item, later.filling))
+            later.filling = item;
+    }
+}
+
+/* Pairs each turn that is still to come with the best state that it fits. A find is that state and that turn.
+ */
+kernel void pair_items(long workers, long count, long first_turn, long last_turn, global const Turn *turns,
+                       global const State *list, global Find *finds)
+{
+    const long id = get_global_id(0);
+    if (id >= workers)
+        return;
+    Find best = {LONG_MIN, 0, 0};
+    for (long turn = first_turn + id; turn < last_turn; turn += workers) {
+        const Item change = turns[turn].change;
+        const long state = count_with_room(list, count, change.weight) - 1;
+        const long gain = list[max(state, 0L)].gain + change.profit;
+        if (state >= 0 && gain > best.gain)
+            best = (Find){gain, state, turn};
+    }
+    finds[id] = best;
+}
+
+/* Pairs each state of one list with the best of another that fits beside it. Both start from the same slack,
+ * and have changed different items. A find is the two states. */
+kernel void join_lists(long workers, long count, long other_count, long slack, global const State *list,
+                       global const State *other, global Find *finds)
+{
+    const long id = get_global_id(0);
+    if (id >= workers)
+        return;
+    const long first = count * id / workers, end = count * (id + 1) / workers;
+    Find best = {LONG_MIN, 0, 0};
+    long fitting = count_with_room(other, other_count, slack - list[first].room);
+    for (long state = first; state < end; state++) {
+        while (fitting > 0 && other[max(fitting - 1, 0L)].room < slack - list[state].room)
+            fitting--;
+        const long gain = list[state].gain + other[max(fitting - 1, 0L)].gain;
+        if (fitting > 0 && gain > best.gain)
+            best = (Find){gain, state, fitting - 1};
+    }
+    finds[id] = best;
+}
+
+/* The highest gain, from `low` to `high`, that a state's linear bound reaches after a turn. */
+kernel void bound_states(long workers, long count, long turn, long low, long high, global const Turn *turns,
+                         global const State *list, global Find *finds)
+{
+    const long id = get_global_id(0);
+    if (id >= workers)
+        return;
+    const Turn last = turns[turn];
+    for (long index = count * id / workers; index < count * (id + 1) / workers; index++) {
+        const State state = list[index];
+        const Item rate = state.room >= 0 ? last.filling : last.shedding;
+        for (long step = 1; step > 0;) {
+            const bool reaches =
+                step <= high - low && can_reach(state.room, state.gain, low + step, rate, true);
+            low += reaches ? step : 0;
+            step = reaches ? 2 * step : step / 2;
+        }
+    }
+    finds[id] = (Find){low, 0, 0};
+}
+
+/* Marks the items that a state has changed, and perhaps that of one more turn. `state` counts from 1, and -1
+ * stands for the best that the search has found itself. */
+kernel void trace(long state, long has_turn, long turn, global const Search *search,
+                  global const Handover *handover, global const Turn *turns, global const State *list,
+                  global const Entry *log, global char *is_changed)
+{
+    if (state == 0)
+        return;
+    if (has_turn)
+        is_changed[turns[turn].item] = 1;
+    const State listed = list[max(state - 1, 0L)];
+    Entry entry = {search->best_changes, search->best_earlier, search->best_page};
+    if (state > 0)
+        entry = (Entry){listed.changes, listed.earlier, handover->page};
+    for (;; entry = log[entry.earlier]) {
+        for (int bit = 0; bit < PAGE; bit++) {
+            if (entry.changes >> bit & 1)
+                is_changed[turns[(long)entry.page * PAGE + bit].item] = 1;
+        }
+        if (entry.earlier == NO_ENTRY)
+            return;
+    }
+}
