@@ -1,3 +1,5 @@
+local cl = require "clengine"
+local instances = require "clengine.knapsack.instance"
 local knapsack = require "clengine.knapsack"
 local support = require "support"
 
@@ -54,6 +56,20 @@ describe("the published knapsack layouts", function()
   it("take another capacity, and no items", function()
     assert.are.equal(4, figures(block, { capacity = "4.5" })[3])
     assert.are.same({ {}, {}, 7, 0, 0 }, figures "0 7")
+  end)
+
+  it("say that the first two numbers may be swapped, only if the rows suit that", function()
+    local function is_advised(head)
+      local done, failure = pcall(knapsack.parse, head .. "\n5 4\n6 5\n7 6\n", "file")
+      assert.is_false(done)
+      return tostring(failure):find "the first two numbers may be swapped" ~= nil
+    end
+    for _, head in ipairs { "10 3", "2 3", "10\n3", "2\n3", "10.5 3", "5000000\n3" } do
+      assert.is_true(is_advised(head), head)
+    end
+    for _, head in ipairs { "10 4", "10 2", "2\n9", "4 4\n1 -1" } do
+      assert.is_false(is_advised(head), head)
+    end
   end)
 
   it("name a fault with its line", function()
@@ -130,6 +146,27 @@ describe("a spreadsheet of items", function()
     support.assert_contains(instance.warnings[1], 'line 2: "tent" has no numbers')
   end)
 
+  it("warns of a header with no rows", function()
+    local warnings = knapsack.parse("My kit\nname,value,weight\n", "file", options)[1].warnings
+    assert.are.same({ "line 2: the header has no items under it" }, warnings)
+  end)
+
+  it("warns of unread numbers that look like a quantity or a second constraint", function()
+    local function warnings(heading, cell)
+      local contents = ("item,value,weight,%s\nbolt,5,2,\nnut,3,3,%s\n"):format(heading, cell)
+      return table.concat(knapsack.parse(contents, "file", options)[1].warnings, "\n")
+    end
+    for _, heading in ipairs { "Quantity", "QTY (max)", "In stock" } do
+      support.assert_contains(warnings(heading, 10), heading, "the option quantities")
+    end
+    for _, heading in ipairs { "Volume (l)", "Gross weight", "cost" } do
+      support.assert_contains(warnings(heading, "$1.5"), heading, "is ignored; only the weight")
+    end
+    for heading, cell in pairs { size = "XL", available = "yes", discount = 5, ["unit price"] = 2 } do
+      assert.are.equal("", warnings(heading, cell))
+    end
+  end)
+
   it("has its faults named", function()
     assert_refuses { ["value,weight\n1,2\n"] = "the option capacity" }
     assert_refuses({
@@ -147,6 +184,118 @@ describe("a spreadsheet of items", function()
       ['name,value,weight\n"tent,1,2\nrope,1,1\n'] = "line 2: a quote is never closed",
       ["name,value,weight\na,1,2\nb,1,2\nTotal,2,5\n"] = "line 4: 'Total' is not a last row with the sums",
     }, options)
+  end)
+end)
+
+describe("quantities", function()
+  local options, rows =
+    { capacity = 20, quantities = true }, "item,value,weight,qty\nbolt,5,2,10\nnut,3,3,0\n"
+  local function read(contents)
+    return knapsack.parse(contents, "file", options)[1]
+  end
+
+  it("are read from a spreadsheet only when asked for", function()
+    for _, contents in ipairs {
+      rows,
+      "In stock;Name;Stock value;Weight\n10,0;bolt;5;2\n0;nut;3;3\n",
+      "Item count,Thing,Value,Weight\n1e1,bolt,5,2\n0,nut,3,3\n",
+      rows .. "Total,8,5,10\n",
+      rows .. "Total,50,20,\n",
+      rows .. "Total,50,5\n",
+    } do
+      local instance = read(contents)
+      assert.are.same(
+        { { 10, 0 }, { 5, 3 }, { "bolt", "nut" }, {} },
+        { instance.quantities, instance.profits, instance.names, instance.warnings }
+      )
+    end
+    assert.is_nil(knapsack.parse(rows, "file", { capacity = 20 })[1].quantities)
+    assert_refuses({ [rows .. "Total,50,20,\n"] = "or give the option quantities" }, { capacity = 20 })
+  end)
+
+  it("come from the likeliest column, with a warning of any other", function()
+    local instance = read "stock,value,weight,qty\n7,5,2,3\n"
+    assert.are.same({ 3 }, instance.quantities)
+    support.assert_contains(instance.warnings[1], '"stock" is ignored; another column')
+  end)
+
+  it("have their faults named", function()
+    assert_refuses({
+      ["1 9\n6 2\n"] = "the option quantities needs a spreadsheet",
+      ["Kit\nvalue,weight\n1,2\n"] = 'line 2: the header has no column "quantity"',
+      ["value,weight,qty A,qty B\n1,2,3,4\n"] = "line 1: columns 3 and 4 could both be the quantity",
+      [rows .. "pin,1,1,2.5\n"] = 'line 4: the quantity "2.5" is not a whole number',
+      [rows .. "pin,1,1,-2\n"] = 'line 4: the quantity "-2" is negative',
+      [rows .. "pin,1,1,few\n"] = 'line 4: the quantity "few" is not a number',
+      [rows .. "pin,1,1,1e19\n"] = 'line 4: the quantity "1e19" is past the limit',
+      [rows .. "pin,1,1,\n"] = "line 4: the quantity is missing",
+      [rows .. "pin,1,1,\nnail,1,1,1\n"] = "line 4: the quantity is missing",
+      [rows .. "Total,51,20,10\n"] = "line 4: 'Total' is not a last row with the sums",
+      [rows .. "air,4,0,4e18\n"] = "the profits times the quantities add up to more than the limit",
+    }, { capacity = 20, quantities = true, decimals = 0 })
+  end)
+
+  local function problem(quantities)
+    return { profits = { 5, 3 }, weights = { 2, 3 }, quantities = quantities, capacity = 20 }
+  end
+
+  it("are a list or an array in a problem", function()
+    assert.are.same({ 4, 0 }, instances.from(problem { 4.0, "0" }).quantities)
+    assert.are.same({ 4, 1 }, instances.from(problem(cl.array("int", { 4, 1 }))).quantities)
+    for message, quantities in pairs {
+      ["2 profits and 1 quantities"] = { 1 },
+      ["quantity 2, 0.5, is not a whole number"] = { 1, 0.5 },
+      ["quantities: expected a list or an array"] = true,
+    } do
+      support.assert_raises(function()
+        instances.from(problem(quantities))
+      end, message)
+    end
+  end)
+
+  it("are checked again in an instance that a script has changed", function()
+    for message, quantities in pairs {
+      ["quantity 2: expected an integer"] = { 1, -1 },
+      ["quantities: expected a list"] = cl.array("int", { 1, 1 }),
+      ["2 profits and 3 quantities"] = { 1, 1, 1 },
+      ["the profits times the quantities"] = { 1 << 61, 1 },
+    } do
+      local instance = read(rows)
+      instance.weights[1], instance.quantities = 0, quantities
+      support.assert_raises(function()
+        instances.from(instance)
+      end, message)
+    end
+  end)
+
+  it("count towards the limit as far as their copies fit", function()
+    local function fits(profit, weight, quantity, capacity)
+      local given = { profits = { 1, profit }, weights = { 0, weight }, quantities = { 1, quantity } }
+      given.capacity = capacity
+      local done, failure = pcall(instances.from, given)
+      if not done then support.assert_contains(tostring(failure), "times the quantities") end
+      return done
+    end
+    assert.is_true(fits(2, 0, (1 << 61) - 1, 0))
+    assert.is_false(fits(3, 0, ((1 << 62) - 1) // 3, 0))
+    assert.is_true(fits(1 << 60, 5, 1 << 61, 19))
+    assert.is_false(fits(1 << 60, 5, 1 << 61, 20))
+    assert.is_false(fits(1 << 32, 0, 1 << 32, 0)) -- the product wraps to 0
+    assert.is_false(fits(1, 3 << 60, 2, "1e30"))
+  end)
+
+  it("bound the counts of a solution", function()
+    local instance = instances.from(problem { 1 << 61, 2 })
+    assert.are.same({ 41, 20 }, { instances.check(instance, { 1, 2 }, { 7, 2 }) })
+    assert.are.same({ 8, 5 }, { instances.check(instance, { 1, 2 }) })
+    for message, counts in pairs { ["3 of item 2"] = { 1, 3 }, ["over the capacity"] = { 8, 2 } } do
+      support.assert_raises(function()
+        instances.check(instance, { 1, 2 }, counts)
+      end, message)
+    end
+    support.assert_raises(function()
+      instances.check(instances.from(problem()), { 1 }, { 2 })
+    end, "2 of item 1, whose quantity is 1")
   end)
 end)
 

@@ -123,3 +123,19 @@ describe("a sheet", function()
     assert.are.same({ 1234567, 1, 1, 1, 0.5 }, knots.parse("0;0;0;0;0\n1 234 567;1;1;1;50%")[2])
   end)
 end)
+
+describe("a sheet's other columns", function()
+  it("are listed by their words if they hold numbers, and may be added with gaps", function()
+    local layout = { columns = { { "tax" } } }
+    local parsed = assert(sheet.parse("Tax;Size;Box size;Net tax\n1;XL;;2\n3;S;4,5;6\n", "file", layout))
+    assert.are.same({ "Box size", "Net tax" }, parsed:ignored { "tax", "size" })
+    parsed:add_column { "box" }
+    local rows = {}
+    for _, row in parsed:rows() do
+      rows[#rows + 1] = row
+    end
+    assert.are.same({ { "1", "" }, { "3", "4.5" } }, rows)
+    assert.are.same({ "Net tax" }, parsed:ignored { "tax", "size" })
+    assert.are.same({ columns = { { "tax" } } }, layout)
+  end)
+end)

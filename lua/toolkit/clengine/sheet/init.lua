@@ -10,6 +10,7 @@ local text = require "clengine.text"
 local sheet = {}
 
 local LINES_IN_A_CELL = 30 -- more show that a quote was left open
+local SAMPLE_ROWS = 30 -- show whether a column holds numbers
 local FINITE_DIGITS = 300 -- fewer cannot overflow a float
 local HEADINGS = options.list(options.of_type "string")
 
@@ -40,6 +41,8 @@ local LAYOUT = options.declare {
 ---@field body string the text, with the header and the lines above it left empty
 ---@field package skipped integer the last line that is above the rows
 ---@field package units string[]? the row under the header, if it holds units
+---@field package first_row string[]?
+---@field package added_from integer the columns from this one on may have empty cells
 ---@field package marks table<string, boolean>? the decimal marks that the numbers show
 local Sheet = class.new "sheet"
 
@@ -163,6 +166,7 @@ local function read_cell(self, number, line, index, cell)
   end
   local digits = numbers.digits(word, mark)
   if digits then return digits end
+  if cell == "" and index >= self.added_from then return cell end
   if cell == "" then self:fail(number, "the %s is missing; expected a number", name) end
   local fault = not utf8.len(cell) and "has a character in another encoding; save the file as UTF-8"
     or "is not a number" .. (mark and (" with the decimal mark '%s'"):format(mark) or "")
@@ -196,11 +200,22 @@ function Sheet:rows()
   end
 end
 
+--- The headings, with those of the columns that are read left empty.
+---@param self clengine.Sheet
+---@return string[]
+local function other_headings(self)
+  local cells = self.header.line and self.header.cells or {}
+  local others = table.move(cells, 1, #cells, 1, {})
+  for _, positions in ipairs(self.header.line and self.header or {}) do
+    others[positions[1]] = ""
+  end
+  return others
+end
+
 --- The column of names: one that is headed so, or else the first that is not asked for and starts with a word.
 ---@param self clengine.Sheet
----@param first_row string[]?
 ---@return integer?
-local function find_labels(self, first_row)
+local function find_labels(self)
   local taken, labels = {}, self.layout.labels
   if not (labels and self.header.line) then return nil end
   for _, positions in ipairs(self.header) do
@@ -209,9 +224,61 @@ local function find_labels(self, first_row)
   for _, position in ipairs(headers.positions(self.header.cells, labels)) do
     if not taken[position] then return position end
   end
-  for position, cell in ipairs(first_row or {}) do
+  for position, cell in ipairs(self.first_row or {}) do
     if not taken[position] and cell:find "^[%a\128-\255]" then return position end
   end
+end
+
+--- Raises unless a column has exactly one position.
+---@param self clengine.Sheet
+---@param index integer
+local function check_position(self, index)
+  local line, column = self.header.line or 0, self.layout.columns[index][1]
+  local first, second = table.unpack(self.header[index], 1, 2)
+  if not first then self:fail(line, 'the header has no column "%s"', column) end
+  if second then
+    self:fail(line, "columns %d and %d could both be the %s; rename one", first, second, column)
+  end
+end
+
+--- Reads one of the other columns too, as each row's next number, which is "" for an empty cell.
+---@param headings string[]
+function Sheet:add_column(headings)
+  class.check(Sheet, self, "add_column")
+  errors.expect(HEADINGS.accept(headings) ~= nil, "add_column", "a list of headings", headings)
+  if not self.header.line then errors.raise("%s has no header, so no column can be added", self.name) end
+  local index = #self.header + 1
+  self.layout.columns = table.move(self.layout.columns, 1, index - 1, 1, { [index] = headings })
+  self.header[index] = headers.positions(other_headings(self), headings)
+  check_position(self, index)
+  self.label_position = find_labels(self)
+end
+
+---@param self clengine.Sheet
+---@param position integer
+---@return boolean
+local function has_numbers(self, position)
+  local next_record = records(self)
+  for _ = 1, SAMPLE_ROWS do
+    local _, cells = next_record()
+    if cells and numbers.is_number(cells[position] or "") then return true end
+  end
+  return false
+end
+
+--- The headings, as written, of the columns of numbers that are not read and have one of some words.
+---@param words string[]
+---@return string[]
+function Sheet:ignored(words)
+  class.check(Sheet, self, "ignored")
+  errors.expect(HEADINGS.accept(words) ~= nil, "ignored", "a list of headings", words)
+  local found = {}
+  for position, heading in ipairs(other_headings(self)) do
+    if headers.positions({ heading }, words)[1] and has_numbers(self, position) then
+      found[#found + 1] = heading
+    end
+  end
+  return found
 end
 
 --- Whether a line under a header has text but no number, such as EUR and m3.
@@ -264,18 +331,16 @@ function sheet.parse(contents, name, layout)
   local self =
     setmetatable({ name = name, layout = layout, header = header, warnings = {}, skipped = 0 }, Sheet)
   self.body, self.decimal_mark = contents:gsub("[^\n]*\n?", "\n", header.line or 0), layout.decimal_mark
-  for index, positions in ipairs(header) do
-    local column, first, second = layout.columns[index][1], positions[1], positions[2]
-    if not first then self:fail(header.line, 'the header has no column "%s"', column) end
-    if second then
-      self:fail(header.line, "columns %d and %d could both be the %s; rename one", first, second, column)
-    end
+  self.added_from = #header + 1
+  for index in ipairs(header) do
+    check_position(self, index)
   end
   local most, body = layout.most_rows, layout.free_form and self.body:gsub("#[^\n]*", "") or self.body
   if most and select(2, body:gsub("%d[^\n]*", "", most + 1)) > most then
     errors.raise("%s has more than the limit of %d lines of numbers", name, most)
   end
-  self.label_position = find_labels(self, skip_preamble(self))
+  self.first_row = skip_preamble(self)
+  self.label_position = find_labels(self)
   local label = self.units and self.units[self.label_position] or ""
   if label:find "[%w\128-\255]" then
     local warning = "line %d: %s has no numbers, so it is skipped as a row of units"

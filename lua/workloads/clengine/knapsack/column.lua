@@ -31,6 +31,19 @@ function column.complaint(what, word, fault)
   return ("the %s %s %s"):format(what, errors.describe(word), fault)
 end
 
+--- Reads a number of copies, which is never rounded.
+---@param word string
+---@return integer? quantity
+---@return string? fault to follow the word in a sentence
+function column.quantity(word)
+  if #word <= 18 and word:find "^%d+$" then return tonumber(word, 10) end
+  local long, fault = decimal.parse_long(word)
+  if not long then return nil, fault end
+  if long.power < 0 then return nil, "is not a whole number" end
+  local quantity = decimal.units(long, 0)
+  return quantity, not quantity and "is past the limit of 2^62" or nil
+end
+
 ---@param source string?
 ---@param decimals integer?
 ---@return clengine.knapsack.Column profits

@@ -18,6 +18,7 @@ local cursor = {}
 ---@field gap_pattern string the usual gap between words
 ---@field row clengine.knapsack.Words? the next one
 ---@field previous clengine.knapsack.Words?
+---@field advise (fun(): string)? what follows the message of any fault
 local Cursor = {}
 Cursor.__index = Cursor
 
@@ -42,7 +43,8 @@ end
 ---@param format string
 ---@param ... any
 function Cursor:fail(row, format, ...)
-  errors.raise("%s, line %d: %s", self.path, row.line, format:format(...))
+  local advice = self.advise and self.advise() or ""
+  errors.raise("%s, line %d: %s%s", self.path, row.line, format:format(...), advice)
 end
 
 ---@param number integer

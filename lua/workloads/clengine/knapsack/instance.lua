@@ -11,6 +11,7 @@ local instance = {}
 local PROBLEM = options.declare {
   { "profits", options.any },
   { "weights", options.any },
+  { "quantities", options.any },
   { "capacity", options.any },
   declared.reading.by_name.decimals,
   { "name", options.of_type "string" },
@@ -21,6 +22,7 @@ local PROBLEM = options.declare {
 ---@class clengine.knapsack.Problem
 ---@field profits (number|string)[]|clengine.Array
 ---@field weights (number|string)[]|clengine.Array
+---@field quantities (number|string)[]|clengine.Array|nil how many there are of each item; by default one
 ---@field capacity number|string
 ---@field decimals integer? rounds profits and weights to this many places
 ---@field name string?
@@ -29,6 +31,7 @@ local PROBLEM = options.declare {
 ---@class clengine.knapsack.Instance
 ---@field profits integer[] in units of 10^-profit_places
 ---@field weights integer[] in units of 10^-weight_places
+---@field quantities integer[]? how many there are of each item, from 0
 ---@field capacity integer in the weights' units, rounded down, which changes no answer
 ---@field profit_places integer
 ---@field weight_places integer
@@ -42,10 +45,31 @@ local Instance = {}
 ---@class clengine.knapsack.Parts
 ---@field profits clengine.knapsack.Column
 ---@field weights clengine.knapsack.Column
+---@field quantities integer[]?
 ---@field capacity clengine.knapsack.Long? which instance.new needs
 ---@field name string?
 ---@field names string[]?
 ---@field warnings string[]?
+
+--- Holds the sums over all the copies that could fit to the limit. A capacity at the limit stands for any larger one,
+--- so every copy counts there.
+---@param self clengine.knapsack.Instance
+local function check_copies(self)
+  local weights, capacity = self.weights, self.capacity
+  for _, field in ipairs { "profits", "weights" } do
+    local amounts, room = self[field], decimal.LIMIT - 1
+    for i, copies in ipairs(self.quantities or {}) do
+      if weights[i] > 0 and capacity < decimal.LIMIT then
+        copies = math.min(copies, capacity // weights[i])
+      end
+      if copies > 0 and amounts[i] > room // copies then
+        local message = "%s: the %s times the quantities add up to more than the limit of 2^62, at item %d"
+        errors.raise(message, self.name or "solve", field, i)
+      end
+      room = room - copies * amounts[i]
+    end
+  end
+end
 
 ---@param parts clengine.knapsack.Parts
 ---@return clengine.knapsack.Instance
@@ -53,9 +77,10 @@ function instance.new(parts)
   local capacity = assert(parts.capacity)
   local profits, profit_places = parts.profits:scale(parts.weights)
   local weights, weight_places = parts.weights:scale(parts.profits)
-  return setmetatable({
+  local self = setmetatable({
     profits = profits,
     weights = weights,
+    quantities = parts.quantities,
     -- A capacity past the limit holds everything, and so does the limit.
     capacity = decimal.units(capacity, weight_places) or decimal.LIMIT,
     profit_places = profit_places,
@@ -65,6 +90,8 @@ function instance.new(parts)
     names = parts.names,
     warnings = parts.warnings or {},
   }, Instance)
+  check_copies(self)
+  return self
 end
 
 ---@param amounts clengine.knapsack.Column
@@ -76,32 +103,53 @@ local function fill(amounts, values)
   end
 end
 
---- A problem's profits and weights, as lists of one length.
+---@param problem table
+---@param field string
+---@return any[]
+local function list_of(problem, field)
+  local list = problem[field]
+  list = cl.kind(list) == "array" and list:totable() or list
+  errors.expect(type(list) == "table", "solve: " .. field, "a list or an array", list)
+  local count = #list
+  for key in pairs(list) do
+    if math.type(key) ~= "integer" or key < 1 or key > count then
+      errors.raise(
+        "solve: %s: expected a list from 1 with no gaps, got the key %s",
+        field,
+        errors.describe(key)
+      )
+    end
+  end
+  return list
+end
+
+--- A problem's profits, weights and any quantities, as lists of one length.
 ---@param problem table
 ---@return any[] profits
 ---@return any[] weights
+---@return any[]? quantities
 local function lists_of(problem)
-  local lists = {}
-  for i, field in ipairs { "profits", "weights" } do
-    local list = problem[field]
-    list = cl.kind(list) == "array" and list:totable() or list
-    errors.expect(type(list) == "table", "solve: " .. field, "a list or an array", list)
-    local count = #list
-    for key in pairs(list) do
-      if math.type(key) ~= "integer" or key < 1 or key > count then
-        errors.raise(
-          "solve: %s: expected a list from 1 with no gaps, got the key %s",
-          field,
-          errors.describe(key)
-        )
-      end
+  local profits = list_of(problem, "profits")
+  local function beside_profits(field)
+    local list = list_of(problem, field)
+    if #list ~= #profits then
+      errors.raise("solve: there are %d profits and %d %s", #profits, #list, field)
     end
-    lists[i] = list
+    return list
   end
-  if #lists[1] ~= #lists[2] then
-    errors.raise("solve: there are %d profits and %d weights", #lists[1], #lists[2])
+  return profits, beside_profits "weights", problem.quantities ~= nil and beside_profits "quantities" or nil
+end
+
+---@param values any[]
+---@return integer[]
+local function read_quantities(values)
+  local quantities = {}
+  for i, value in ipairs(values) do
+    local quantity, fault = column.quantity(decimal.digits(value))
+    if fault then errors.raise("solve: quantity %d, %s, %s", i, errors.describe(value), fault) end
+    quantities[i] = quantity
   end
-  return lists[1], lists[2]
+  return quantities
 end
 
 --- A script may have changed an instance since it was read, so its figures are checked again.
@@ -132,6 +180,25 @@ local function check_figures(self)
   if math.type(self.capacity) ~= "integer" or self.capacity < 0 then
     refuse("capacity", self.capacity, self.weight_places)
   end
+  local quantities = self.quantities
+  errors.expect(
+    not quantities or type(quantities) == "table",
+    "solve: the instance's quantities",
+    "a list",
+    quantities
+  )
+  for i = 1, quantities and count or 0 do
+    local quantity = self.quantities[i]
+    if math.type(quantity) ~= "integer" or quantity < 0 or quantity >= decimal.LIMIT then
+      errors.expect(
+        false,
+        "solve: the instance's quantity " .. i,
+        "an integer from 0 to below 2^62",
+        quantity
+      )
+    end
+  end
+  check_copies(self)
 end
 
 --- Checks and scales a problem. An instance is only checked.
@@ -147,7 +214,7 @@ function instance.from(problem)
     errors.raise "solve: expected one instance, got a list of them; pass its [1]"
   end
   problem = PROBLEM:check("solve", problem)
-  local given_profits, given_weights = lists_of(problem)
+  local given_profits, given_weights, quantities = lists_of(problem)
   local profits, weights = column.pair(problem.name, problem.decimals)
   fill(profits, given_profits)
   fill(weights, given_weights)
@@ -156,26 +223,42 @@ function instance.from(problem)
   return instance.new {
     profits = profits,
     weights = weights,
+    quantities = quantities and read_quantities(quantities),
     capacity = capacity,
     name = problem.name,
     names = problem.names,
   }
 end
 
---- Adds a solution up from the instance's own figures, and raises unless it fits and has no item twice.
+--- Adds a solution up from the instance's own figures. Raises unless it fits, lists no item twice, and takes no more
+--- of one than there are.
 ---@param self clengine.knapsack.Instance
 ---@param positions integer[] ascending
+---@param counts integer[]? the copies of each; by default one
 ---@return integer value
 ---@return integer weight
-function instance.check(self, positions)
-  local value, weight = 0, 0
+function instance.check(self, positions, counts)
+  local quantities, value, weight = self.quantities, 0, 0
   for i, position in ipairs(positions) do
     if position == positions[i - 1] then
       errors.raise("the answer failed its check: it has item %d twice", position)
     end
-    value, weight = value + self.profits[position], weight + self.weights[position]
+    local count, quantity = counts and counts[i] or 1, quantities and quantities[position] or 1
+    if count < 0 or count > quantity then
+      errors.raise(
+        "the answer failed its check: it has %d of item %d, whose quantity is %d",
+        count,
+        position,
+        quantity
+      )
+    end
+    local each = self.weights[position]
+    -- Dividing, since only copies that fit are sure not to overflow.
+    if each > 0 and count > (self.capacity - weight) // each then
+      errors.raise "the answer failed its check: it is over the capacity"
+    end
+    value, weight = value + count * self.profits[position], weight + count * each
   end
-  if weight > self.capacity then errors.raise "the answer failed its check: it is over the capacity" end
   return value, weight
 end
 

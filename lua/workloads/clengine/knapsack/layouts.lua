@@ -1,8 +1,10 @@
 --- Reads the layouts in which instances are published, telling them apart by their first lines.
+local column = require "clengine.knapsack.column"
 local cursors = require "clengine.knapsack.cursor"
 local errors = require "clengine.errors"
 
 local FIRST_LINE = "the number of items and the capacity, or a header with profit and weight columns"
+local SWAPPED = "; the first two numbers may be swapped: the number of items comes before the capacity"
 local SAMPLE_BYTES = 1 << 20 -- show the layout and the separator
 
 local layouts = {}
@@ -87,6 +89,21 @@ local function has_other_separator(contents)
   return uncommented:find '[%d"][ \t;]+[%d"]' ~= nil
 end
 
+--- Whether the second number, and not the first, counts the rows of two numbers that follow.
+---@param scout clengine.knapsack.Cursor at the start
+---@return boolean
+local function has_capacity_first(scout)
+  local head = scout:skip()
+  local second = head[2] or scout.row and scout:skip()[1]
+  local count, rows = tonumber(second or ""), 0
+  if not count or count == tonumber(head[1]) or count > column.MOST_ITEMS then return false end
+  while rows <= count and scout.row and #scout.row == 2 do
+    scout:skip()
+    rows = rows + 1
+  end
+  return rows > 0 and rows == count
+end
+
 ---@param contents string normalised
 ---@param path string
 ---@param decimals integer? rounds profits and weights
@@ -105,6 +122,11 @@ function layouts.parse(contents, path, decimals)
     or #first > 1 and pisinger_plain
     or second and #second == 3 and jooken
     or kplib
+  if layout == pisinger_plain or layout == kplib then
+    function cursor.advise()
+      return has_capacity_first(cursors.new(contents, path, has_commas)) and SWAPPED or ""
+    end
+  end
   repeat
     list[#list + 1] = layout(cursor)
   until not (has_blocks and cursor.row)

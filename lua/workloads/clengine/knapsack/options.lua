@@ -17,6 +17,7 @@ local declared = {}
 ---@field capacity number|string|nil
 ---@field decimal_mark "."|","|nil
 ---@field decimals integer?
+---@field quantities boolean? whether a spreadsheet's quantity column is read
 
 declared.reading = options.declare {
   {
@@ -42,6 +43,13 @@ declared.reading = options.declare {
     options.integer(0, decimal.MOST_PLACES),
     group = SOLVING,
     help = "Round profits and weights to N decimal places.",
+  },
+  {
+    "quantities",
+    options.boolean,
+    default = false,
+    group = SOLVING,
+    help = "Take up to as many of an item as a spreadsheet's quantity column says.",
   },
 }
 

@@ -2,6 +2,7 @@
 local decimal = require "clengine.knapsack.decimal"
 local declared = require "clengine.knapsack.options"
 local errors = require "clengine.errors"
+local headers = require "clengine.sheet.header"
 local instances = require "clengine.knapsack.instance"
 local layouts = require "clengine.knapsack.layouts"
 local mention = require("clengine.options").mention
@@ -23,6 +24,14 @@ function reader.parse(contents, path, options)
   local capacity = decimal.parse_long(decimal.digits(options.capacity))
   contents = text.normalise(contents)
   local parts, mark = read_sheet(contents, path, options)
+  if options.quantities and not parts then
+    errors.raise(
+      "%s: %s needs a spreadsheet, but no line from 1 to %d is a header with profit and weight columns",
+      path,
+      mention "quantities",
+      headers.MOST_LINES
+    )
+  end
   if parts and not capacity then
     errors.raise("%s lists items but no capacity: give one with %s", path, mention "capacity")
   end

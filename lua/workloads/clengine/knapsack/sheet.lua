@@ -1,9 +1,38 @@
 --- Reads items from a spreadsheet: a header that names the profit and weight columns, an item a row, and perhaps totals.
 local column = require "clengine.knapsack.column"
+local errors = require "clengine.errors"
+local mention = require("clengine.options").mention
 local sheets = require "clengine.sheet"
 
 local COLUMNS, LABELS =
   { { "profit", "value" }, { "weight" } }, { "name", "item", "label", "description", "id" }
+local QUANTITIES = {
+  "quantity",
+  "quantities",
+  "qty",
+  "count",
+  "copies",
+  "available",
+  "stock",
+  "on hand",
+  "pieces",
+  "pcs",
+  "units",
+}
+local CONSTRAINTS = {
+  "weight",
+  "mass",
+  "volume",
+  "size",
+  "space",
+  "area",
+  "length",
+  "cost",
+  "budget",
+  "time",
+  "duration",
+  "hours",
+}
 local TOTALS = { total = true, totals = true, subtotal = true, ["grand total"] = true, sum = true }
 local CELLS_IN_A_PATTERN = 100 -- Lua's patterns nest 200 deep
 
@@ -33,6 +62,45 @@ local function names_totals(names)
   return is_called_so ~= nil or (name == "" and count > 2 and names[count - 1] ~= "")
 end
 
+--- Whether the last row holds the sums of the others, each either plain or multiplied by the quantities.
+---@param figures number[][] the profits and the weights, before any rounding
+---@param quantities integer[]
+---@return boolean
+local function ends_in_sums(figures, quantities)
+  for _, list in ipairs(figures) do
+    local last, plain, multiplied = list[#list], 0, 0
+    for i = 1, #list - 1 do
+      plain, multiplied = plain + list[i], multiplied + list[i] * (quantities[i] or 1)
+    end
+    if #list < 2 or math.min(math.abs(plain - last), math.abs(multiplied - last)) > 1e-9 * last then
+      return false
+    end
+  end
+  return true
+end
+
+--- Warns of the unread columns that may have been meant to change the answer.
+---@param sheet clengine.Sheet
+---@param reads_quantities boolean?
+---@return boolean ignores_quantities
+local function warn_of_ignored(sheet, reads_quantities)
+  local warned = {}
+  local function warn(headings, consequence)
+    for _, heading in ipairs(sheet:ignored(headings)) do
+      if not warned[heading] then
+        local warning = "line %d: the column %s is ignored; %s"
+        table.insert(sheet.warnings, warning:format(sheet.header.line, errors.describe(heading), consequence))
+      end
+      warned[heading] = true
+    end
+  end
+  local unasked = ("each row is one item unless %s is given"):format(mention "quantities")
+  warn(QUANTITIES, reads_quantities and "another column has the quantities" or unasked)
+  local ignores_quantities = not reads_quantities and next(warned) ~= nil
+  warn(CONSTRAINTS, "only the weight is held to a capacity")
+  return ignores_quantities
+end
+
 --- The items of a spreadsheet, or nil if the text has no header.
 ---@param contents string
 ---@param path string
@@ -44,42 +112,59 @@ return function(contents, path, options)
     { columns = COLUMNS, labels = LABELS, decimal_mark = options.decimal_mark, most_rows = column.MOST_ITEMS }
   local sheet = sheets.parse(contents, path, layout)
   if not sheet then return nil end
+  if options.quantities then sheet:add_column(QUANTITIES) end
   check_sums(sheet)
-  -- The sums and the last row are taken before any rounding.
-  local columns, sums, last = { column.pair(path, options.decimals) }, { 0, 0 }, { 0, 0 }
-  local names, last_line, total_line, total_position = {}, 0, nil, nil
-  for line, row, name in sheet:rows() do
-    for index = 1, #columns do
-      local fault = columns[index]:add(row[index])
-      if fault then sheet:fail(line, "%s", column.complaint(columns[index].role, row[index], fault)) end
-      sums[index], last[index] = sums[index] + last[index], tonumber(row[index]) + 0.0
-    end
-    names[#names + 1], last_line = name, line
-    if name and not total_line and TOTALS[name:lower():gsub(":$", "")] then
-      total_line, total_position = line, #names
+  local columns, figures, quantities = { column.pair(path, options.decimals) }, { {}, {} }, {}
+  local names, count, last_line, total_line, total_position = {}, 0, 0, nil, nil
+  local function check(line, what, word, fault)
+    if fault then sheet:fail(line, "%s", column.complaint(what, word, fault)) end
+  end
+  -- A row of totals needs no quantity, so a row is held to one only once it is known to be an item.
+  local function require_quantity()
+    if options.quantities and #quantities < count then
+      sheet:fail(last_line, "the quantity is missing; expected a whole number")
     end
   end
-  local profits, weights = columns[1], columns[2]
-  local has_sums = #profits.digits > 1
-    and math.abs(sums[1] - last[1]) <= 1e-9 * last[1]
-    and math.abs(sums[2] - last[2]) <= 1e-9 * last[2]
+  for line, row, name in sheet:rows() do
+    require_quantity()
+    count, last_line = count + 1, line
+    for index, amounts in ipairs(columns) do
+      check(line, amounts.role, row[index], amounts:add(row[index]))
+      figures[index][count] = tonumber(row[index]) + 0.0
+    end
+    if options.quantities and row[3] ~= "" then
+      local quantity, fault = column.quantity(row[3])
+      check(line, "quantity", row[3], fault)
+      quantities[count] = quantity
+    end
+    names[count] = name
+    if name and not total_line and TOTALS[name:lower():gsub(":$", "")] then
+      total_line, total_position = line, count
+    end
+  end
+  local profits, weights, has_sums = columns[1], columns[2], ends_in_sums(figures, quantities)
   if has_sums and names_totals(names) then
-    names[#names] = nil
+    names[count], quantities[count], count = nil, nil, count - 1
     profits:drop_last()
     weights:drop_last()
   elseif has_sums then
     local warning =
       "line %d: the last row equals the sums of the others, but counts as an item; if it is their total, remove it%s"
     table.insert(sheet.warnings, warning:format(last_line, names[1] and " or call it Total" or ""))
+  elseif count == 0 then
+    table.insert(sheet.warnings, ("line %d: the header has no items under it"):format(sheet.header.line))
   end
+  local ignores_quantities = warn_of_ignored(sheet, options.quantities)
   if total_line and names[total_position] then
     sheet:fail(
       total_line,
-      "'%s' is not a last row with the sums of the others; remove or rename it",
-      names[total_position]
+      "'%s' is not a last row with the sums of the others; remove or rename it%s",
+      names[total_position],
+      ignores_quantities and (", or give %s if it counts them"):format(mention "quantities") or ""
     )
   end
+  require_quantity()
   local parts = { profits = profits, weights = weights, name = path, warnings = sheet.warnings }
-  parts.names = sheet.label_position and names
+  parts.names, parts.quantities = sheet.label_position and names, options.quantities and quantities or nil
   return parts, sheet.decimal_mark
 end
