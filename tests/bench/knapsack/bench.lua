@@ -1,17 +1,36 @@
---- The knapsack solver beside OR-Tools, on the classes that defeat branch and bound.
+--- The knapsack solver beside combo, the specialist, on kplib's classes, Jooken's hard instances and subset sums.
 local cl = require "clengine"
+local cli = require "clengine.cli"
 local growth = require "bench.growth"
 local harness = require "bench.harness"
 local knapsack = require "clengine.knapsack"
 
 local FOLDER = harness.root .. "/tests/bench/knapsack/"
-local ORTOOLS = { os.getenv "CLENGINE_ORTOOLS_PYTHON", FOLDER .. "ortools_driver.py" }
-local COUNT = 1000
+local SOLVE = { harness.clengine, "knapsack", "--json" }
+local COMBO = not harness.alone and os.getenv "CLENGINE_COMBO_DRIVER"
+local COUNT, MOST_SECONDS = 1000, 60
+local NO_ANSWER = math.huge
 local KPLIB = {
-  ["strongly-correlated"] = { "02StronglyCorrelated" },
-  spanner = { "07SpannerUncorrelated", "08SpannerWeaklyCorrelated", "09SpannerStronglyCorrelated" },
-  ["profit-ceiling"] = { "11ProfitCeiling" },
-  circle = { "12Circle" },
+  "00Uncorrelated",
+  "01WeaklyCorrelated",
+  "02StronglyCorrelated",
+  "03InverseStronglyCorrelated",
+  "04AlmostStronglyCorrelated",
+  "05SubsetSum",
+  "06UncorrelatedWithSimilarWeights",
+  "07SpannerUncorrelated",
+  "08SpannerWeaklyCorrelated",
+  "09SpannerStronglyCorrelated",
+  "10MultipleStronglyCorrelated",
+  "11ProfitCeiling",
+  "12Circle",
+}
+local SEEDED_JOOKEN = {
+  { count = 600, capacity = 1e8, groups = 6, fraction = 0.2, epsilon = 1e-3, noise = 200 },
+  { count = 600, capacity = 1e8, groups = 10, fraction = 0.1, epsilon = 1e-5, noise = 100 },
+  { count = 800, capacity = 1e8, groups = 14, fraction = 0.3, epsilon = 1e-2, noise = 300 },
+  { count = 600, capacity = 1e10, groups = 6, fraction = 0.3, epsilon = 1e-5, noise = 300 },
+  { count = 1000, capacity = 1e10, groups = 2, fraction = 0.2, epsilon = 1e-1, noise = 200 },
 }
 
 local function write(name, lines)
@@ -28,63 +47,156 @@ local function save(problem)
   return write(("%d-%d.txt"):format(#problem.weights, problem.capacity), lines)
 end
 
---- Each command's median milliseconds. Their optima must agree.
-local function in_turns(commands)
-  local contenders, optimum = {}, nil
+--- The instance in an outside file, if that is there.
+local function published(name)
+  local path = ("%s/knapsack/%s"):format(harness.data or harness.skip "CLENGINE_TEST_DATA", name)
+  local file <close> = io.open(path)
+  return file and knapsack.read(path)[1]
+end
+
+--- A command's first result, unless it fails or runs out of time.
+local function attempt(command)
+  local limited =
+    { "sh", "-c", 'timeout --foreground --kill-after=5 "$@" || true', "sh", MOST_SECONDS, command }
+  local report = cli.require("dkjson", "lua-dkjson").decode(harness.run(limited).output)
+  local result = type(report) == "table" and report.results and report.results[1]
+  return result and result.value and result
+end
+
+--- Each command's median milliseconds on a problem, or NO_ANSWER. Their optima must agree. Neither the one that is
+--- named `once` nor one that has failed gets another turn.
+local function in_turns(commands, problem, once)
+  local path, contenders, optimum = save(problem), {}, nil
   for name, command in pairs(commands) do
+    local milliseconds
     contenders[name] = function()
-      local report = harness.run_json(command)
-      local result = report.results[1]
-      optimum = optimum or result.value
-      assert(result.value == optimum, "the optima differ")
-      harness.versions["OR-Tools"] = report.version or harness.versions["OR-Tools"]
-      return 1e3 * result.seconds
+      if milliseconds and (name == once or milliseconds == NO_ANSWER) then return milliseconds end
+      local result = attempt { command, path }
+      if result then
+        optimum = optimum or result.value
+        assert(result.value == optimum, "the optima differ on " .. (problem.name or path))
+      end
+      milliseconds = result and 1e3 * result.seconds or NO_ANSWER
+      return milliseconds
     end
   end
   return harness.in_turns(contenders)
 end
 
-local function solving(class)
-  local function compare(label, problem)
-    local path = save(problem)
-    local figures = in_turns {
-      clengine = { harness.clengine, "knapsack", "--json", path },
-      ["OR-Tools"] = { ORTOOLS, path },
-    }
-    harness.compare { label = label, unit = "ms", figures = figures, target = 8, aim = 20 }
+local function beside_combo(problem, once)
+  return in_turns({ clengine = SOLVE, combo = COMBO and { COMBO } or nil }, problem, once)
+end
+
+--- Without combo, a row has only our figure.
+local function compare(comparison)
+  if COMBO then return harness.compare(comparison) end
+  harness.limit { label = comparison.label, unit = comparison.unit, figure = comparison.figures.clengine }
+end
+
+local function kplib()
+  for _, class in ipairs(KPLIB) do
+    local worst, largest_share = nil, -1
+    for _, count in ipairs { 1000, 10000 } do
+      local problem = published(("kplib/%s_n%05d_R01000_s000.kp"):format(class, count))
+      if problem then
+        local figures = beside_combo(problem)
+        local combo = figures.combo or 0
+        assert(combo ~= NO_ANSWER, "combo has no answer on " .. problem.name)
+        local allowed = math.max(combo + 3, 2 * combo)
+        if figures.clengine / allowed > largest_share then
+          local label = ("kplib %s, %d items"):format(class:sub(3), count)
+          worst = { label = label, unit = "ms", figures = figures, target = combo / allowed }
+          largest_share = figures.clengine / allowed
+        end
+      end
+    end
+    compare(worst or harness.skip("kplib's " .. class))
   end
-  for _, name in ipairs(harness.data and KPLIB[class] or {}) do
-    compare(
-      "kplib " .. name,
-      knapsack.read(("%s/knapsack/kplib/%s_n01000_R01000_s000.kp"):format(harness.data, name))[1]
-    )
+end
+
+--- Adds a row for the total time over the problems that combo solves, and one for how many each solves.
+local function hard_set(label, problems)
+  local seconds, solved = {}, {}
+  for _, problem in ipairs(problems) do
+    local figures = beside_combo(problem, "combo")
+    local counts = (figures.combo or figures.clengine) ~= NO_ANSWER
+    for name, milliseconds in pairs(figures) do
+      seconds[name] = (seconds[name] or 0) + (counts and milliseconds / 1e3 or 0)
+      solved[name] = (solved[name] or 0) + (milliseconds ~= NO_ANSWER and 1 or 0)
+    end
   end
-  compare("Generated " .. class, knapsack.generate(COUNT, class))
+  compare { label = label .. ", total time", unit = "s", figures = seconds, target = 2, aim = 5 }
+  compare {
+    label = label .. ", solved",
+    unit = "of " .. #problems,
+    figures = solved,
+    higher_is_better = true,
+    target = 1,
+  }
+end
+
+local function jooken()
+  local problems = {}
+  for _, capacity in ipairs { 1e8, 1e10 } do
+    for groups = 2, 14, 4 do
+      local name = ("jooken/n_400_c_%d_g_%d_f_0.1_eps_0.0001_s_100.in"):format(capacity, groups)
+      problems[#problems + 1] = published(name) or harness.skip(name)
+    end
+  end
+  hard_set("Jooken's instances", problems)
+end
+
+--- Jooken, Leyman and De Causmaecker's formula: profits and weights in group i are 2^-i + epsilon of the capacity,
+--- plus noise. The last group, a fraction of the items, is only noise.
+local function generate_jooken(shape, seed)
+  local problem = { profits = {}, weights = {}, capacity = math.tointeger(shape.capacity) }
+  local in_a_group = (shape.count - math.floor(shape.count * shape.fraction)) // (shape.groups - 1)
+  math.randomseed(seed)
+  for i = 1, shape.count do
+    local group = (i - 1) // in_a_group + 1
+    local base = group < shape.groups and math.floor((2 ^ -group + shape.epsilon) * shape.capacity) or 0
+    problem.profits[i], problem.weights[i] = base + math.random(shape.noise), base + math.random(shape.noise)
+  end
+  return problem
+end
+
+local function seeded_jooken()
+  local problems = {}
+  for seed, shape in ipairs(SEEDED_JOOKEN) do
+    problems[seed] = generate_jooken(shape, seed)
+  end
+  hard_set("Jooken's formula", problems)
+end
+
+local function invoices()
+  for _, count in ipairs { 30, 45, 60 } do
+    local amounts, sum = {}, 0
+    math.randomseed(count)
+    for i = 1, count do
+      amounts[i] = math.random(1000000000)
+      sum = sum + amounts[i]
+    end
+    local figures = beside_combo({ profits = amounts, weights = amounts, capacity = sum // 2 }, "combo")
+    local peer = figures.combo == NO_ANSWER and " (combo: no answer)"
+      or figures.combo and (" (combo: %.3g s)"):format(figures.combo / 1e3)
+    local label = ("%d invoices%s"):format(count, peer or "")
+    harness.limit { label = label, unit = "s", figure = figures.clengine / 1e3, at_most = 1 }
+  end
 end
 
 local function whole_table()
   local problem = knapsack.generate(COUNT, "strongly-correlated")
-  local path = save(problem)
-  local function rate(milliseconds)
-    return COUNT * (problem.capacity + 1) / milliseconds / 1e6
+  local times = in_turns({
+    kernel = { harness.clengine, FOLDER .. "table_driver.lua" },
+    recovery = { SOLVE, "--method", "whole" },
+  }, problem)
+  local function add_row(label, milliseconds)
+    assert(milliseconds ~= NO_ANSWER, label .. ": no answer")
+    local rate = COUNT * (problem.capacity + 1) / milliseconds / 1e6
+    harness.limit { label = label, unit = "G cells/s", figure = rate }
   end
-  local times = in_turns {
-    kernel = { harness.clengine, FOLDER .. "table_driver.lua", path },
-    recovery = { harness.clengine, "knapsack", "--json", "--method", "whole", path },
-    ["OR-Tools"] = { ORTOOLS, path },
-  }
-  local function compare(label, milliseconds, target)
-    local figures = { clengine = rate(milliseconds), ["OR-Tools"] = rate(times["OR-Tools"]) }
-    harness.compare {
-      label = label,
-      unit = "G cells/s",
-      figures = figures,
-      higher_is_better = true,
-      target = target,
-    }
-  end
-  compare("Whole table, the optimum alone", times.kernel, 10)
-  compare("Whole table, with the items", times.recovery)
+  add_row("Whole table, the optimum alone", times.kernel)
+  add_row("Whole table, with the items", times.recovery)
 end
 
 local function default_sweep()
@@ -122,29 +234,30 @@ local function scale()
   end, linear)
 end
 
-local cases = {}
-for _, class in ipairs { "strongly-correlated", "spanner", "profit-ceiling", "circle" } do
-  cases[#cases + 1] = {
-    name = class,
-    run = function()
-      solving(class)
-    end,
-  }
-end
-cases[#cases + 1] = { name = "table", run = whole_table }
-cases[#cases + 1] = { name = "sweep", run = default_sweep }
-cases[#cases + 1] = { name = "scale", run = scale }
-
 harness.main {
   name = "knapsack",
   title = "Knapsack",
-  cases = cases,
+  cases = {
+    { name = "kplib", run = kplib },
+    { name = "jooken", run = jooken },
+    { name = "jooken-seeded", run = seeded_jooken },
+    { name = "invoices", run = invoices },
+    { name = "table", run = whole_table },
+    { name = "sweep", run = default_sweep },
+    { name = "scale", run = scale },
+  },
   method = [[
-Instances have 1,000 items. A time is that of one solution with its items in a new process, without reading the file or
-building kernels, and the optima must agree. OR-Tools runs its divide-and-conquer solver, on one core. The kplib rows are
-the `n01000/R01000/s000` instances, and need `CLENGINE_TEST_DATA`. The whole table has no reduction, and its rates count
-items times capacities once. OR-Tools' one figure includes recovering the items, so only the second of those rows
-compares equal work.
+A time is that of one solution with its items in a new process, without reading the file or building kernels, and the
+optima must agree. A run that fails or takes over 60 s has no answer, and its time is `inf`. The peer is Martello,
+Pisinger and Toth's combo, on one core, from the folder `CLENGINE_COMBO`. It runs once on each instance but kplib's.
+
+A kplib row is the worse, against its target, of the class's `R01000/s000` instances of 1,000 and 10,000 items. The target
+is combo's time plus 3 ms, or twice its time if that is more, and is shown as a ratio. Jooken's instances have 400 items,
+capacities of 1e8 and 1e10, and 2, 6, 10 and 14 groups. Both sets need `CLENGINE_TEST_DATA`. Five more, of 600 to 1,000
+items, are seeded from Jooken's formula with other parameters. A total is over the instances that combo solves.
+
+Invoices are random amounts up to 1e9, with profit equal to weight and half of their sum as the capacity. The whole table
+has 1,000 items and no reduction, and its rates count items times capacities once.
 
 The rows of growth give the wall time and peak resident memory of the whole command, driver included, and their ratio.
 The items are strongly correlated, and so are the 1,000 whose weights are scaled with the capacity. That ratio varies
