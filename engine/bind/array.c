@@ -63,9 +63,14 @@ static cle_array *push_from_table(lua_State *L, int index, const cle_type *type,
     cle_array *array = bind_push_array(L, type, length / parts, alignment);
     const cle_type *part = parts > 1 ? type->scalar : type;
     cle_error error;
+    const bool is_scalar = type->family != CLE_STRUCT && type->lanes == 1;
     for (size_t i = 0; i < length; i++) {
         lua_geti(L, index, (lua_Integer)i + 1);
-        if (!bind_store(L, -1, part, array->data + i / parts * type->size + i % parts * part->size, &error)) {
+        const size_t offset = parts == 1 ? i * type->size : i / parts * type->size + i % parts * part->size;
+        /* Long lists are mostly of integers, which need none of the general checks. */
+        const bool is_stored = is_scalar && lua_isinteger(L, -1) &&
+                               cle_store_integer(type, array->data + offset, lua_tointeger(L, -1));
+        if (!is_stored && !bind_store(L, -1, part, array->data + offset, &error)) {
             cle_fail_within(&error, "element %zu", i + 1);
             bind_raise(L, &error);
         }

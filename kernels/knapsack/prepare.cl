@@ -6,11 +6,6 @@
 #include "ratios.h"
 
 typedef struct {
-    Item item;
-    long position; /* from 0 */
-} Placed;
-
-typedef struct {
     Item item; /* one of them, less the common divisors */
     long count;
     long first; /* in the sorted items */
@@ -23,6 +18,8 @@ typedef struct {
     long split, profit, slack; /* of the prefix of bundles that fits */
     long greedy_gain, prefix_items;
     Item total, largest, rate;
+    long is_valid, is_sorted, listed;
+    Item solution;
 } Summary;
 
 typedef struct {
@@ -30,41 +27,105 @@ typedef struct {
     uint kind, unused;
 } Keyed;
 
+/* The instance's own figures. */
+typedef struct {
+    global const long *profits, *weights, *quantities;
+    long capacity, has_quantities;
+} Instance;
+
+#define INSTANCE_PARAMETERS \
+    long capacity, long has_quantities, global const long *profits, global const long *weights, \
+        global const long *quantities
+#define INSTANCE ((Instance){profits, weights, quantities, capacity, has_quantities})
+
 /* An item that cannot help gets no profit, and so comes last. */
-kernel void place_items(long count, long span, long capacity, global const long *profits,
-                        global const long *weights, global Placed *placed)
+INLINE Item item_at(Instance instance, long position)
 {
-    const long first = get_global_id(0) * span;
-    for (long i = first; i < min(first + span, count); i++) {
-        const bool helps = profits[i] > 0 && weights[i] <= capacity;
-        placed[i] = (Placed){{helps ? weights[i] : 1, helps ? profits[i] : 0}, i};
+    const Item item = {instance.weights[position], instance.profits[position]};
+    const bool helps = (item.profit > 0) & (item.weight <= instance.capacity);
+    return (Item){helps ? item.weight : 1, helps ? item.profit : 0};
+}
+
+INLINE long quantity_at(Instance instance, long position)
+{
+    return instance.has_quantities ? instance.quantities[position] : 1;
+}
+
+/* Ties in the order are scrambled, since a subset of like weights reaches few sums. */
+INLINE ulong scrambled(Item item)
+{
+    return (ulong)item.weight * 0x9E3779B97F4A7C15UL;
+}
+
+#define DIGIT_BITS 11
+#define DIGITS 4
+#define POSITION_BITS (64 - DIGITS * DIGIT_BITS)
+
+/* On one core, a radix sort by the rounded ratio is several times as fast as merging. An insertion sort then
+ * makes the order exact, unless that would take long. Either way it leaves the positions in `order`. There
+ * are at most 2^POSITION_BITS items, and one work-item does it. */
+kernel void sort_by_radix(long count, INSTANCE_PARAMETERS, global ulong *order, global ulong *spare,
+                          global Summary *summary)
+{
+    const ulong digit_mask = (1 << DIGIT_BITS) - 1, position_mask = (1 << POSITION_BITS) - 1;
+    uint starts[DIGITS][1 << DIGIT_BITS] = {{0}};
+    for (long i = 0; i < count; i++) {
+        const Item item = item_at(INSTANCE, i);
+        const ulong ratio = ~as_uint((float)item.profit / (float)item.weight);
+        const ulong key = order[i] = ratio << 32 | (scrambled(item) >> 32 & ~position_mask) | i;
+        for (int digit = 0; digit < DIGITS; digit++)
+            starts[digit][key >> (POSITION_BITS + digit * DIGIT_BITS) & digit_mask]++;
     }
+    for (int digit = 0; digit < DIGITS; digit++) {
+        for (uint value = 0, sum = 0; value <= digit_mask; value++) {
+            sum += starts[digit][value];
+            starts[digit][value] = sum - starts[digit][value];
+        }
+        global const ulong *from = digit % 2 ? spare : order;
+        global ulong *to = digit % 2 ? order : spare;
+        for (long i = 0; i < count; i++)
+            to[starts[digit][from[i] >> (POSITION_BITS + digit * DIGIT_BITS) & digit_mask]++] = from[i];
+    }
+    long moves_left = 4 * count;
+    for (long i = 0; i < count; i++) {
+        const long position = order[i] & position_mask;
+        const Item item = item_at(INSTANCE, position);
+        long at = i;
+        for (; at > 0 && moves_left > 0 && is_richer(item, item_at(INSTANCE, order[at - 1]));
+             at--, moves_left--)
+            order[at] = order[at - 1];
+        order[at] = position;
+    }
+    summary->is_sorted = moves_left > 0;
 }
 
-/* Ties are scrambled, since a subset of like weights reaches few sums. Equal items keep their order. */
-INLINE bool must_pass(Item later, Item earlier)
+INLINE bool must_pass(Instance instance, long later_position, long earlier_position)
 {
-    const ulong scrambler = 0x9E3779B97F4A7C15UL;
-    const bool is_before = (ulong)later.weight * scrambler < (ulong)earlier.weight * scrambler;
-    return is_richer(later, earlier) | (!is_richer(earlier, later) & is_before);
+    const Item later = item_at(instance, later_position), earlier = item_at(instance, earlier_position);
+    return is_richer(later, earlier) | (!is_richer(earlier, later) & (scrambled(later) < scrambled(earlier)));
 }
 
-/* One pass of a merge sort, over sorted runs of a length. A work-item writes a span of the result. */
-kernel void merge_runs(long count, long span, long run, global const Placed *from, global Placed *to)
+/* One pass of a stable merge sort, over sorted runs of a length. The first, for runs of 0, only lists the
+ * positions. A work-item writes a span of the result. */
+kernel void merge_runs(long count, long span, long run, INSTANCE_PARAMETERS, global const ulong *from,
+                       global ulong *to)
 {
     const long end = min((long)(get_global_id(0) + 1) * span, count);
-    for (long at = get_global_id(0) * span; at < end;) {
+    long at = get_global_id(0) * span;
+    for (; run == 0 && at < end; at++)
+        to[at] = at;
+    while (at < end) {
         const long start = at & -2 * run, middle = min(start + run, count), stop = min(middle + run, count);
         long left = max(start, at - (stop - middle));
         for (long high = min(at, middle); left < high;) {
             const long tried = (left + high) / 2;
-            if (must_pass(from[middle + at - 1 - tried].item, from[tried].item))
+            if (must_pass(INSTANCE, from[middle + at - 1 - tried], from[tried]))
                 high = tried;
             else
                 left = tried + 1;
         }
         for (long right = middle + at - left; at < min(stop, end); at++) {
-            const bool passes = must_pass(from[min(right, stop - 1)].item, from[min(left, middle - 1)].item);
+            const bool passes = must_pass(INSTANCE, from[min(right, stop - 1)], from[min(left, middle - 1)]);
             const bool is_right = (left == middle) | ((right < stop) & passes);
             to[at] = from[is_right ? right : left];
             right += is_right, left += !is_right;
@@ -81,28 +142,22 @@ static long common_divisor(long a, long b)
     return a;
 }
 
-INLINE long quantity_of(Placed placed, global const long *quantities, long has_quantities)
-{
-    return has_quantities ? quantities[placed.position] : 1;
-}
-
 /* Lists the kinds, with no more of each than can fit. One work-item does it. */
-kernel void find_kinds(long count, long capacity, long has_quantities, global const Placed *sorted,
-                       global const long *quantities, global Kind *kinds, global Summary *summary)
+kernel void find_kinds(long count, INSTANCE_PARAMETERS, global const ulong *order, global Kind *kinds,
+                       global Summary *summary)
 {
     if (count == 0)
         return;
     long i = 0, found = 0, weightless_profit = 0;
-    for (; i < count && sorted[i].item.weight == 0; i++)
-        weightless_profit += sorted[i].item.profit * quantity_of(sorted[i], quantities, has_quantities);
+    for (; i < count && item_at(INSTANCE, order[i]).weight == 0; i++)
+        weightless_profit += profits[order[i]] * quantity_at(INSTANCE, order[i]);
     summary->weightless = i, summary->weightless_profit = weightless_profit;
     Item unit = {0, 0};
-    while (i < count && sorted[i].item.profit > 0) {
-        Kind kind = {sorted[i].item, 0, i};
-        for (; i < count && sorted[i].item.weight == kind.item.weight &&
-               sorted[i].item.profit == kind.item.profit;
+    while (i < count && item_at(INSTANCE, order[i]).profit > 0) {
+        Kind kind = {item_at(INSTANCE, order[i]), 0, i};
+        for (; i < count && weights[order[i]] == kind.item.weight && profits[order[i]] == kind.item.profit;
              i++)
-            kind.count += min(quantity_of(sorted[i], quantities, has_quantities), capacity - kind.count);
+            kind.count += min(quantity_at(INSTANCE, order[i]), capacity - kind.count);
         if (kind.count > 1)
             kind.count = min(kind.count, capacity / kind.item.weight);
         if (kind.count == 0)
@@ -210,17 +265,16 @@ kernel void best_subset(long count, long limit, long is_least, long price, long 
                   : sum_of_highest(keyed, count, limit, kinds);
 }
 
-/* Lists a solution's positions from 1, after their number, and how many it has of each. `is_changed` marks
- * the bundles in which it differs from the prefix, and `counts` starts as zeros. One work-item does it. */
-kernel void list_solution(long count, long has_quantities, global const Summary *summary,
-                          global const Placed *sorted, global const long *quantities,
+/* Lists a solution's positions from 1 and how many it has of each, and adds it up from the instance's own
+ * figures. `is_changed` marks the bundles in which it differs from the prefix. One work-item does it. */
+kernel void list_solution(long count, INSTANCE_PARAMETERS, global Summary *summary, global const ulong *order,
                           global const Kind *kinds, global const char *is_changed, global long *positions,
-                          global long *counts)
+                          global ulong *counts)
 {
     if (count == 0)
         return;
-    for (long i = 0; i < summary->weightless; i++)
-        counts[sorted[i].position] = quantity_of(sorted[i], quantities, has_quantities);
+    for (long i = 0; i < count; i++)
+        counts[order[i]] = i < summary->weightless ? quantity_at(INSTANCE, order[i]) : 0;
     for (long k = 0, bundle = 0; k < summary->kinds; k++) {
         long taken = 0;
         for (long used = 0, size; used < kinds[k].count; used += size, bundle++) {
@@ -228,14 +282,26 @@ kernel void list_solution(long count, long has_quantities, global const Summary 
             taken += (bundle < summary->split) != (is_changed[bundle] != 0) ? size : 0;
         }
         for (long i = kinds[k].first; taken > 0; i++)
-            taken -= counts[sorted[i].position] =
-                min(taken, quantity_of(sorted[i], quantities, has_quantities));
+            taken -= counts[order[i]] = min(taken, quantity_at(INSTANCE, order[i]));
     }
     long listed = 0;
+    Item sum = {0, 0};
     for (long i = 0; i < count; i++) {
         const long taken = counts[i];
-        counts[listed] = taken, positions[listed + 1] = i + 1;
+        sum = (Item){sum.weight + taken * weights[i], sum.profit + taken * profits[i]};
+        counts[listed] = taken, positions[listed] = i + 1;
         listed += taken > 0;
     }
-    positions[0] = listed;
+    summary->listed = listed, summary->solution = sum;
+}
+
+/* Whether no amount is negative, and their sums are below 2^62. One work-item does it. */
+kernel void check_amounts(long count, INSTANCE_PARAMETERS, global Summary *summary)
+{
+    ulong profit = 0, weight = 0, bits = 0;
+    for (long i = 0; i < count; i++) {
+        profit += profits[i], weight += weights[i];
+        bits |= profits[i] | weights[i] | profit | weight;
+    }
+    summary->is_valid = bits >> 62 == 0;
 }

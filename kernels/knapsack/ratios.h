@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#define AMOUNT_LIMIT (1L << 62)
 #define INLINE static inline __attribute__((always_inline))
 
 typedef struct {

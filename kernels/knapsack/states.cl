@@ -3,42 +3,79 @@
  * LONGEST_ALONE  states that one core merges sooner than several could be woken for */
 #include "states.h"
 
-/* A span of the next list in the making. */
-typedef struct {
-    global State *states;
-    long count;
-    long highest; /* gain so far */
-} Span;
+#define TILE 512 /* candidates, which stay in the first-level cache between a merge's two passes */
 
-/* Which list a candidate is from, and whether it survives, are hard to predict, so neither is a branch. */
-INLINE void offer(Span *span, State state, bool is_changed, const Merge *merge, bool is_wide)
+/* Where a merge stands. */
+typedef struct {
+    long same, other, highest;
+} Cursor;
+
+INLINE long choose(long mask, long yes, long no)
 {
-    const long all = -(long)is_changed;
-    const Item change = {merge->change.weight & all, merge->change.profit & all};
-    state = changed(state, change, (uint)is_changed << merge->turn % PAGE);
-    span->states[span->count] = state;
-    span->count += (state.gain > span->highest) & is_promising((Key){state.room, state.gain}, merge, is_wide);
-    span->highest = max(span->highest, state.gain);
+    return no ^ ((yes ^ no) & mask);
 }
 
-/* Intel's compiler crashes if this walks pointers. */
+/* Writes the next candidates that are not dominated, and returns where they end. Neither list may run out.
+ * Which list comes next is hard to predict, so there is no branch. Intel's compiler crashes if this walks
+ * pointers. */
+INLINE long merge_both(global const State *list, Item change, uint bit, Cursor *cursor, long candidates,
+                       global State *merged, long count)
+{
+    global const long *words = (global const long *)list;
+    global long *out = (global long *)merged;
+    long same = 3 * cursor->same, other = 3 * cursor->other, highest = cursor->highest, at = 3 * count;
+    for (; candidates > 0; candidates--) {
+        const Key a = {words[same], words[same + 1]};
+        const Key b = {words[other] - change.weight, words[other + 1] + change.profit};
+        /* Rooms differ by less than 2^63, and a better gain breaks a tie. */
+        const long is_changed = (a.room - b.room + ((a.gain - b.gain) >> 63)) >> 63;
+        const long gain = choose(is_changed, b.gain, a.gain), is_better = (highest - gain) >> 63;
+        out[at] = max(a.room, b.room), out[at + 1] = gain;
+        out[at + 2] = choose(is_changed, words[other + 2] | bit, words[same + 2]);
+        at += is_better & 3, highest = max(highest, gain);
+        other += is_changed & 3, same += ~is_changed & 3;
+    }
+    *cursor = (Cursor){same / 3, other / 3, highest};
+    return at / 3;
+}
+
+/* The same for one list alone. */
+INLINE long merge_rest(global const State *list, Item change, uint bit, long *next, long *highest,
+                       long candidates, global State *merged, long count)
+{
+    for (; candidates > 0; candidates--) {
+        const State state = merged[count] = changed(list[(*next)++], change, bit);
+        count += state.gain > *highest;
+        *highest = max(*highest, state.gain);
+    }
+    return count;
+}
+
 INLINE long merge_candidates(global const State *list, const Merge *merge, long first, long end,
                              global State *merged, bool is_wide)
 {
-    long same = split_list(list, merge, first), other = first - same;
-    const long same_end = split_list(list, merge, end), other_end = end - same_end;
-    Span span = {merged, 0, gain_before(list, merge, same, other)};
-    while (same < same_end && other < other_end) {
-        const bool is_changed =
-            !precedes(key_of(list, same, (Item){0, 0}), key_of(list, other, merge->change));
-        offer(&span, list[same ^ ((same ^ other) & -(long)is_changed)], is_changed, merge, is_wide);
-        same += !is_changed, other += is_changed;
+    const long same_start = split_list(list, merge, first), same_end = split_list(list, merge, end);
+    const uint bit = 1u << merge->turn % PAGE;
+    Cursor at = {same_start, first - same_start, gain_before(list, merge, same_start, first - same_start)};
+    at.highest = max(at.highest, -AMOUNT_LIMIT);
+    long count = 0;
+    while (at.same + at.other < end) {
+        const long same = min(same_end - at.same, (long)TILE),
+                   other = min(end - same_end - at.other, (long)TILE);
+        const long written =
+            same == 0    ? merge_rest(list, merge->change, bit, &at.other, &at.highest, other, merged, count)
+            : other == 0 ? merge_rest(list, (Item){0, 0}, 0, &at.same, &at.highest, same, merged, count)
+                         : merge_both(list, merge->change, bit, &at, min(same, other), merged, count);
+        /* Most tiles lose no state to the bound, and are then only read. */
+        long index = count;
+        while (index < written && is_promising((Key){merged[index].room, merged[index].gain}, merge, is_wide))
+            index++;
+        for (count = index; index < written; index++) {
+            const State state = merged[count] = merged[index];
+            count += is_promising((Key){state.room, state.gain}, merge, is_wide);
+        }
     }
-    while (same < same_end)
-        offer(&span, list[same++], false, merge, is_wide);
-    while (other < other_end)
-        offer(&span, list[other++], true, merge, is_wide);
-    return span.count;
+    return count;
 }
 
 /* Writes the survivors of some candidates, and returns how many there are. */
@@ -54,11 +91,10 @@ static void turn_page(global State *states, global Search *search, global Handov
 {
     uint logged = search->logged;
     for (long i = 0; i < search->count; i++) {
-        if (states[i].changes == 0)
+        if ((uint)states[i].history == 0)
             continue;
-        log[logged] = (Entry){states[i].changes, states[i].earlier, handover->page};
-        states[i].changes = 0;
-        states[i].earlier = logged++;
+        log[logged] = entry_of(states[i], handover->page);
+        states[i].history = (long)logged++ << PAGE;
     }
     search->logged = logged, handover->page = search->turn / PAGE;
 }

@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     long room, gain; /* the capacity left, negative when over; the profit beyond the prefix's */
-    uint changes, earlier;
+    long history; /* a bit for each change on this page, and above those the log's entry for earlier ones */
 } State;
 
 typedef struct {
@@ -65,6 +65,11 @@ typedef struct {
     long slack, rate_weight, rate_profit, is_wide;
 } Limits;
 
+INLINE Entry entry_of(State state, uint page)
+{
+    return (Entry){(uint)state.history, state.history >> PAGE, page};
+}
+
 /* Whether the target is reached if the room is filled, or the excess shed, at an item's profit per weight. */
 INLINE bool can_reach(long room, long gain, long target, Item rate, bool is_wide)
 {
@@ -95,8 +100,7 @@ INLINE bool is_promising(Key key, const Merge *merge, bool is_wide)
 
 INLINE State changed(State state, Item change, uint bit)
 {
-    return (State){state.room - change.weight, state.gain + change.profit, state.changes | bit,
-                   state.earlier};
+    return (State){state.room - change.weight, state.gain + change.profit, state.history | bit};
 }
 
 INLINE Key key_of(global const State *list, long index, Item change)
@@ -150,11 +154,10 @@ INLINE long count_with_room(global const State *list, long count, long room)
 INLINE State successor(State state, bool is_changed, const Merge *merge, global Handover *handover,
                        global Entry *log)
 {
-    if (merge->list_page != merge->turn / PAGE && state.changes != 0) {
+    if (merge->list_page != merge->turn / PAGE && (uint)state.history != 0) {
         const uint entry = atomic_inc(&handover->logged);
-        log[entry] = (Entry){state.changes, state.earlier, merge->list_page};
-        state.changes = 0;
-        state.earlier = entry;
+        log[entry] = entry_of(state, merge->list_page);
+        state.history = (long)entry << PAGE;
     }
     return is_changed ? changed(state, merge->change, 1u << merge->turn % PAGE) : state;
 }
@@ -169,11 +172,11 @@ INLINE void begin_merge(global Search *search, global const Turn *turns, global 
     const long fitting = count_with_room(list, merge.count, turn.change.weight);
     const State last = list[max(fitting - 1, 0L)];
     if (fitting > 0 && last.gain + turn.change.profit >= search->target) {
-        const State best = successor(last, true, &merge, handover, log);
-        search->target = best.gain + 1;
+        const Entry best = entry_of(successor(last, true, &merge, handover, log), merge.turn / PAGE);
+        search->target = last.gain + turn.change.profit + 1;
         search->best_changes = best.changes;
         search->best_earlier = best.earlier;
-        search->best_page = merge.turn / PAGE;
+        search->best_page = best.page;
     }
     merge.target = search->target;
     handover->merge = merge;

@@ -16,13 +16,24 @@ INLINE long outward_item(long turn, long split, long count)
     return pairs == split ? turn : count - 1 - turn;
 }
 
-/* Lists the turns for items in an order, or with none outwards from the split. One work-item does it. */
-kernel void order_turns(long count, long split, long has_order, global const Item *items,
-                        global const long *order, global Turn *turns)
+/* Lists a turn for each item that could be changed in a solution with the target's gain, in an order, or with
+ * none outwards from the split. One work-item does it. */
+kernel void order_turns(long count, long split, long slack, long target, long has_order,
+                        global const Item *items, global const long *order, global Turn *turns,
+                        global long *turn_count)
 {
+    long listed = 0;
+    for (long i = 0; i < count; i++) {
+        const long index = has_order ? order[i] : outward_item(i, split, count),
+                   sign = index < split ? -1 : 1;
+        turns[listed].item = index;
+        listed += can_reach(slack - sign * items[index].weight, sign * items[index].profit, target,
+                            items[split], true);
+    }
+    *turn_count = listed;
     Turn later = {{0, 0}, {1, 0}, {0, 1}, 0, 0};
-    for (long turn = count - 1; turn >= 0; turn--) {
-        later.item = has_order ? order[turn] : outward_item(turn, split, count);
+    for (long turn = listed - 1; turn >= 0; turn--) {
+        later.item = turns[turn].item;
         const Item item = items[later.item];
         const bool removes = later.item < split;
         later.change = removes ? (Item){-item.weight, -item.profit} : item;
@@ -109,7 +120,7 @@ kernel void trace(long state, long has_turn, long turn, global const Search *sea
     const State listed = list[max(state - 1, 0L)];
     Entry entry = {search->best_changes, search->best_earlier, search->best_page};
     if (state > 0)
-        entry = (Entry){listed.changes, listed.earlier, handover->page};
+        entry = entry_of(listed, handover->page);
     for (;; entry = log[entry.earlier]) {
         for (int bit = 0; bit < PAGE; bit++) {
             if (entry.changes >> bit & 1)

@@ -48,17 +48,81 @@ describe("knapsack.lua with files", function()
     support.assert_contains(result.output, "value 0.7, weight 1 of 1")
   end)
 
-  it("refuses an instance that is too large, after solving the others", function()
-    local problem = { profits = {}, weights = {}, capacity = 1 << 50 }
+  describe("with an instance that is too hard", function()
+    local problem = { profits = {}, weights = {}, capacity = 1 << 58 }
     math.randomseed(1)
     for i = 1, 80 do
-      problem.weights[i] = math.random(1 << 46)
+      problem.weights[i] = math.random(1 << 54)
       problem.profits[i] = problem.weights[i]
     end
-    local result = run({ file_of(problem), "-", "--memory", "1", "--json" }, { input = SMALL })
-    support.assert_refused(result, 1, "instance: too large", "GiB")
-    local results = json.decode(result.output).results
-    assert.are.same({ nil, 23 }, { results[1].value, results[2].value })
+
+    local function assert_unproven(found)
+      assert.are.same(
+        { false, true },
+        { found.optimal, found.value < found.bound and found.bound <= 1 << 58 }
+      )
+      assert.is_true(#found.items > 0 and found.gap < 1e-3)
+    end
+
+    it("has an error and the best items when memory runs out, and solves the others", function()
+      local result = run({ file_of(problem), "-", "--memory", "1", "--json" }, { input = SMALL })
+      support.assert_refused(result, 1, "instance: too large", "GiB", "--memory", "--time-limit")
+      local hard, small = table.unpack(json.decode(result.output).results)
+      assert.are.same({ nil, 23, true, 23 }, { hard.value, small.value, small.optimal, small.bound })
+      assert_unproven(hard.best)
+    end)
+
+    it("succeeds with the best items at a time limit", function()
+      assert_unproven(decoded(run { file_of(problem), "--time-limit", "0.1", "--json" }).results[1])
+      support.assert_contains(
+        run({ file_of(problem), "--time-limit", "0" }).output,
+        "not proven optimal: at most"
+      )
+    end)
+
+    for signal, status in pairs { INT = 130, TERM = 143 } do
+      it("gives the best items after SIG" .. signal, function()
+        local hook = ([[
+          local knapsack = require "clengine.knapsack"
+          local new, own = knapsack.new, io.open("/proc/self/stat"):read "n"
+          function knapsack.new(context, options)
+            function options.on_bounds()
+              if own then io.popen(("kill -%s %%d"):format(own)):close() end
+              own = nil
+            end
+            return new(context, options)
+          end]]):format(signal)
+        local result = support.clengine(
+          { "-e", hook, "knapsack", file_of(problem), "-", "--json" },
+          { input = SMALL }
+        )
+        support.assert_refused(result, status, "interrupted")
+        local hard, small = table.unpack(json.decode(result.output).results)
+        assert.are.same({ "interrupted", "interrupted" }, { hard.error, small.error })
+        assert_unproven(hard.best)
+      end)
+    end
+
+    it("keeps its memory within the budget", function()
+      local function peak(mib)
+        local words =
+          { "/usr/bin/time", "-f", "%M", support.executable, "knapsack", file_of(problem), "--memory", mib }
+        return tonumber(support.run(words).errors:match "(%d+)\n$") / 1024
+      end
+      peak(1)
+      assert.is_true(peak(65) - peak(1) < 64)
+    end)
+  end)
+
+  it("takes quantities when asked", function()
+    local input = "item,value,weight,quantity\nbolt,5,2,10\nnut,3,3,10\n"
+    local result =
+      decoded(run({ "-", "--capacity", "23", "--quantities", "--json" }, { input = input })).results[1]
+    assert.are.same({ 53, { 1, 2 }, { 10, 1 } }, { result.value, result.items, result.counts })
+    support.assert_contains(
+      run({ "-", "--capacity", "20", "--quantities" }, { input = input }).output,
+      "1  bolt x10"
+    )
   end)
 
   it("gives the same optimum on a GPU's path, and without argument information", function()

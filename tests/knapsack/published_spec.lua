@@ -9,10 +9,8 @@ local function each_file(is_wanted, check)
   local context <close> = cl.context()
   local solver <close> = knapsack.new(context)
   local checked = 0
-  for file, capacity, optimum in
-    support.read(folder .. "MANIFEST.tsv"):gmatch "\n([^\t]+)\t%d+\t([^\t]+)\t([^\t]+)"
-  do
-    if is_wanted(file, tonumber(capacity) or 0) then
+  for file, optimum in support.read(folder .. "MANIFEST.tsv"):gmatch "\n([^\t]+)\t%d+\t[^\t]+\t([^\t]+)" do
+    if is_wanted(file) then
       check(solver, folder .. file, tonumber(optimum))
       checked = checked + 1
     end
@@ -27,8 +25,8 @@ end
 
 describe("published knapsack instances", function()
   it("reach their optima", function()
-    each_file(function(file, capacity)
-      return not file:find "%.csv$" and capacity <= (support.full and 1e8 or 1e8 - 1)
+    each_file(function(file)
+      return not file:find "%.csv$" and not file:find "c_10000000000_g_14" -- whose optimum is not published
     end, assert_optimum)
   end)
 
@@ -47,14 +45,19 @@ describe("published knapsack instances", function()
     end)
   end)
 
-  it("are solved or refused with a size at a capacity of 1e10", function()
-    each_file(function(file, capacity)
-      return capacity > 1e8 and (support.full or file:find "_g_2_" or file:find "_g_14_")
-    end, function(solver, path, optimum)
-      if path:find "_g_[26]_" then return assert_optimum(solver, path, optimum) end
-      support.assert_raises(function()
-        solver:solve(knapsack.read(path)[1])
-      end, "too large", "GiB")
-    end)
+  it("reach those of the faults' files, within a small budget", function()
+    local folder = support.data "../faults/knapsack/"
+    if not folder then return pending(support.NO_DATA) end
+    local context <close> = cl.context()
+    local solver <close> = knapsack.new(context, { memory = 64 << 20 })
+    for file, optimum in pairs {
+      jooken_800_items = 9718521407,
+      subset30 = 7768205560,
+      subset60 = 1431553312,
+      subset100 = 271500249,
+      strong1000 = 3235056080,
+    } do
+      assert_optimum(solver, folder .. file .. ".in", optimum)
+    end
   end)
 end)

@@ -283,20 +283,6 @@ describe("quantities", function()
     assert.is_false(fits(1 << 32, 0, 1 << 32, 0)) -- the product wraps to 0
     assert.is_false(fits(1, 3 << 60, 2, "1e30"))
   end)
-
-  it("bound the counts of a solution", function()
-    local instance = instances.from(problem { 1 << 61, 2 })
-    assert.are.same({ 41, 20 }, { instances.check(instance, { 1, 2 }, { 7, 2 }) })
-    assert.are.same({ 8, 5 }, { instances.check(instance, { 1, 2 }) })
-    for message, counts in pairs { ["3 of item 2"] = { 1, 3 }, ["over the capacity"] = { 8, 2 } } do
-      support.assert_raises(function()
-        instances.check(instance, { 1, 2 }, counts)
-      end, message)
-    end
-    support.assert_raises(function()
-      instances.check(instances.from(problem()), { 1 }, { 2 })
-    end, "2 of item 1, whose quantity is 1")
-  end)
 end)
 
 describe("long numbers in knapsack files", function()

@@ -133,12 +133,27 @@ describe("the knapsack solver", function()
     assert_agrees({}, brute_force, 100, 14, 1 << 34, 1)
   end)
 
-  it("turns to dense tables when the sparse one outgrows the budget", function()
-    assert.is_true(assert_agrees({ memory = 1 << 12 }, textbook, 60, 150, 120, 1) > 0)
-    local solver <close> = knapsack.new(context, { memory = 1 << 12, method = "sparse" })
+  it("turns to dense tables when the states outgrow the budget", function()
+    local problem = { profits = {}, weights = {}, capacity = 60001 }
+    math.randomseed(1)
+    for i = 1, 120 do
+      problem.weights[i] = 3 * math.random(1000) + (i == 1 and 60000 - 3000 + 2 or 0)
+      problem.profits[i] = i == 1 and 1 or problem.weights[i]
+    end
+    local solver <close> = knapsack.new(context, { memory = 1 << 20 })
+    assert.is_true(assert_solves(solver, problem, textbook(problem)).cells > 0)
+    local sparse <close> = knapsack.new(context, { memory = 1 << 20, method = "sparse" })
     support.assert_raises(function()
-      solver:solve(knapsack.generate(1000, "strongly-correlated"))
-    end, "too large", "memory budget")
+      sparse:solve(problem)
+    end, "too large", "memory budget of 1 MiB")
+  end)
+
+  it("keeps to a budget that the chosen table would pass", function()
+    local problem = random_problem(16, 20, 1 << 24, 1)
+    for _, method in ipairs { "dense", "whole" } do
+      local solver <close> = knapsack.new(context, { memory = 1 << 20, method = method })
+      assert.are.equal(0, assert_solves(solver, problem, brute_force(problem)).cells)
+    end
   end)
 
   it("gives one optimum by every method and schedule on rows of many tiles", function()

@@ -189,7 +189,8 @@ local is_operator = { where = true, complex = true, log = true, round = true }
 for event, operator in pairs(OPERATORS) do
   local name = operator[1]
   local make = operations.named[name].arity == 1 and unary or binary
-  metatable[event], is_operator[name] = make(name, "tensor " .. operator[2]), true
+  is_operator[name] = true
+  rawset(metatable, event, make(name, "tensor " .. operator[2]))
 end
 for name, operation in pairs(operations.named) do
   if not is_operator[name] then

@@ -8,6 +8,7 @@ local bounds = require "clengine.knapsack.bounds"
 local cardinality = require "clengine.knapsack.cardinality"
 local cl = require "clengine"
 local errors = require "clengine.errors"
+local instances = require "clengine.knapsack.instance"
 local items = require "clengine.knapsack.items"
 local prepared = require "clengine.knapsack.prepared"
 local searches = require "clengine.knapsack.searches"
@@ -15,12 +16,13 @@ local tables = require "clengine.knapsack.tables"
 
 local attempt = {}
 
-local FIRST_QUOTA, QUICK_QUOTA, QUICK_GROWTH, GROWTH = 1 << 11, 1 << 17, 4, 2 -- states
+local FIRST_QUOTA, QUICK_QUOTA, QUICK_GROWTH, GROWTH = 1 << 12, 1 << 16, 4, 2 -- states
 --- The core search gets as much work as the other up to here, and then a share.
 local EVEN_QUOTA, CORE_SHARE = 1 << 23, 1 / 4
 local CELLS_PER_STATE = 60 -- the searches get one state for this many dense cells
 local PROGRESS_CELLS = 1e9 -- smaller tables are not watched
 local LEAST_BUDGET = 1 << 20
+local MISMATCH = "the answer failed its check: the items do not add up to the table's value"
 
 --- What an attempt raises when it must stop.
 ---@class clengine.knapsack.Stop
@@ -34,7 +36,7 @@ local LEAST_BUDGET = 1 << 20
 ---@field goal clengine.knapsack.Goal over all bundles
 ---@field on_step fun() may raise a stop
 ---@field method string the solver's, unless its whole table does not fit
----@field positions integer[]? the optimum's, if the whole table found it without bundles
+---@field whole clengine.knapsack.Item[]? the optimum, if the whole table found it without bundles
 ---@field cells number
 ---@field states integer
 local Attempt = {}
@@ -51,9 +53,7 @@ end
 ---@param profit integer
 ---@return clengine.knapsack.Item[] chosen
 local function confirmed(chosen, profit)
-  if items.total(chosen, "profit") ~= profit then
-    errors.raise "the answer failed its check: the items do not add up to the table's value"
-  end
+  if items.total(chosen, "profit") ~= profit then errors.raise(MISMATCH) end
   return chosen
 end
 
@@ -95,7 +95,7 @@ function Attempt:try_quickly()
   local search <close> = searches.core(self.solver.kernels, goal, { bytes = (self:budgets()) })
   local quota = FIRST_QUOTA
   while goal.gain < goal.bound and quota <= QUICK_QUOTA and self:advance(search, quota) do
-    if quota == FIRST_QUOTA * QUICK_GROWTH and goal.gain < goal.bound then
+    if quota == FIRST_QUOTA and goal.gain < goal.bound then
       goal.bound = cardinality(own, own.profit + goal.bound, own.profit + goal.gain) - own.profit
     end
     quota = quota * QUICK_GROWTH
@@ -236,23 +236,44 @@ end
 
 --- The whole table of the instance's own items, which shares nothing with the other methods.
 function Attempt:tabulate_whole()
-  local instance, list, positions = self.instance, {}, {}
+  local instance, list, chosen = self.instance, {}, {}
   for position, weight in ipairs(instance.weights) do
-    local profit = instance.profits[position]
-    if profit > 0 and weight == 0 then positions[#positions + 1] = position end
-    if profit > 0 and weight > 0 then list[#list + 1] = { position, profit = profit, weight = weight } end
+    local item = { position, profit = instance.profits[position], weight = weight }
+    if item.profit > 0 then table.insert(weight == 0 and chosen or list, item) end
   end
-  for _, item in ipairs(self:recover(list, instance.capacity, 0)) do
-    positions[#positions + 1] = item[1]
+  append(chosen, self:recover(list, instance.capacity, 0))
+  self.whole = chosen
+end
+
+--- The best solution so far, added up from the instance's own figures and checked.
+---@return integer[] positions ascending
+---@return integer[]? counts of each, if the instance has quantities
+---@return integer value
+---@return integer weight
+function Attempt:answer()
+  local positions, counts, value, weight = {}, self.instance.quantities and {}, 0, 0
+  if self.whole then
+    for index, item in ipairs(self.whole) do
+      positions[index], value, weight = item[1], value + item.profit, weight + item.weight
+    end
+    table.sort(positions)
+  elseif self.goal then
+    positions, counts, value, weight = self.prepared:solution(self.goal.changes)
+    if value ~= self:value_of(self.goal.gain) then errors.raise(MISMATCH) end
   end
-  table.sort(positions)
-  self.positions = positions
+  if weight > self.instance.capacity then
+    errors.raise "the answer failed its check: it is over the capacity"
+  end
+  return positions, counts, value, weight
 end
 
 --- Sorts the items and takes the greedy solution. After this there is always an answer.
 function Attempt:start()
   local own = self.prepared
-  own:load(self.instance)
+  if not own:load(self.instance) then
+    instances.check_figures(self.instance)
+    errors.raise "solve: the device cannot hold the items"
+  end
   local bound = own.split < own.count and items.times_ratio(own.slack, own.rate_profit, own.rate_weight) or 0
   self.goal =
     { sorted = own, gain = own.greedy_gain, bound = bound, changes = own.greedy, on_step = self.on_step }

@@ -154,7 +154,7 @@ end
 
 --- A script may have changed an instance since it was read, so its figures are checked again.
 ---@param self clengine.knapsack.Instance
-local function check_figures(self)
+function instance.check_figures(self)
   local function refuse(what, value, places)
     errors.expect(
       false,
@@ -206,7 +206,15 @@ end
 ---@return clengine.knapsack.Instance
 function instance.from(problem)
   if getmetatable(problem) == Instance then
-    check_figures(problem --[[@as clengine.knapsack.Instance]])
+    -- The device checks plain amounts as it takes them, many times as fast.
+    local profits, weights, capacity = problem.profits, problem.weights, problem.capacity
+    local is_plain = type(profits) == "table"
+      and type(weights) == "table"
+      and #profits == #weights
+      and #profits > 0
+    if not (is_plain and math.type(capacity) == "integer" and capacity >= 0) or problem.quantities ~= nil then
+      instance.check_figures(problem --[[@as clengine.knapsack.Instance]])
+    end
     return problem --[[@as clengine.knapsack.Instance]]
   end
   errors.expect(type(problem) == "table", "solve", "a table of profits, weights and capacity", problem)
@@ -228,38 +236,6 @@ function instance.from(problem)
     name = problem.name,
     names = problem.names,
   }
-end
-
---- Adds a solution up from the instance's own figures. Raises unless it fits, lists no item twice, and takes no more
---- of one than there are.
----@param self clengine.knapsack.Instance
----@param positions integer[] ascending
----@param counts integer[]? the copies of each; by default one
----@return integer value
----@return integer weight
-function instance.check(self, positions, counts)
-  local quantities, value, weight = self.quantities, 0, 0
-  for i, position in ipairs(positions) do
-    if position == positions[i - 1] then
-      errors.raise("the answer failed its check: it has item %d twice", position)
-    end
-    local count, quantity = counts and counts[i] or 1, quantities and quantities[position] or 1
-    if count < 0 or count > quantity then
-      errors.raise(
-        "the answer failed its check: it has %d of item %d, whose quantity is %d",
-        count,
-        position,
-        quantity
-      )
-    end
-    local each = self.weights[position]
-    -- Dividing, since only copies that fit are sure not to overflow.
-    if each > 0 and count > (self.capacity - weight) // each then
-      errors.raise "the answer failed its check: it is over the capacity"
-    end
-    value, weight = value + count * self.profits[position], weight + count * each
-  end
-  return value, weight
 end
 
 return instance

@@ -16,6 +16,7 @@ local ONE = { global = 1, group = 1 }
 ---@field group integer work-items that merge states together
 ---@field longest_alone integer the longest list that `advance` merges itself
 ---@field named table<string, clengine.Kernel>
+---@field is_warm table<string, true>
 ---@field build_seconds number
 local Kernels = {}
 Kernels.__index = Kernels
@@ -30,6 +31,7 @@ function kernels.new(context, width)
     is_cpu = is_cpu,
     units = context.device.compute_units,
     named = {},
+    is_warm = {},
     build_seconds = 0,
   }
   return setmetatable(self, Kernels)
@@ -44,7 +46,7 @@ function Kernels:keep(program)
 end
 
 function Kernels:build_preparation()
-  if self.named.place_items then return end
+  if self.named.find_kinds then return end
   local started = cl.clock()
   self:keep(self.context:program_file "clengine/knapsack/prepare.cl")
   self.build_seconds = self.build_seconds + cl.clock() - started
@@ -63,25 +65,35 @@ function Kernels:build_states()
   self.build_seconds = self.build_seconds + cl.clock() - started
 end
 
+---@param kernel clengine.Kernel
+---@param range clengine.Range
+---@param scale integer of the numbers
+---@param arguments any[]
+local function launch(kernel, range, scale, arguments)
+  for position = 1, #arguments do
+    local argument = arguments[position]
+    if type(argument) ~= "userdata" then
+      arguments[position] = cl.value("long", scale * (argument == true and 1 or argument or 0))
+    end
+  end
+  kernel:launch(range, table.unpack(arguments))
+end
+
 --- Launches a kernel whose numbers are all longs.
 ---@param name string
 ---@param range clengine.Range
 ---@param ... integer|boolean|clengine.Buffer
 function Kernels:launch(name, range, ...)
   local kernel = self.named[name]
-  local function launch(arguments, scale)
-    for position, argument in ipairs(arguments) do
-      if type(argument) ~= "userdata" then
-        arguments[position] = cl.value("long", scale * (argument == true and 1 or argument or 0))
-      end
-    end
-    kernel:launch(range, table.unpack(arguments))
+  if not self.is_warm[name] then
+    local idle = { ... }
+    self.build_seconds = self.build_seconds
+      + shapes.warm_up(kernel, function()
+        launch(kernel, range, 0, idle)
+      end)
+    self.is_warm[name] = true
   end
-  local idle = { ... }
-  self.build_seconds = self.build_seconds + shapes.warm_up(kernel, function()
-    launch(idle, 0)
-  end)
-  launch({ ... }, 1)
+  launch(kernel, range, 1, { ... })
 end
 
 --- The same on one work-item.

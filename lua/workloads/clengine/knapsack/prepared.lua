@@ -1,15 +1,17 @@
 --- An instance on the device, as sorted bundles; kernels/knapsack/prepare.cl describes them. No step here loops over the
 --- items in Lua.
+local cl = require "clengine"
 local items = require "clengine.knapsack.items"
 local shapes = require "clengine.shapes"
 
 local prepared = {}
 
-local PLACED_WORDS, KIND_WORDS, KEYED_WORDS = 3, 4, 2
+local KIND_WORDS, KEYED_WORDS, MOST_FOR_RADIX = 4, 2, 1 << 20
 -- stylua: ignore
 local SUMMARY = {
   "kinds", "count", "weightless", "weightless_profit", "profit_unit", "capacity", "split", "profit", "slack", "greedy_gain",
   "prefix_items", "total_weight", "total_profit", "largest_weight", "largest_profit", "rate_weight", "rate_profit",
+  "is_valid", "is_sorted", "listed", "solution_weight", "solution_profit",
 }
 
 --- Sorted items on the device that do not all fit, and their greedy prefix.
@@ -29,6 +31,12 @@ local SUMMARY = {
 ---@field buffers table<string, clengine.Buffer>
 ---@field positions integer how many the instance has
 ---@field has_quantities boolean
+---@field figures any[] the kernels' arguments for the instance
+---@field is_valid integer
+---@field is_sorted integer
+---@field listed integer
+---@field solution_weight integer
+---@field solution_profit integer
 ---@field kinds integer
 ---@field capacity integer
 ---@field weightless_profit integer in the instance's own units
@@ -61,57 +69,68 @@ local function most_bundles(instance)
   return count
 end
 
---- Sorts the instance's items into `buffers.sorted`.
----@param instance clengine.knapsack.Instance
-function Prepared:sort(instance)
-  local kernels, buffers, count = self.kernels, self.buffers, self.positions
-  local context = kernels.context
-  local profits <close> = context:buffer("long", instance.profits)
-  local weights <close> = context:buffer("long", instance.weights)
+--- Launches a kernel on one work-item, with the instance and then some buffers.
+---@param name string
+---@param ... clengine.Buffer
+function Prepared:launch(name, ...)
+  local figures = self.figures
+  self.kernels:alone(name, self.positions, figures[1], figures[2], figures[3], figures[4], figures[5], ...)
+end
+
+function Prepared:read_summary()
+  local summary <close> = self.buffers.summary:read()
+  for position, name in ipairs(SUMMARY) do
+    self[name] = summary[position]
+  end
+end
+
+function Prepared:merge_sort()
+  local kernels, buffers, count, run = self.kernels, self.buffers, self.positions, 0
   local workers, range = kernels:workers(count, count)
-  local span = shapes.pieces(count, workers)
-  buffers.sorted, buffers.spare =
-    context:buffer("long", PLACED_WORDS * count), context:buffer("long", PLACED_WORDS * count)
-  kernels:launch("place_items", range, count, span, instance.capacity, profits, weights, buffers.sorted)
-  local run = 1
   while run < count do
-    kernels:launch("merge_runs", range, count, span, run, buffers.sorted, buffers.spare)
-    buffers.sorted, buffers.spare, run = buffers.spare, buffers.sorted, 2 * run
+    local arguments = { count, shapes.pieces(count, workers), run, table.unpack(self.figures) }
+    table.move({ buffers.order, buffers.spare }, 1, 2, #arguments + 1, arguments)
+    kernels:launch("merge_runs", range, table.unpack(arguments))
+    buffers.order, buffers.spare, run = buffers.spare, buffers.order, math.max(2 * run, 1)
   end
 end
 
 --- Fills an object that `prepared.new` gave.
 ---@param instance clengine.knapsack.Instance with an item at least
+---@return boolean is_valid whether its amounts are, without which nothing is filled
 function Prepared:load(instance)
   local kernels, buffers, count = self.kernels, self.buffers, #instance.weights
-  local context, bundles = kernels.context, most_bundles(instance)
+  local context = kernels.context
   self.positions, self.has_quantities = count, instance.quantities ~= nil
   kernels:build_preparation()
-  self:sort(instance)
-  buffers.quantities = context:buffer("long", instance.quantities or 1)
-  buffers.kinds, buffers.summary =
-    context:buffer("long", KIND_WORDS * count), context:buffer("long", #SUMMARY)
-  buffers.items = context:buffer("long", 2 * bundles)
+  for _, name in ipairs { "profits", "weights", "quantities" } do
+    local is_whole, buffer = pcall(context.buffer, context, "long", instance[name] or 1)
+    if not is_whole and cl.is_interruption(buffer) then error(buffer, 0) end
+    if not is_whole then return false end
+    buffers[name] = buffer
+  end
+  self.figures =
+    { instance.capacity, self.has_quantities, buffers.profits, buffers.weights, buffers.quantities }
+  buffers.summary = context:buffer("long", #SUMMARY)
+  buffers.order, buffers.spare = context:buffer("ulong", count), context:buffer("ulong", count)
+  self:launch("check_amounts", buffers.summary)
+  if kernels.is_cpu and count <= MOST_FOR_RADIX then
+    self:launch("sort_by_radix", buffers.order, buffers.spare, buffers.summary)
+  end
+  local bundles = most_bundles(instance)
+  buffers.kinds, buffers.items =
+    context:buffer("long", KIND_WORDS * count), context:buffer("long", 2 * bundles)
   local marks <close> = context:buffer("char", bundles)
-  kernels:alone(
-    "find_kinds",
-    count,
-    instance.capacity,
-    self.has_quantities,
-    buffers.sorted,
-    buffers.quantities,
-    buffers.kinds,
-    buffers.summary
-  )
+  self:read_summary()
+  if self.is_valid == 0 then return false end
+  if self.is_sorted == 0 then self:merge_sort() end
+  self:launch("find_kinds", buffers.order, buffers.kinds, buffers.summary)
   kernels:alone("make_bundles", count, buffers.kinds, buffers.items, marks, buffers.summary)
   local greedy, arrival = marks:read { wait = false }
   arrival:close()
-  self.items, self.greedy = buffers.items, greedy
-  local summary <close> = buffers.summary:read()
-  for position, name in ipairs(SUMMARY) do
-    self[name] = summary[position]
-  end
-  self.is_wide = is_wide(self)
+  self:read_summary()
+  self.items, self.greedy, self.is_wide = buffers.items, greedy, is_wide(self)
+  return true
 end
 
 --- The sums over the best set of at most so many items, or at least as many, if weight costs price / scale.
@@ -124,6 +143,7 @@ end
 function Prepared:best_subset(limit, is_least, price, scale)
   local result <close> = self.kernels.context:buffer("long", KEYED_WORDS)
   local buffers = self.buffers
+  buffers.keyed = buffers.keyed or self.kernels.context:buffer("long", KEYED_WORDS * self.kinds)
   self.kernels:alone(
     "best_subset",
     self.kinds,
@@ -132,7 +152,7 @@ function Prepared:best_subset(limit, is_least, price, scale)
     price,
     scale,
     buffers.kinds,
-    buffers.spare,
+    buffers.keyed,
     result
   )
   local sums <close> = result:read()
@@ -150,31 +170,28 @@ function Prepared:list()
   return list
 end
 
---- A solution in the instance's terms.
+--- A solution in the instance's terms. It overwrites the bundles.
 ---@param changes clengine.Array marks the bundles in which it differs from the prefix
 ---@return integer[] positions ascending
 ---@return integer[]? counts of each, if the instance has quantities
+---@return integer value
+---@return integer weight
 function Prepared:solution(changes)
-  local context, buffers, count = self.kernels.context, self.buffers, self.positions
-  local marks <close> = context:buffer(changes)
-  local positions <close> = context:buffer("long", count + 1)
-  local counts <close> = context:buffer("long", count)
-  self.kernels:alone(
+  local buffers = self.buffers
+  local marks <close> = self.kernels.context:buffer(changes)
+  self:launch(
     "list_solution",
-    count,
-    self.has_quantities,
     buffers.summary,
-    buffers.sorted,
-    buffers.quantities,
+    buffers.order,
     buffers.kinds,
     marks,
-    positions,
-    counts
+    buffers.items,
+    buffers.spare
   )
-  local listed <close> = positions:read()
-  local chosen <close> = listed:slice(2, listed[1])
-  local copies <close> = self.has_quantities and counts:read { count = #chosen } or nil
-  return chosen:totable(), copies and copies:totable()
+  self:read_summary()
+  local positions <close> = buffers.items:read { count = self.listed }
+  local counts <close> = self.has_quantities and buffers.spare:read { count = self.listed } or nil
+  return positions:totable(), counts and counts:totable(), self.solution_profit, self.solution_weight
 end
 
 function Prepared:__close()

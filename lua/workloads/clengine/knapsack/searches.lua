@@ -31,7 +31,10 @@ Search.__index = Search
 ---@param budget clengine.knapsack.Budget
 ---@return clengine.knapsack.Search
 function searches.core(kernels, goal, budget)
-  return setmetatable({ lists = { states.new(kernels, goal.sorted, budget) }, goal = goal, work = 0 }, Search)
+  return setmetatable(
+    { lists = { states.new(kernels, goal.sorted, budget, goal.gain + 1) }, goal = goal, work = 0 },
+    Search
+  )
 end
 
 ---@param kernels clengine.knapsack.Kernels
@@ -50,8 +53,10 @@ function searches.two_ended(kernels, goal, budget, list)
   for position, item in ipairs(falling) do
     rising[#list + 1 - position] = item
   end
-  local lists =
-    { states.new(kernels, goal.sorted, budget, falling), states.new(kernels, goal.sorted, budget, rising) }
+  local lists = {
+    states.new(kernels, goal.sorted, budget, goal.gain + 1, falling),
+    states.new(kernels, goal.sorted, budget, goal.gain + 1, rising),
+  }
   return setmetatable({ lists = lists, goal = goal, work = 0 }, Search)
 end
 
@@ -94,13 +99,15 @@ end
 ---@param quota number
 ---@return boolean fits false if it needs more memory than there is
 function Search:advance(quota)
-  local goal, fits, total = self.goal, true, self.goal.sorted.count
+  local goal, fits, total = self.goal, true, self.lists[1].turns
+  if total == 0 then goal.bound = goal.gain end
   while fits and goal.gain < goal.bound and self.work < quota do
     local list, other = table.unpack(self.lists)
     if other and other.count < list.count then
       list, other = other, list
     end
-    local last_turn, before, gain = total - (other and other.turn or 0), list.work, nil
+    local last_turn, before = total - (other and other.turn or 0), list.work
+    local gain
     fits, gain = list:advance {
       target = goal.gain + 1,
       enough = goal.bound,

@@ -52,6 +52,14 @@ function solver.new(context, options)
   }, Solver)
 end
 
+--- What to tell a caller who gets no answer.
+---@param stop clengine.knapsack.Stop
+---@return string
+local function advice(stop)
+  local format = "%s. Allow more with %s, or take the best items found with %s"
+  return format:format(stop.message, mention "memory", mention "time_limit")
+end
+
 --- Runs an attempt to its end, or to a stop after which the caller wants the best so far.
 ---@param attempt clengine.knapsack.Attempt
 ---@return clengine.knapsack.Stop?
@@ -64,16 +72,8 @@ function Solver:run(attempt)
     return { reason = "interrupted", message = "interrupted" }
   end
   if type(stop) ~= "table" or not stop.reason then error(stop, 0) end
-  if not (options.partial or options.time_limit) then errors.raise("%s", self:advice(stop)) end
+  if not (options.partial or options.time_limit) then errors.raise("%s", advice(stop)) end
   return stop
-end
-
---- What to tell a caller who gets no answer.
----@param stop clengine.knapsack.Stop
----@return string
-function Solver:advice(stop)
-  local more = "Allow more with " .. mention "memory"
-  return ("%s. %s, or take the best items found with %s"):format(stop.message, more, mention "time_limit")
 end
 
 --- Finds an optimal solution.
@@ -102,14 +102,7 @@ function Solver:solve(problem)
   end)
   local _ <close> = attempt
   local stop = instance.weights[1] and self:run(attempt)
-  local positions, counts = attempt.positions or {}, instance.quantities and {}
-  if attempt.goal and not attempt.positions then
-    positions, counts = attempt.prepared:solution(attempt.goal.changes)
-  end
-  local value, weight = instances.check(instance, positions, counts)
-  if attempt.goal and not attempt.positions and value ~= attempt:value_of(attempt.goal.gain) then
-    errors.raise "the answer failed its check: the items do not add up to the table's value"
-  end
+  local positions, counts, value, weight = attempt:answer()
   local bound = stop and attempt:value_of(attempt.goal.bound) or value
   local exact = { value = as_profit(value), weight = decimal.format(weight, instance.weight_places) }
   stop = (bound > value or stop and stop.reason == "interrupted") and stop or nil
@@ -119,8 +112,7 @@ function Solver:solve(problem)
     optimal = bound == value,
     bound = tonumber(as_profit(bound)),
     stopped = stop and stop.reason,
-    message = stop
-      and (stop.reason == "memory" and not options.time_limit and self:advice(stop) or stop.message),
+    message = stop and (stop.reason == "memory" and not options.time_limit and advice(stop) or stop.message),
     exact = exact,
     exact_bound = as_profit(bound),
     items = positions,

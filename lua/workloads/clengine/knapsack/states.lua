@@ -7,7 +7,7 @@ local states = {}
 local TURN_WORDS, STATE_WORDS, ENTRY_WORDS, FIND_WORDS = 8, 3, 3, 3 -- of 8 bytes, but an entry's are of 4
 local HANDOVER_WORDS, LIMIT_WORDS = 16, 11
 local FIRST_SIZE = 1024
-local SMALL_BYTES, SMALL_GROWTH, GROWTH = 1 << 22, 8, 1.5
+local SMALL_BYTES, SMALL_GROWTH, GROWTH = 1 << 22, 8, 4
 local MOST_ENTRIES, MOST_SPANS = 1 << 31, 512
 local STEPS_PER_CANDIDATE = 8
 local QUEUED_TURNS = 32 -- the most long merges to a wait
@@ -22,7 +22,7 @@ local BEST = -1
 ---@field target integer the least gain of interest
 ---@field enough integer a gain that cannot be beaten
 ---@field work integer states to handle
----@field last_turn integer?
+---@field last_turn integer
 ---@field longest integer? it stops at a list that is longer
 
 ---@class clengine.knapsack.StateList
@@ -31,6 +31,7 @@ local BEST = -1
 ---@field budget clengine.knapsack.Budget
 ---@field taken integer bytes of that
 ---@field buffers table<string, clengine.Buffer>
+---@field turns integer one for each item that the bounds left free at the start
 ---@field turn integer how many it has taken
 ---@field count integer states in the list
 ---@field logged integer
@@ -43,9 +44,10 @@ List.__index = List
 ---@param kernels clengine.knapsack.Kernels
 ---@param sorted clengine.knapsack.Sorted
 ---@param budget clengine.knapsack.Budget
+---@param target integer the least gain of interest
 ---@param order integer[]? of all items, from 0; by default outwards from the split
 ---@return clengine.knapsack.StateList
-function states.new(kernels, sorted, budget, order)
+function states.new(kernels, sorted, budget, target, order)
   kernels:build_states()
   local context = kernels.context
   local start <close> = cl.array("long", STATE_WORDS * FIRST_SIZE):copy { sorted.slack }
@@ -60,7 +62,19 @@ function states.new(kernels, sorted, budget, order)
     counts = context:buffer("uint", MOST_SPANS),
   }
   local listed <close> = context:buffer("long", order or 1)
-  kernels:alone("order_turns", sorted.count, sorted.split, order ~= nil, sorted.items, listed, buffers.turns)
+  kernels:alone(
+    "order_turns",
+    sorted.count,
+    sorted.split,
+    sorted.slack,
+    target,
+    order ~= nil,
+    sorted.items,
+    listed,
+    buffers.turns,
+    buffers.limits
+  )
+  local turns <close> = buffers.limits:read { count = 1 }
   budget.bytes = budget.bytes - buffers.turns.bytes
   return setmetatable({
     kernels = kernels,
@@ -68,6 +82,7 @@ function states.new(kernels, sorted, budget, order)
     budget = budget,
     taken = buffers.turns.bytes,
     buffers = buffers,
+    turns = turns[1],
     turn = 0,
     count = 1,
     logged = 1,
@@ -161,7 +176,7 @@ function List:advance(step)
   local size = math.min(#buffers.first, #buffers.second) // STATE_WORDS
   -- stylua: ignore
   local limits <close> = cl.array("long", {
-    step.last_turn or sorted.count, self.work + step.work, step.longest or size, size, #buffers.log // ENTRY_WORDS,
+    step.last_turn, self.work + step.work, step.longest or size, size, #buffers.log // ENTRY_WORDS,
     step.target, step.enough, sorted.slack, sorted.rate_weight, sorted.rate_profit, sorted.is_wide and 1 or 0,
   })
   buffers.limits:write(limits, { wait = false }):close()
@@ -198,7 +213,7 @@ end
 ---@return integer state
 ---@return integer turn
 function List:pair()
-  local last = self.sorted.count
+  local last = self.turns
   return self:survey(
     "pair_items",
     last - self.turn,

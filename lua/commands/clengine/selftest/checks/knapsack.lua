@@ -44,9 +44,28 @@ local function solves(method, scale)
   end
 end
 
+--- Amounts too large for a table, each near a power of two, so that the best subset is known.
+---@param context clengine.Context
+---@param measure function
+local function solves_invoices(context, measure)
+  local weights = lists.tabulate(24, function(item)
+    return (1 << 30 + item) + 2 * item * item
+  end)
+  local optimum_weight = 0
+  for item = 1, #weights, 2 do
+    optimum_weight = optimum_weight + weights[item]
+  end
+  local solver <close> = knapsack.new(context)
+  local solution = measure(#weights, "items", function()
+    return solver:solve { profits = weights, weights = weights, capacity = optimum_weight + (1 << 29) }
+  end)
+  assert_close(solution.value, optimum_weight, 0)
+end
+
 ---@type clengine.selftest.Check[]
 return {
   { name = "sparse", run = solves("sparse", 100) },
+  { name = "two-ended", run = solves_invoices },
   { name = "dense, 32-bit cells", run = solves("dense", 100) },
   { name = "dense, 64-bit cells", run = solves("dense", 1 << 30) },
   { name = "whole, 16-bit cells", run = solves("whole", 1) },
