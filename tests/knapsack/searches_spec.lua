@@ -84,7 +84,7 @@ describe("the knapsack's", function()
           local goal = {
             sorted = own,
             gain = own.greedy_gain,
-            changes = own.greedy:copy(),
+            changes = context:buffer(own.greedy:read()),
             bound = linear,
             on_step = function() end,
           }
@@ -94,9 +94,9 @@ describe("the knapsack's", function()
             if goal.gain < goal.bound then search:tighten() end
             assert.is_true(goal.gain <= wanted and wanted <= goal.bound, kind .. seed)
           end
-          local chosen = {}
+          local chosen, changes = {}, goal.changes:read()
           for position, item in ipairs(own:list()) do
-            if (position <= own.split) == (goal.changes[position] == 0) then chosen[#chosen + 1] = item end
+            if (position <= own.split) == (changes[position] == 0) then chosen[#chosen + 1] = item end
           end
           assert.are.equal(wanted, items.total(chosen, "profit") - own.profit)
           assert.is_true(items.total(chosen, "weight") <= own.capacity)

@@ -16,7 +16,7 @@ local tables = require "clengine.knapsack.tables"
 
 local attempt = {}
 
-local FIRST_QUOTA, QUICK_QUOTA, QUICK_GROWTH, GROWTH = 1 << 12, 1 << 16, 4, 2 -- states
+local FIRST_QUOTA, QUICK_QUOTA, QUICK_GROWTH, GROWTH = 1 << 11, 1 << 17, 4, 2 -- states
 --- The core search gets as much work as the other up to here, and then a share.
 local EVEN_QUOTA, CORE_SHARE = 1 << 23, 1 / 4
 local CELLS_PER_STATE = 60 -- the searches get one state for this many dense cells
@@ -93,9 +93,11 @@ end
 function Attempt:try_quickly()
   local goal, own = self.goal, self.prepared
   local search <close> = searches.core(self.solver.kernels, goal, { bytes = (self:budgets()) })
-  local quota = FIRST_QUOTA
+  local quota, has_counted = FIRST_QUOTA, false
   while goal.gain < goal.bound and quota <= QUICK_QUOTA and self:advance(search, quota) do
-    if quota == FIRST_QUOTA and goal.gain < goal.bound then
+    -- That bound costs about as much as a few states for each kind of item, so it waits for as many.
+    if not has_counted and goal.gain < goal.bound and quota >= math.min(2 * own.kinds, QUICK_QUOTA) then
+      has_counted = true
       goal.bound = cardinality(own, own.profit + goal.bound, own.profit + goal.gain) - own.profit
     end
     quota = quota * QUICK_GROWTH
@@ -225,8 +227,9 @@ function Attempt:recover(given, capacity, optimum)
   local gain = optimum - relaxation.profit
   local goal = { sorted = sorted, gain = gain - 1, bound = gain, on_step = self.on_step }
   local chosen = self:meet(goal, relaxation, true)
-  local changes <close> = goal.changes
+  local marks <close> = goal.changes
   if chosen then return chosen end
+  local changes <close> = marks and marks:read()
   chosen = {}
   for position, item in ipairs(changes and list or {}) do
     if (position <= relaxation.split) == (changes[position] == 0) then chosen[#chosen + 1] = item end
@@ -295,13 +298,13 @@ function Attempt:finish()
   local chosen = method == "whole" and self:recover(list, own.capacity, 0)
     or self:meet(goal, bounds.relax(list, own.capacity), false)
   if chosen then
-    local changes = cl.array("char", own.count)
+    local changes <close> = cl.array("char", own.count)
     changes:slice(1, own.split):fill(1):close()
     for _, item in ipairs(chosen) do
       changes[item[1]] = 1 - changes[item[1]]
     end
     local _ <close> = goal.changes
-    goal.gain, goal.changes = items.total(chosen, "profit") - own.profit, changes
+    goal.gain, goal.changes = items.total(chosen, "profit") - own.profit, self.solver.context:buffer(changes)
   end
   goal.bound = goal.gain
 end

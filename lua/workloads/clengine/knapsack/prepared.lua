@@ -41,7 +41,7 @@ local SUMMARY = {
 ---@field capacity integer
 ---@field weightless_profit integer in the instance's own units
 ---@field profit_unit integer
----@field greedy clengine.Array marks the later bundles that still fit
+---@field greedy clengine.Buffer marks the later bundles that still fit
 ---@field greedy_gain integer
 ---@field prefix_items integer how many whole items the linear relaxation takes
 ---@field total_weight integer
@@ -120,16 +120,14 @@ function Prepared:load(instance)
   local bundles = most_bundles(instance)
   buffers.kinds, buffers.items =
     context:buffer("long", KIND_WORDS * count), context:buffer("long", 2 * bundles)
-  local marks <close> = context:buffer("char", bundles)
+  buffers.greedy = context:buffer("char", bundles)
   self:read_summary()
   if self.is_valid == 0 then return false end
   if self.is_sorted == 0 then self:merge_sort() end
   self:launch("find_kinds", buffers.order, buffers.kinds, buffers.summary)
-  kernels:alone("make_bundles", count, buffers.kinds, buffers.items, marks, buffers.summary)
-  local greedy, arrival = marks:read { wait = false }
-  arrival:close()
+  kernels:alone("make_bundles", count, buffers.kinds, buffers.items, buffers.greedy, buffers.summary)
   self:read_summary()
-  self.items, self.greedy, self.is_wide = buffers.items, greedy, is_wide(self)
+  self.items, self.greedy, self.is_wide = buffers.items, buffers.greedy, is_wide(self)
   return true
 end
 
@@ -141,8 +139,8 @@ end
 ---@return integer weight
 ---@return integer profit
 function Prepared:best_subset(limit, is_least, price, scale)
-  local result <close> = self.kernels.context:buffer("long", KEYED_WORDS)
   local buffers = self.buffers
+  buffers.sums = buffers.sums or self.kernels.context:buffer("long", 2)
   buffers.keyed = buffers.keyed or self.kernels.context:buffer("long", KEYED_WORDS * self.kinds)
   self.kernels:alone(
     "best_subset",
@@ -153,9 +151,9 @@ function Prepared:best_subset(limit, is_least, price, scale)
     scale,
     buffers.kinds,
     buffers.keyed,
-    result
+    buffers.sums
   )
-  local sums <close> = result:read()
+  local sums <close> = buffers.sums:read()
   return sums[1], sums[2]
 end
 
@@ -171,14 +169,13 @@ function Prepared:list()
 end
 
 --- A solution in the instance's terms. It overwrites the bundles.
----@param changes clengine.Array marks the bundles in which it differs from the prefix
+---@param marks clengine.Buffer of the bundles in which it differs from the prefix
 ---@return integer[] positions ascending
 ---@return integer[]? counts of each, if the instance has quantities
 ---@return integer value
 ---@return integer weight
-function Prepared:solution(changes)
+function Prepared:solution(marks)
   local buffers = self.buffers
-  local marks <close> = self.kernels.context:buffer(changes)
   self:launch(
     "list_solution",
     buffers.summary,
@@ -198,7 +195,6 @@ function Prepared:__close()
   for _, buffer in pairs(self.buffers) do
     buffer:close()
   end
-  if self.greedy then self.greedy:close() end
 end
 
 --- Sorted items from the host.

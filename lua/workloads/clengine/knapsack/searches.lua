@@ -16,7 +16,7 @@ local SHORT_LIST, IMBALANCE = 512, 1.25
 ---@field sorted clengine.knapsack.Sorted
 ---@field gain integer only a higher one is of interest
 ---@field bound integer no gain is higher
----@field changes clengine.Array? marks the items in which a solution with that gain differs from the prefix
+---@field changes clengine.Buffer? marks the items in which a solution with that gain differs from the prefix
 ---@field on_step fun() may raise, to end the search
 
 ---@class clengine.knapsack.Search
@@ -66,11 +66,10 @@ end
 function Search:offer(gain, mark)
   local goal = self.goal
   if not gain or gain <= goal.gain then return end
-  local marks <close> = self.lists[1].kernels.context:buffer("char", goal.sorted.count)
+  local marks = self.lists[1].kernels.context:buffer("char", goal.sorted.count)
   mark(marks)
-  local changes = marks:read()
   local _ <close> = goal.changes
-  goal.gain, goal.changes = gain, changes
+  goal.gain, goal.changes = gain, marks
 end
 
 --- Looks for a better solution among pairs: of the two lists' states, or of a state and an item that is still to come.

@@ -7,7 +7,7 @@ local states = {}
 local TURN_WORDS, STATE_WORDS, ENTRY_WORDS, FIND_WORDS = 8, 3, 3, 3 -- of 8 bytes, but an entry's are of 4
 local HANDOVER_WORDS, LIMIT_WORDS = 16, 11
 local FIRST_SIZE = 1024
-local SMALL_BYTES, SMALL_GROWTH, GROWTH = 1 << 22, 8, 4
+local SMALL_BYTES, GROWTH = 1 << 22, 4
 local MOST_ENTRIES, MOST_SPANS = 1 << 31, 512
 local STEPS_PER_CANDIDATE = 8
 local QUEUED_TURNS = 32 -- the most long merges to a wait
@@ -104,7 +104,7 @@ function List:grow(name, used, needed)
   local most = math.min(budget.bytes + (used == 0 and old_bytes or 0), context.device.max_allocation) // size
   if needed > most then return false end
   -- Room to spare takes only a share of what is left, since the other buffers must grow too.
-  local spare = math.floor(needed * ((needed * size < SMALL_BYTES and SMALL_GROWTH or GROWTH) - 1))
+  local spare = needed * (GROWTH - 1)
   if used == 0 then old:close() end
   local new = context:buffer(element, needed + math.min(spare, (most - needed) // 8))
   self.buffers[name], self.taken, budget.bytes =
