@@ -12,10 +12,16 @@ static void drop_kernel(void *handle)
     clReleaseKernel(handle);
 }
 
+static void drop_program(void *handle)
+{
+    clReleaseProgram(handle);
+}
+
 static void release_kernel(cle_object *object)
 {
     cle_kernel *kernel = (cle_kernel *)object;
     cle_engine_dispose(object->engine, drop_kernel, kernel->handle);
+    cle_engine_dispose(object->engine, drop_program, kernel->program);
     for (cl_uint i = 0; kernel->parameters && i < kernel->parameter_count; i++) {
         free(kernel->parameters[i].name);
         free(kernel->parameters[i].type_name);
@@ -149,6 +155,8 @@ bool cle_kernel_open(cle_kernel *kernel, cle_program *program, const char *name,
     kernel->handle = clCreateKernel(program->handle, name, &status);
     if (!cle_check(error, status, "clCreateKernel"))
         return false;
+    kernel->program = program->handle;
+    clRetainProgram(kernel->program);
     kernel->context = program->context;
     kernel->pointees = program->pointees;
     kernel->pointees->holders++;

@@ -35,6 +35,7 @@ typedef struct {
     cle_object object;
     cle_context *context;
     cl_kernel handle;
+    cl_program program; /* retained, since Intel's driver answers no query about one that only kernels hold */
     char *name;
     cle_parameter *parameters;
     cl_uint parameter_count;

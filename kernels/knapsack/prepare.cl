@@ -57,6 +57,7 @@ INLINE ulong scrambled(Item item)
     return (ulong)item.weight * 0x9E3779B97F4A7C15UL;
 }
 
+#if WIDTH > 1
 #define DIGIT_BITS 11
 #define DIGITS 4
 #define POSITION_BITS (64 - DIGITS * DIGIT_BITS)
@@ -98,6 +99,7 @@ kernel void sort_by_radix(long count, INSTANCE_PARAMETERS, global ulong *order, 
     }
     summary->is_sorted = moves_left > 0;
 }
+#endif
 
 INLINE bool must_pass(Instance instance, long later_position, long earlier_position)
 {

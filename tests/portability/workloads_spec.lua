@@ -113,6 +113,7 @@ local SLOW = {
   script "portability/floats.lua",
   script "tensor/algebra.lua",
   script "portability/tensors.lua",
+  script "portability/searches.lua",
 }
 
 local function answer(case, options, ...)

@@ -12,6 +12,7 @@ local ONE = { global = 1, group = 1 }
 ---@class clengine.knapsack.Kernels
 ---@field context clengine.Context
 ---@field is_cpu boolean
+---@field width integer
 ---@field units integer
 ---@field group integer work-items that merge states together
 ---@field longest_alone integer the longest list that `advance` merges itself
@@ -29,6 +30,7 @@ function kernels.new(context, width)
   local self = {
     context = context,
     is_cpu = is_cpu,
+    width = width,
     units = context.device.compute_units,
     named = {},
     is_warm = {},
@@ -48,7 +50,7 @@ end
 function Kernels:build_preparation()
   if self.named.find_kinds then return end
   local started = cl.clock()
-  self:keep(self.context:program_file "clengine/knapsack/prepare.cl")
+  self:keep(self.context:program_file("clengine/knapsack/prepare.cl", { defines = { WIDTH = self.width } }))
   self.build_seconds = self.build_seconds + cl.clock() - started
 end
 

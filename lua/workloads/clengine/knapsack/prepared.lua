@@ -114,7 +114,7 @@ function Prepared:load(instance)
   buffers.summary = context:buffer("long", #SUMMARY)
   buffers.order, buffers.spare = context:buffer("ulong", count), context:buffer("ulong", count)
   self:launch("check_amounts", buffers.summary)
-  if kernels.is_cpu and count <= MOST_FOR_RADIX then
+  if kernels.width > 1 and count <= MOST_FOR_RADIX then
     self:launch("sort_by_radix", buffers.order, buffers.spare, buffers.summary)
   end
   local bundles = most_bundles(instance)
