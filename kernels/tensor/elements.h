@@ -6,6 +6,12 @@
 
 #include "maths.h"
 
+/* Oclgrind counts warnings aloud in spite of -w, and clang takes `mask | mask ? a : b` for a slip. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wparentheses"
+#pragma clang diagnostic ignored "-Wbitwise-conditional-parentheses"
+#endif
+
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef SIMD(double) doublev;
