@@ -29,7 +29,7 @@ local function describe(solution, instance, fields)
   fields.value, fields.weight, fields.bound =
     solution.exact.value, solution.exact.weight, solution.exact_bound
   fields.items, fields.counts, fields.optimal = solution.items, solution.counts, solution.optimal
-  fields.gap = not solution.optimal and (solution.bound + 0.0 - solution.value) / solution.bound or nil
+  fields.gap = solution.gap
   fields.seconds, fields.cells, fields.states = solution.seconds, solution.cells, solution.states
   fields.stopped, fields.names = solution.stopped, instance.names and {}
   for i, position in ipairs(instance.names and solution.items or {}) do
@@ -52,6 +52,9 @@ local function result_of(solver, instance)
     result.error = parts.text or parts.cause or tostring(solution)
   elseif solution.optimal or solver.options.time_limit then
     describe(solution, instance, result)
+    if solution.stopped == "memory" then
+      cli.note("%s: stopped early; a larger --memory would go further", instance.name)
+    end
   else
     result.error, result.bound, result.best =
       solution.message, solution.exact_bound, describe(solution, instance, {})

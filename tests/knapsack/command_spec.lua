@@ -80,6 +80,15 @@ describe("knapsack.lua with files", function()
       )
     end)
 
+    it("says when memory and not the time limit ended it, and has a gap above 0 past 2^53", function()
+      local result = run { file_of(problem), "--time-limit", "100", "--memory", "1", "--json" }
+      support.assert_refused(result, 0, "--memory")
+      local input = "4 8\n1152921504606846976 0\n7 5\n5 4\n5 4\n"
+      local found =
+        decoded(run({ "-", "--method", "dense", "--time-limit", "0", "--json" }, { input = input }))
+      assert.is_true(found.results[1].gap > 0)
+    end)
+
     for signal, status in pairs { INT = 130, TERM = 143 } do
       it("gives the best items after SIG" .. signal, function()
         local hook = ([[

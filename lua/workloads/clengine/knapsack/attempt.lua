@@ -121,34 +121,27 @@ function Attempt:race(goal, list, allowance)
     if goal.gain < goal.bound and search.work > EVEN_QUOTA / 64 then search:tighten() end
     return fits
   end
+  local function run_alone(search)
+    while goes_on() do
+      quota = math.max(search.work, QUICK_QUOTA) * GROWTH
+      if not take_turn(search, 1) then return false end
+    end
+    return true
+  end
   if not goes_on() then return true end
   do
     local two_ended <close> = searches.two_ended(kernels, goal, budget, list)
     local core <close> = searches.core(kernels, goal, budget)
-    local has_core = true
-    while goes_on() do
-      local fits = take_turn(two_ended, 1)
-      if not (fits or has_core) then break end
-      if
-        has_core
-        and not (
-          fits and (not goes_on() or take_turn(core, math.min(math.max(EVEN_QUOTA / quota, CORE_SHARE), 1)))
-        )
-      then
-        core:close()
-        has_core = false
-      end
+    while goes_on() and take_turn(two_ended, 1) do
+      local share = math.min(math.max(EVEN_QUOTA / quota, CORE_SHARE), 1)
+      if goes_on() and not take_turn(core, share) then break end
       quota = quota * GROWTH
     end
+    core:close()
+    if run_alone(two_ended) then return true end
   end
-  if not goes_on() then return true end
   local core <close> = searches.core(kernels, goal, budget)
-  quota = QUICK_QUOTA
-  while goes_on() do
-    if not take_turn(core, 1) then return false end
-    quota = quota * GROWTH
-  end
-  return true
+  return run_alone(core)
 end
 
 --- An optimal solution from dense tables, if it is worth the target.

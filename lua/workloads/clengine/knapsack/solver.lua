@@ -18,6 +18,7 @@ local solver = {}
 ---@field weight number
 ---@field optimal boolean whether no solution is better
 ---@field bound number that no solution's value passes
+---@field gap number? between the two, as a fraction of the bound, unless it is optimal
 ---@field stopped "time limit"|"memory"|"interrupted"|nil why it is not known to be optimal
 ---@field message string? the same in a sentence
 ---@field exact { value: string, weight: string } the same in decimal digits, of which a float may lose some
@@ -110,6 +111,7 @@ function Solver:solve(problem)
     value = tonumber(exact.value),
     weight = tonumber(exact.weight),
     optimal = bound == value,
+    gap = bound > value and (bound - value) / bound or nil,
     bound = tonumber(as_profit(bound)),
     stopped = stop and stop.reason,
     message = stop and (stop.reason == "memory" and not options.time_limit and advice(stop) or stop.message),
