@@ -22,6 +22,8 @@ local EVEN_QUOTA, CORE_SHARE = 1 << 23, 1 / 4
 local CELLS_PER_STATE = 60 -- the searches get one state for this many dense cells
 local PROGRESS_CELLS = 1e9 -- smaller tables are not watched
 local LEAST_BUDGET = 1 << 20
+--- The lists outgrow their buffers, which the allocator does not always give back at once.
+local USABLE_SHARE = 3 / 4
 local MISMATCH = "the answer failed its check: the items do not add up to the table's value"
 
 --- What an attempt raises when it must stop.
@@ -68,6 +70,11 @@ function Attempt:budgets()
   return given, given
 end
 
+---@return clengine.knapsack.Budget
+function Attempt:state_budget()
+  return { bytes = math.floor(self:budgets() * USABLE_SHARE) }
+end
+
 ---@param obstacle string? the dense table's
 function Attempt:run_out(obstacle)
   local cause = "the states need more than the memory budget of " .. tables.size((self:budgets()))
@@ -92,7 +99,7 @@ end
 --- The short core search.
 function Attempt:try_quickly()
   local goal, own = self.goal, self.prepared
-  local search <close> = searches.core(self.solver.kernels, goal, { bytes = (self:budgets()) })
+  local search <close> = searches.core(self.solver.kernels, goal, self:state_budget())
   local quota, has_counted = FIRST_QUOTA, false
   while goal.gain < goal.bound and quota <= QUICK_QUOTA and self:advance(search, quota) do
     -- That bound costs about as much as a few states for each kind of item, so it waits for as many.
@@ -111,7 +118,7 @@ end
 ---@return boolean fits false if neither does
 function Attempt:race(goal, list, allowance)
   local kernels, budget, quota, first_states =
-    self.solver.kernels, { bytes = (self:budgets()) }, QUICK_QUOTA, self.states
+    self.solver.kernels, self:state_budget(), QUICK_QUOTA, self.states
   local function goes_on()
     return goal.gain < goal.bound and self.states - first_states < allowance()
   end
