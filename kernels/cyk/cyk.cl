@@ -1,11 +1,12 @@
 /* CYK with a value for each node: one cell function, and two schedules that give the same chart.
  *
- * COUNTING, DOUBLE_COSTS  choose the values
+ * COUNTING, SUMMING       choose the values, as does DOUBLE_COSTS
+ * RANKING                 whether plan->nbest derivations are wanted besides the cheapest
  * DENSE, BLOCK            choose the layout; BLOCK is a multiple of WIDTH
  * WORK_GROUP              work-items to a cell, a power of two; 1 unless WIDTH is
  *
  * `memory` has plan->slot_bytes for each chart in progress, in any state. `outcomes` starts as zeros.
- * No sentence is empty. */
+ * No sentence is empty, unless RANKING. */
 #define WORK_GROUP_AXIS 0
 
 #include "input.h"
@@ -22,8 +23,11 @@
 #else
 #include "sparse.h"
 #endif
-#if !COUNTING
+#if MINIMISING
 #include "trace.h"
+#endif
+#if RANKING
+#include "rank.h"
 #endif
 
 #if WORK_GROUP == 1
@@ -99,6 +103,14 @@ SIMD_INLINE void fill_cell(const cyk_chart *chart, local cyk_scratch *scratch, u
 
 SIMD_INLINE void accept(const cyk_chart *chart)
 {
+#if RANKING
+    if (chart->length == 0) {
+        chart->outcome->accepted = chart->plan.empty_start != NONE;
+        if (chart->outcome->accepted)
+            start_ranking(chart);
+        return;
+    }
+#endif
     uint root;
     if (!find_entry(chart, chart->plan.start, 0, chart->length, &root) ||
         chart->outcome->entries > chart->plan.entry_count)
@@ -107,22 +119,34 @@ SIMD_INLINE void accept(const cyk_chart *chart)
 #if COUNTING
     chart->outcome->digits = entries_of(chart)[root].value.digits;
     chart->outcome->scale = entries_of(chart)[root].value.scale;
+#elif SUMMING
+    chart->outcome->mantissa = entries_of(chart)[root].value.mantissa;
+    chart->outcome->exponent = entries_of(chart)[root].value.exponent;
 #else
     if (chart->plan.steps_per_token) {
         stack_of(chart)[0] = (uint4)(chart->plan.start, 0, chart->length, 0);
         chart->outcome->height = 1;
     }
 #endif
+#if RANKING
+    start_ranking(chart);
+#endif
 }
 
-/* If it leaves the outcome's height above 0, it must be called again. */
-SIMD_INLINE void report(const cyk_chart *chart, global uint *steps, uint tokens_before, ulong quota)
+/* If it leaves the outcome's height above 0 or its is_ranking set, it must be called again. */
+SIMD_INLINE void report(const cyk_chart *chart, global uint *steps, global const uint *batch, uint sentence, ulong quota)
 {
     if (local_id() == 0 && !chart->outcome->accepted)
         accept(chart);
-#if !COUNTING
+#if MINIMISING
     group_barrier();
-    trace_derivation(chart, steps + tokens_before * chart->plan.steps_per_token, quota);
+    trace_derivation(chart, steps + tokens_before(batch, sentence) * chart->plan.steps_per_token, quota);
+#endif
+#if RANKING
+    /* Each sentence's lines come after the steps of the whole batch. */
+    global uint *lines = steps + tokens_before(batch, chart->plan.sentences) * chart->plan.steps_per_token;
+    if (local_id() == 0)
+        rank_derivations(chart, lines + 4 * (size_t)sentence * chart->plan.derivation_count, quota);
 #endif
 }
 
@@ -157,7 +181,7 @@ kernel void parse_sentences(global const cyk_plan *plan, global const uint *tabl
         for (uint end = 1; end <= chart.length; ++end)
             for (uint start = end; start-- > 0;)
                 fill_cell(&chart, start, end);
-        report(&chart, steps, tokens_before(batch, sentence), ULONG_MAX);
+        report(&chart, steps, batch, sentence, ULONG_MAX);
     }
 }
 #endif
@@ -193,5 +217,5 @@ kernel void report_rows(global const cyk_plan *plan, global const uint *tables,
     cyk_chart chart;
     open_chart(&chart, plan, tables, weights, memory, sentence, WORK_GROUP == 1 || plan->by_rows);
     choose_sentence(&chart, batch, outcomes, sentence);
-    report(&chart, steps, tokens_before(batch, sentence), plan->trace_quota);
+    report(&chart, steps, batch, sentence, plan->trace_quota);
 }

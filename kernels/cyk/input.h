@@ -22,7 +22,10 @@ typedef struct {
     global const uint *source, *target; /* by edge */
     global const uint *pairs_of; /* by symbol, from the first: where the pairs that it heads begin and end */
     global const uint *strip_source, *strip_edge;
-    global const uint *places, *receiver; /* for levels.h */
+    global const uint *places;   /* where each block of strips begins, or as levels.h has them */
+    global const uint *receiver; /* for levels.h */
+    global const uint *wide_heads;
+    global const uint *arcs_into, *arcs, *arc_of, *arc_parts; /* for rank.h */
 } cyk_grammar;
 
 SIMD_INLINE cyk_grammar grammar_in(const cyk_plan *plan, global const uint *tables)
@@ -31,7 +34,7 @@ SIMD_INLINE cyk_grammar grammar_in(const cyk_plan *plan, global const uint *tabl
         tables + plan->head,       tables + plan->tail,         tables + plan->is_wide,
         tables + plan->edges_from, tables + plan->source,       tables + plan->target,
         tables + plan->pairs_of,   tables + plan->strip_source, tables + plan->strip_edge,
-        tables + plan->places,     tables + plan->receiver,
+        tables + plan->places,     tables + plan->receiver, tables + plan->wide_heads, tables + plan->arcs_into, tables + plan->arcs, tables + plan->arc_of, tables + plan->arc_parts,
     };
     return grammar;
 }

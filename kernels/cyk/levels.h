@@ -73,7 +73,7 @@ SIMD_INLINE bool offer(const cyk_chart *chart, cyk_draft draft, uint node, cyk_v
     } else if (!merge(draft.value + node, value)) {
         return false;
     }
-    if (!COUNTING)
+    if (MINIMISING)
         draft.edge[node - chart->plan.first_symbol] = edge;
     flag_receivers(chart, draft, node);
     return true;
@@ -102,7 +102,7 @@ SIMD_INLINE bool pull(const cyk_chart *chart, cyk_draft draft, global const uint
         if (!is_live(draft, source))
             continue;
         const cyk_value value = times(draft.value[source], chart->weight[chart->plan.edges + at]);
-#if !COUNTING
+#if MINIMISING
         best = value < total ? at : best;
 #endif
         total = plus(total, value);
@@ -111,7 +111,7 @@ SIMD_INLINE bool pull(const cyk_chart *chart, cyk_draft draft, global const uint
         return false;
     const uint source = chart->grammar.strip_source[best];
     uint edge = chart->grammar.strip_edge[best];
-    if (!COUNTING && source >= chart->plan.nodes)
+    if (MINIMISING && source >= chart->plan.nodes)
         edge = draft.edge[max(source, chart->plan.nodes) - chart->plan.first_symbol];
     return offer(chart, draft, node, total, edge);
 }
@@ -154,6 +154,6 @@ SIMD_INLINE void keep_symbols(const cyk_chart *chart, cyk_draft draft, local cyk
         global cyk_entry *entry = entries_of(chart) + cell.x + at++;
         entry->value = draft.value[symbol];
         entry->symbol = symbol;
-        entry->edge = COUNTING ? 0 : draft.edge[symbol - chart->plan.first_symbol];
+        entry->edge = MINIMISING ? draft.edge[symbol - chart->plan.first_symbol] : 0;
     }
 }

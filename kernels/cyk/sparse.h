@@ -3,7 +3,7 @@
 
 SIMD_INLINE cyk_draft draft_at(const cyk_chart *chart, uint start, uint end)
 {
-    return draft_number(chart, (chart->by_rows ? triangle(end - 1) : 0) + start);
+    return draft_number(chart, (RANKING || chart->by_rows ? triangle(end - 1) : 0) + start);
 }
 
 #if WORK_GROUP == 1

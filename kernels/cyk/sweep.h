@@ -33,6 +33,12 @@ SIMD_INLINE bool is_in(global const ulong *set, uint node)
     return set[node / 64] >> node % 64 & 1;
 }
 
+/* Of a finished draft. */
+SIMD_INLINE bool is_live(cyk_draft draft, uint node)
+{
+    return DENSE ? is_derived(draft.value[node]) : is_in(draft.live, node);
+}
+
 SIMD_INLINE void add_to(global ulong *set, uint node)
 {
     set[node / 64] |= 1UL << node % 64;
@@ -67,7 +73,7 @@ SIMD_INLINE bool offer_by_edge(const cyk_chart *chart, cyk_draft draft, uint edg
 {
     const uint symbol = chart->grammar.target[edge];
     const bool is_news = offer(draft, symbol, value);
-    if (!COUNTING && is_news)
+    if (MINIMISING && is_news)
         draft.edge[symbol - chart->plan.first_symbol] = edge;
     return is_news;
 }
@@ -115,7 +121,7 @@ SIMD_INLINE void keep_symbols(const cyk_chart *chart, cyk_draft draft, uint star
             const uint symbol = word * 64 + lowest_bit(bits);
             entry->value = draft.value[symbol];
             entry->symbol = symbol;
-            entry->edge = COUNTING ? 0 : draft.edge[symbol - chart->plan.first_symbol];
+            entry->edge = MINIMISING ? draft.edge[symbol - chart->plan.first_symbol] : 0;
         }
     }
 }

@@ -1,4 +1,7 @@
-/* What a chart holds for a node that derives a span: a count of trees if COUNTING, else a least cost. */
+/* What a chart holds for a node that derives a span: a count of trees if COUNTING, their total probability if
+ * SUMMING, else a least cost. */
+#define MINIMISING (!COUNTING && !SUMMING)
+
 #if COUNTING
 
 /* digits * 2^scale. The scale is 0 while the count is exact; beyond, the top digit is set. */
@@ -58,16 +61,21 @@ SIMD_INLINE bool merge(global cyk_value *known, cyk_value more)
     return more.scale == INFINITE_SCALE && before.scale != INFINITE_SCALE;
 }
 
-#else
+#elif SUMMING
 
 #define CLENGINE_UNCHECKED_POINTERS /* checking cyk_value would take one more build */
+#include "probability.h"
+
+#else
+
+#define CLENGINE_UNCHECKED_POINTERS
 #if DOUBLE_COSTS
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef double cyk_value;
-typedef SIMD(double) costv;
+typedef SIMD(double) cyk_lanes;
 #else
 typedef float cyk_value;
-typedef floatv costv;
+typedef floatv cyk_lanes;
 #endif
 
 #define NO_DERIVATION ((cyk_value)INFINITY)
@@ -103,6 +111,31 @@ SIMD_INLINE bool merge(global cyk_value *known, cyk_value more)
         return false;
     *known = more;
     return true;
+}
+
+SIMD_INLINE cyk_lanes broadcast(cyk_value cost)
+{
+    return (cyk_lanes)cost;
+}
+
+SIMD_INLINE cyk_lanes times_lanes(cyk_lanes a, cyk_lanes b)
+{
+    return a + b;
+}
+
+SIMD_INLINE cyk_lanes gather_lanes(global const cyk_value *costs, global const uint *nodes)
+{
+#if DOUBLE_COSTS
+#define COST_OF(lane) costs[nodes[lane]]
+    return (cyk_lanes)(SIMD_LANES(COST_OF));
+#else
+    return simd_gather_float(costs, simd_load(nodes));
+#endif
+}
+
+SIMD_INLINE void store_lanes(global cyk_value *first, cyk_lanes costs)
+{
+    *(global cyk_lanes *)first = costs;
 }
 
 #endif

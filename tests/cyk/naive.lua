@@ -66,7 +66,57 @@ local function count(item)
   return total
 end
 
--- Returns { accepted, count, weight, chart }. Weights are costs.
+-- The total of 2^-cost over ever deeper trees, until deeper ones add nothing.
+local function total(items, root)
+  repeat
+    local changed = false
+    for _, item in ipairs(items) do
+      local sum = 0
+      for _, way in ipairs(item) do
+        local product = 2 ^ -way.cost
+        for _, part in ipairs(way.parts) do
+          product = product * (part.total or 0)
+        end
+        sum = sum + product
+      end
+      item.total, changed = sum, changed or sum > (item.total or 0) * (1 + 1e-12)
+    end
+  until not changed
+  return root.total
+end
+
+local function least(costs, most)
+  table.sort(costs)
+  return table.move(costs, 1, math.min(#costs, most), 1, {})
+end
+
+-- The least costs of ever deeper trees, from every choice of subtrees, until deeper ones change nothing.
+local function least_costs(items, root, most)
+  repeat
+    local changed = false
+    for _, item in ipairs(items) do
+      local all = {}
+      for _, way in ipairs(item) do
+        local costs = { way.is_possible and way.cost or nil }
+        for _, part in ipairs(way.parts) do
+          local longer = {}
+          for i, cost in ipairs(costs) do
+            for j = 1, math.min(#(part.costs or {}), most // i) do
+              longer[#longer + 1] = cost + part.costs[j]
+            end
+          end
+          costs = least(longer, most)
+        end
+        table.move(costs, 1, #costs, #all + 1, all)
+      end
+      all = least(all, most)
+      item.costs, changed = all, changed or table.concat(all, " ") ~= table.concat(item.costs or {}, " ")
+    end
+  until not changed
+  return root.costs
+end
+
+-- Returns { accepted, count, weight, chart }, and functions for the total and the least costs. Weights are costs.
 function naive.parse(rules, start, tokens)
   local items, ways, symbols = {}, {}, {}
   local function item_at(symbol, from, to)
@@ -102,7 +152,20 @@ function naive.parse(rules, start, tokens)
   end
   local root = item_at(start, 0, #tokens)
   local accepted = root.cost < math.huge
-  return { accepted = accepted, count = count(root), weight = accepted and root.cost or nil, chart = chart }
+  local result = { accepted = accepted, count = count(root), weight = accepted and root.cost or nil, chart = chart }
+  local derived = {}
+  for _, way in ipairs(ways) do
+    if way.is_possible and not derived[way.item] then
+      derived[way.item], derived[#derived + 1] = true, way.item
+    end
+  end
+  function result.total()
+    return root.total or total(derived, root)
+  end
+  function result.least_costs(most)
+    return root.costs or least_costs(derived, root, most)
+  end
+  return result
 end
 
 return naive

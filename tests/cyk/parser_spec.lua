@@ -1,5 +1,6 @@
 local cl = require "clengine"
 local cyk = require "clengine.cyk"
+local shapes = require "clengine.shapes"
 local support = require "support"
 
 describe("the parser", function()
@@ -16,6 +17,86 @@ describe("the parser", function()
     return parse_all(source, { sentence }, ...)[1]
   end
   local COUNT, BEST, COSTS = { count = true }, { best = true, width = 4 }, { weights = "costs" }
+
+  describe("sums", function()
+    local function total(source, sentence, width)
+      return parse(source, sentence, { inside = true, layout = "dense", width = width or 16 }).log2_inside
+    end
+
+    it("200 tokens to Catalan's number of trees, each far below a double's range", function()
+      local expected = 199 * math.log(0.5, 2) + 200 * math.log(1e-5, 2)
+      for n = 1, 199 do
+        expected = expected + math.log((4 * n - 2) / (n + 1), 2)
+      end
+      for _, width in ipairs(support.full and { 1, 4, 8, 16 } or { 16 }) do
+        assert.near(expected, total("S -> S S [0.5] | 'a' [1e-5]", ("a "):rep(200), width), 1e-4)
+      end
+    end)
+
+    it("a symbol that is far less likely than another over the same span", function()
+      local source = "S -> A 'x' [0.5] | B 'y' [0.5]\nA -> A 'a' [0.5] | 'a' [0.5]\nB -> B 'a' [1e-300] | 'a' [1]"
+      assert.near(-1 + 19 * math.log(1e-300, 2), total(source, ("a "):rep(20) .. "y"), 1e-4)
+    end)
+
+    it("cycles that plain iteration would take too long over", function()
+      assert.near(0, total("S -> S [0.999999] | 'a' [0.000001]", "a"), 1e-6)
+      assert.near(0, total("S -> E 'a'\nE -> E E [0.5] | [0.5]", "a"), 1e-5)
+    end)
+
+    it("to infinity if the sum diverges, unless its trees have probability 0", function()
+      assert.are.equal(math.huge, total("S -> S [1.0] | 'a' [0.5]", "a"))
+      assert.are.equal(math.huge, total("S -> E 'a'\nE -> E E [0.9] | [0.9]", "a"))
+      assert.are.equal(-math.huge, total("S -> A A [0]\nA -> A [1.0] | 'a' [0.5]", "a a"))
+      assert.are.equal(-2, total("S -> A A [0] | 'a' 'a' [0.25]\nA -> A [1.0] | 'a' [0.5]", "a a"))
+    end)
+
+    it("no costs", function()
+      assert.error_matches(function()
+        parse("S -> 'a' [3]", "a", { inside = true }, COSTS)
+      end, "inside: needs a grammar of probabilities")
+    end)
+  end)
+
+  describe("ranks", function()
+    local function rank(source, sentence, nbest, memory)
+      return parse(source, sentence, { nbest = nbest, layout = "dense", width = 16, memory = memory })
+    end
+
+    it("all the trees if there are fewer than asked for, and those of probability 0 last", function()
+      assert.are.equal(429, #rank("S -> S S | 'a'", ("a "):rep(8), 1000).trees)
+      assert.are.same(
+        { { tree = "(S a)", log2p = -1 }, { tree = "(S (A a))", log2p = -math.huge } },
+        rank("S -> A [0] | 'a' [0.5]\nA -> 'a'", "a", 5).trees
+      )
+    end)
+
+    it("trees that take more room than most, as far as the budget allows", function()
+      local source = "S -> A1 [1]\nA200 -> A200 [0.5] | 'a' [0.5]\n"
+      for level = 1, 199 do
+        source = source .. ("A%d -> A%d [1]\n"):format(level, level + 1)
+      end
+      assert.are.equal(-30, rank(source, "a", 30).trees[30].log2p)
+      local result = rank(source, "a", 30, 0.25)
+      assert.are.same({ false, true }, { result.accepted, result.refused })
+      assert.are.equal("the 30 best trees need more than 0.25 MiB", result.reason)
+    end)
+
+    it("over several launches as in one", function()
+      local source, options = "S -> S S [0.3] | S [0.2] | 'a' [0.4] | [0.1]", { nbest = 40, width = 1 }
+      local whole, steps = parse(source, "a a a", options), shapes.LAUNCH_STEPS
+      finally(function()
+        shapes.LAUNCH_STEPS = steps
+      end)
+      shapes.LAUNCH_STEPS = 20000
+      assert.are.same(whole, parse(source, "a a a", options))
+    end)
+
+    it("no more than the limit", function()
+      assert.error_matches(function()
+        cyk.options { nbest = 1001 }
+      end, "nbest.*1000")
+    end)
+  end)
 
   describe("counts", function()
     it("Catalan's numbers exactly up to 64 bits, and approximately beyond", function()

@@ -2,8 +2,9 @@ local cl = require "clengine"
 local cyk = require "clengine.cyk"
 local naive = require "cyk.naive"
 local support = require "support"
+local trees = require "clengine.cyk.trees"
 
-local GRAMMARS = support.full and 150 or 12
+local GRAMMARS, NBEST = support.full and 150 or 12, 20
 local NONTERMINALS, TERMINALS = { "S", "A", "B", "C", "D" }, { "a", "b" }
 
 local function pick(list)
@@ -40,6 +41,23 @@ local function make_case(seed)
   return case
 end
 
+-- The same rules with probabilities, of which a left side's add up to less than 1.
+local function add_probabilities(case)
+  local sums, probabilities, costs = {}, {}, {}
+  for _, rule in ipairs(case.rules) do
+    sums[rule[1]] = (sums[rule[1]] or 1) + rule.weight + 1
+  end
+  for i, rule in ipairs(case.rules) do
+    local probability = (rule.weight + 1) / sums[rule[1]]
+    probabilities[i] = table.move(rule, 1, #rule, 1, { weight = probability })
+    costs[i] = table.move(rule, 1, #rule, 1, { weight = -math.log(probability, 2) })
+  end
+  case.pcfg, case.totals = cyk.grammar(probabilities, { start = "S" }), {}
+  for i, tokens in ipairs(case.sentences) do
+    case.totals[i] = case.expected[i].accepted and math.log(naive.parse(costs, "S", tokens).total(), 2) or nil
+  end
+end
+
 -- Checks that each node is the rule that its label names, and returns the weight.
 local function check_tree(tree, rules, tokens, labels)
   local rule, position = rules[tree.label], tree.first
@@ -59,10 +77,23 @@ local function check_tree(tree, rules, tokens, labels)
   return weight
 end
 
+local function check_ranking(result, expected, rules, tokens, where)
+  local weights, seen = {}, {}
+  for rank, entry in ipairs(result.trees) do
+    assert.is_nil(seen[entry.tree], where)
+    weights[rank], seen[entry.tree] = entry.weight, true
+    assert.are.equal(entry.weight, check_tree(entry.derivation, rules, tokens, {}), where)
+    assert.are.same({ entry.tree, #tokens }, { trees.format(entry.derivation), entry.derivation.last }, where)
+  end
+  assert.are.same(expected.least_costs(NBEST), weights, where)
+  assert.are.equal(result.tree, result.trees[1].tree, where)
+end
+
 describe("random grammars", function()
   local context, cases = cl.context(), {}
   for seed = 1, GRAMMARS do
     cases[seed] = make_case(seed)
+    add_probabilities(cases[seed])
   end
   teardown(function()
     context:close()
@@ -70,7 +101,7 @@ describe("random grammars", function()
 
   local function agree(options)
     for _, case in ipairs(cases) do
-      local parser <close> = cyk.parser(context, case.grammar, options)
+      local parser <close> = cyk.parser(context, options.inside and case.pcfg or case.grammar, options)
       for i, result in ipairs(parser:parse_all(case.sentences)) do
         local expected, tokens = case.expected[i], case.sentences[i]
         local where = ("seed %d, '%s'"):format(case.seed, table.concat(tokens, " "))
@@ -83,6 +114,8 @@ describe("random grammars", function()
             where
           )
         end
+        if options.inside and expected.accepted then assert.is_near(case.totals[i], result.log2_inside, 1e-5, where) end
+        if options.nbest and expected.accepted then check_ranking(result, expected, case.rules, tokens, where) end
         if options.best and expected.accepted then
           local labels = {}
           assert.are.equal(expected.weight, result.weight, where)
@@ -133,6 +166,26 @@ describe("random grammars", function()
         it(("are recognised in bits at width %d, by %s"):format(width, schedule), function()
           agree { layout = "bits", width = width, schedule = schedule }
         end)
+      end
+    end
+  end
+
+  -- Each variant costs a build, so the quick run has only the usual ones of a CPU and of a GPU.
+  local IS_QUICK = { ["dense 16 sentences"] = true, ["dense 1 rows"] = true, ["sparse 4 sentences"] = true }
+  for _, layout in ipairs { "dense", "sparse" } do
+    for _, width in ipairs(layout == "dense" and { 1, 4, 8, 16 } or { 1, 4 }) do
+      for _, schedule in ipairs { "sentences", "rows" } do
+        local variant = ("%s %d %s"):format(layout, width, schedule)
+        if support.full or IS_QUICK[variant] then
+          it("give the total probability: " .. variant, function()
+            agree { inside = true, chart = true, layout = layout, width = width, schedule = schedule }
+          end)
+
+          it("give the best trees in order: " .. variant, function()
+            local precision = layout == "dense" and "single" or nil
+            agree { nbest = NBEST, layout = layout, width = width, schedule = schedule, precision = precision }
+          end)
+        end
       end
     end
   end

@@ -52,7 +52,7 @@ local function with_results(...)
       local answers = {}
       for position, result in ipairs(report.results) do
         answers[position] =
-          { result.accepted, result.count, result.log2p and ("%.4f"):format(result.log2p), result.value }
+          { result.accepted, result.count, result.log2p and ("%.4f"):format(result.log2p), result.value, result.log2_inside and ("%.4f"):format(result.log2_inside), result.trees and result.trees[#result.trees].tree }
       end
       return answers
     end,
@@ -107,6 +107,7 @@ local SLOW = {
   with_results("cyk", grammar, sentences, "--schedule", "rows"),
   with_results("cyk", grammar, sentences, "--schedule", "sentences"),
   with_results("cyk", grammar, sentences, "--count", "--best", "--schedule", "sentences"),
+  with_results("cyk", grammar, sentences, "--nbest", "3", "--inside"),
   with_results("knapsack", items, "--method", "whole"),
   with_field("mean", "raycast", scan, "--info"),
   script "portability/phantom.lua",

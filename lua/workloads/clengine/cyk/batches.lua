@@ -48,17 +48,18 @@ end
 
 --- The batch that begins with `sentences[first]`.
 ---@param engine clengine.cyk.Engine
----@param sentences integer[][] longest first; none is empty, and each fits the budget
+---@param sentences integer[][] longest first; none is empty unless trees are ranked
 ---@param first integer
----@param options { budget: integer, schedule: string?, is_alone: boolean?, is_optimistic: boolean? }
----@return clengine.cyk.Batch
+---@param options { budget: integer, schedule: string?, is_alone: boolean?, attempt: integer? }
+---@return clengine.cyk.Batch? batch none if that sentence does not fit the budget
 function batches.next(engine, sentences, first, options)
   local length, allowed = #sentences[first], schedules(engine, options.schedule)
   local by_rows = allowed[1]
   if #allowed > 1 and prefers_rows(engine, sentences, first) then
-    by_rows = plan.make(engine, length, true).slot_bytes <= options.budget
+    by_rows = plan.make(engine, length, true, engine.nbest and options.attempt).slot_bytes <= options.budget
   end
-  local fields = plan.make(engine, length, by_rows, options.is_optimistic)
+  local fields = plan.make(engine, length, by_rows, options.attempt)
+  if fields.slot_bytes > options.budget then return nil end
   local slots, cores = math.floor(options.budget / fields.slot_bytes), engine.context.device.compute_units
   local has_slot_each = by_rows or engine.work_group > 1
   local most = options.is_alone and 1 or math.min(has_slot_each and slots or MAX_SENTENCES, MAX_SENTENCES)
@@ -67,7 +68,7 @@ function batches.next(engine, sentences, first, options)
 
   local batch, numbers = { by_rows = by_rows, plan = fields }, 0
   for i = first, math.min(#sentences, first + most - 1) do
-    numbers = numbers + #sentences[i] * (1 + fields.steps_per_token)
+    numbers = numbers + #sentences[i] * (1 + fields.steps_per_token) + 4 * (fields.derivation_count or 0)
     if i > first and (numbers > MAX_BATCH_NUMBERS or #sentences[i] < shortest) then break end
     batch[#batch + 1] = sentences[i]
   end

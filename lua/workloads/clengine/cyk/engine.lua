@@ -4,7 +4,9 @@ local counts = require "clengine.cyk.counts"
 local errors = require "clengine.errors"
 local normal = require "clengine.cyk.normal"
 local plan = require "clengine.cyk.plan"
+local ranked = require "clengine.cyk.ranked"
 local shapes = require "clengine.shapes"
+local sums = require "clengine.cyk.sums"
 local tables = require "clengine.cyk.tables"
 
 local MAX_BIT_NODES = 512
@@ -20,7 +22,7 @@ local TRACE_SHARE = 64 -- one sentence's trace has one work-group, and so only t
 
 ---@class clengine.cyk.Engine
 ---@field context clengine.Context
----@field mode "accept"|"count"|"best"
+---@field mode "accept"|"count"|"best"|"inside"
 ---@field layout "bits"|"dense"|"sparse"
 ---@field form clengine.cyk.Form
 ---@field tables clengine.cyk.Tables
@@ -30,6 +32,9 @@ local TRACE_SHARE = 64 -- one sentence's trace has one work-group, and so only t
 ---@field rule_costs table<clengine.cyk.Rule, number>
 ---@field empty_choices table<clengine.cyk.Symbol, clengine.cyk.Rule>
 ---@field empty_count clengine.cyk.Count
+---@field empty_log2p number
+---@field nbest integer?
+---@field names table<clengine.cyk.Symbol, string> as ranked trees spell them
 ---@field owned table<string, any> kernels and buffers
 local Engine = {}
 Engine.__index = Engine
@@ -84,6 +89,17 @@ function Engine:upload_weights(is_double)
     return self.context:buffer("ulong", weights)
   end
 
+  if self.mode == "inside" then
+    for _, edges in ipairs { self.tables.edges, self.tables.strip_edges } do
+      for _, edge in ipairs(edges) do
+        local at = #weights
+        weights[at + 1], weights[at + 2] = sums.encode(edge and edge.log2p or 0)
+      end
+    end
+    self.value_bytes = 8
+    return self.context:buffer("float", weights)
+  end
+
   local cost_of
   if self.mode == "best" then
     cost_of, self.empty_choices = normal.costs(self.form, self.rule_costs)
@@ -93,22 +109,29 @@ function Engine:upload_weights(is_double)
       weights[#weights + 1] = edge and cost_of and cost_of(edge) or 0
     end
   end
+  local slacks = self.nbest and self.tables.arcs.slacks or {}
+  table.move(slacks, 1, #slacks, #weights + 1, weights)
   self.value_bytes = is_double and 8 or 4
   return self.context:buffer(is_double and "double" or "float", weights)
 end
 
 ---@param context clengine.Context
 ---@param grammar clengine.cyk.Grammar
----@param mode "accept"|"count"|"best"
+---@param mode "accept"|"count"|"best"|"inside"
 ---@param options clengine.cyk.Options
 ---@return clengine.cyk.Engine
 function Engine.new(context, grammar, mode, options)
   local self = setmetatable({ context = context, mode = mode, owned = {} }, Engine)
-  local rules = grammar.rules
-  if mode == "best" then
+  local rules, is_weighted = grammar.rules, mode == "best" or mode == "inside"
+  if is_weighted then
     self.rule_costs, rules = grammar:costs()
   end
-  self.form = normal.form(rules, grammar.start, mode == "best")
+  self.form = normal.form(rules, grammar.start, is_weighted)
+  if mode == "inside" then
+    self.empty_log2p = sums.prepare(self.form, self.rule_costs)
+  elseif mode == "best" and options.nbest then
+    self.nbest, self.names = options.nbest, ranked.names()
+  end
   self:choose_layout(options)
   local block = self.layout ~= "dense" and 1 or self.width == 1 and COALESCED or self.width
 
@@ -128,6 +151,8 @@ function Engine.new(context, grammar, mode, options)
         BLOCK = block,
         DENSE = self.layout == "dense" and 1 or 0,
         COUNTING = mode == "count" and 1 or 0,
+        SUMMING = mode == "inside" and 1 or 0,
+        RANKING = self.nbest and 1 or 0,
         DOUBLE_COSTS = is_double and 1 or 0,
       },
     })
@@ -135,7 +160,7 @@ function Engine.new(context, grammar, mode, options)
   local owned = self.owned
   local numbers
   self.work_group = work_group
-  self.tables, numbers = tables.build(self.form, self.layout, block, work_group > 1)
+  self.tables, numbers = tables.build(self.form, self.layout, block, work_group > 1, self.nbest and self.rule_costs)
   owned.weights, owned.tables = self:upload_weights(is_double), context:buffer("uint", numbers)
   for _, name in ipairs(program.kernel_names) do
     owned[name] = program:kernel(name)
@@ -220,7 +245,12 @@ end
 ---@field steps integer
 ---@field height integer above 0 while the trace is unfinished
 ---@field derivation integer[]? edge numbers
----@field has_overflowed boolean? the entries ran out, so nothing else holds
+---@field mantissa number
+---@field exponent number
+---@field lines integer
+---@field is_ranking integer
+---@field ranking integer[]? the lines of the ranked derivations
+---@field has_overflowed boolean? the entries or derivations ran out, so nothing else holds
 
 ---@param batch clengine.cyk.Batch
 ---@return integer[] numbers
@@ -250,7 +280,8 @@ function Engine:run(batch, memory)
   local plan_buffer <close> = context:buffer(plan.Plan, { fields })
   local sentences <close> = context:buffer("uint", numbers)
   local outcome_buffer <close> = context:buffer(plan.Outcome, #batch)
-  local step_buffer <close> = context:buffer("uint", math.max(1, tokens * fields.steps_per_token))
+  local step_count, most_lines = tokens * fields.steps_per_token, math.floor(fields.derivation_count or 0)
+  local step_buffer <close> = context:buffer("uint", math.max(1, step_count + 4 * most_lines * #batch))
   local arguments =
     { plan_buffer, self.owned.tables, self.owned.weights, sentences, memory, outcome_buffer, step_buffer }
   local is_by_cells = batch.by_rows or self.work_group > 1
@@ -272,11 +303,14 @@ function Engine:run(batch, memory)
     local is_traced = true
     outcomes = reported:totable()
     for _, outcome in ipairs(outcomes) do
-      is_traced = is_traced and outcome.height == 0
+      is_traced = is_traced and outcome.height == 0 and outcome.is_ranking == 0
     end
   until is_traced
   for i, outcome in ipairs(outcomes) do
-    outcome.has_overflowed = outcome.entries > (fields.entry_count or 0)
+    outcome.has_overflowed = outcome.entries > (fields.entry_count or 0) or outcome.lines > most_lines
+    if outcome.lines > 0 and not outcome.has_overflowed then
+      outcome.ranking = steps:slice(step_count + 4 * most_lines * (i - 1) + 1, 4 * outcome.lines):totable()
+    end
     if outcome.steps > 0 then
       outcome.derivation = steps:slice(numbers[i + 1] * fields.steps_per_token + 1, outcome.steps):totable()
     end

@@ -8,11 +8,10 @@ local empty = require "clengine.cyk.empty"
 local errors = require "clengine.errors"
 
 --- Chains of rules and trees are walked by recursion, and Lua's stack holds a little more than this many calls.
-local normal = { MAX_DEPTH = 50000 }
+local normal = { MAX_DEPTH = 50000, MAX_COST = 2.0 ^ 90 }
 
 -- A rule of probability 0 still derives its sentences, so it gets a cost that is finite but beyond any other.
 local IMPOSSIBLE = 2.0 ^ 70
-local MAX_COST = 2.0 ^ 90
 local MAX_HIDDEN = 100000 -- each takes more memory than any symbol of a rule
 
 --- A symbol, a pair or a word. Its list holds the edges from it.
@@ -34,12 +33,14 @@ local MAX_HIDDEN = 100000 -- each takes more memory than any symbol of a rule
 ---@field rule clengine.cyk.Rule? none for an edge to a hidden symbol
 ---@field before clengine.cyk.Node? what is empty before the source
 ---@field after clengine.cyk.Node? what is empty after it
+---@field log2p number? where probabilities are summed
 
 ---@class clengine.cyk.Form
 ---@field symbols clengine.cyk.Node[] each before those that its edges lead to, cycles apart
 ---@field words clengine.cyk.Node[]
 ---@field word_numbers table<clengine.cyk.Symbol, integer>
 ---@field start clengine.cyk.Node
+---@field nothing clengine.cyk.Node the source of the rules with no right side, which the kernels never see
 ---@field pair_count integer
 ---@field longest_rule integer
 ---@field longest_chain integer a bound on the edges in a row over one span of a cheapest tree
@@ -202,12 +203,59 @@ function normal.form(rules, start, keeps_repeats)
   for _, rule in ipairs(empty_rules) do
     if not is_dropped[rule] then add(form.empty_rules, rule) end
   end
-  form.start, form.pair_count = nonterminal(start), #pairs_made
+  form.start, form.nothing, form.pair_count = nonterminal(start), nothing, #pairs_made
   form.symbols = sort_symbols(symbols)
   form.longest_chain = longest_chain(form.symbols)
   check_chain(form.longest_chain)
   mark_wide(pairs_made)
   return form
+end
+
+--- Every node that an edge can come from.
+---@param form clengine.cyk.Form
+---@return clengine.cyk.Node[]
+function normal.sources(form)
+  local sources = table.move(form.words, 1, #form.words, 2, { form.nothing })
+  for _, symbol in ipairs(form.symbols) do
+    sources[#sources + 1] = symbol
+    if symbol.pairs then table.move(symbol.pairs, 1, #symbol.pairs, #sources + 1, sources) end
+  end
+  return sources
+end
+
+---@param source clengine.cyk.Node
+---@param is_kept fun(edge: clengine.cyk.Edge): boolean
+function normal.keep_edges(source, is_kept)
+  local count = 0
+  for i = 1, #source do
+    local edge = source[i]
+    source[i] = nil
+    if is_kept(edge) then
+      count = count + 1
+      source[count] = edge
+    end
+  end
+end
+
+--- For each edge, the one that counts: itself, or the first of the cheapest if its rule is repeated.
+---@param form clengine.cyk.Form
+---@param rule_costs table<clengine.cyk.Rule, number>
+---@return table<clengine.cyk.Edge, clengine.cyk.Edge>
+function normal.cheapest_repeats(form, rule_costs)
+  local kept = {}
+  for _, source in ipairs(normal.sources(form)) do
+    local by_target = {}
+    for _, edge in ipairs(source) do
+      local known = by_target[edge.target]
+      if edge.rule and (not known or rule_costs[edge.rule] < rule_costs[known.rule]) then
+        by_target[edge.target] = edge
+      end
+    end
+    for _, edge in ipairs(source) do
+      kept[edge] = by_target[edge.target] or edge
+    end
+  end
+  return kept
 end
 
 --- The value of a nullable node's empty trees, from those of the nonterminals.
@@ -246,11 +294,12 @@ function normal.counts(form)
     by_name[form.start.name] or counts.ZERO
 end
 
---- What an edge costs, and the rule at the top of each nullable nonterminal's cheapest empty tree.
+--- What an edge costs, the rule at the top of each nullable nonterminal's cheapest empty tree, and that tree's cost.
 ---@param form clengine.cyk.Form
 ---@param rule_costs table<clengine.cyk.Rule, number>
 ---@return fun(edge: clengine.cyk.Edge): number
 ---@return table<clengine.cyk.Symbol, clengine.cyk.Rule>
+---@return fun(node: clengine.cyk.Node): number
 function normal.costs(form, rule_costs)
   local function rule_cost(rule)
     return math.min(rule_costs[rule], IMPOSSIBLE) + 0.0
@@ -266,9 +315,10 @@ function normal.costs(form, rule_costs)
       local subject = edge.rule and "a rule for " .. edge.rule[1] or "an empty tree"
       errors.raise("%s has the negative cost %g on a cycle of unary or empty rules", subject, cost)
     end
-    return math.max(-MAX_COST, math.min(cost, MAX_COST))
+    return math.max(-normal.MAX_COST, math.min(cost, normal.MAX_COST))
   end,
-    choices
+    choices,
+    empty_cost
 end
 
 return normal

@@ -7,11 +7,14 @@ local MEMORY = options.like(
   options.positive(MAX_MEMORY),
   { form = "MIB", expected = ("more than 0 and at most %d MiB"):format(MAX_MEMORY) }
 )
+local MAX_TREES = 1000
 local SYMBOL = options.either(options.of_type "string", options.number())
 
 ---@class clengine.cyk.Options
 ---@field count boolean?
 ---@field best boolean?
+---@field nbest integer? how many of the best trees to give; it implies `best`
+---@field inside boolean?
 ---@field chart boolean?
 ---@field chars boolean? whether a sentence given as a string is split into characters
 ---@field memory number? MiB for charts
@@ -24,6 +27,8 @@ local parser = options.declare {
   "Output",
   { "count", options.boolean, help = "Count the trees." },
   { "best", options.boolean, help = "Give the most probable tree, and its log2 probability." },
+  { "nbest", options.integer(1, MAX_TREES), form = "N", help = "Give the N best trees, in order." },
+  { "inside", options.boolean, help = "Give the log2 of the total probability of all trees." },
   { "chart", options.boolean },
   "Input",
   { "chars", options.boolean, help = "Make each character a token." },
@@ -52,7 +57,7 @@ local grammar = options.declare {
 ---@return clengine.cyk.Options
 local function check(given)
   local checked = parser:check("cyk.parser", given)
-  if checked.layout == "bits" and (checked.count or checked.best or checked.chart) then
+  if checked.layout == "bits" and (checked.count or checked.best or checked.nbest or checked.inside or checked.chart) then
     errors.refuse("cyk.parser", "layout", "bits can only accept or reject")
   end
   return checked

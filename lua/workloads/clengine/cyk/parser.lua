@@ -8,7 +8,9 @@ local counts = require "clengine.cyk.counts"
 local declared = require "clengine.cyk.options"
 local errors = require "clengine.errors"
 local lists = require "clengine.cyk.lists"
+local ranked = require "clengine.cyk.ranked"
 local sentences = require "clengine.cyk.sentences"
+local sums = require "clengine.cyk.sums"
 local trees = require "clengine.cyk.trees"
 
 local MIB = 1 << 20
@@ -27,6 +29,8 @@ local MAX_CHART_TOKENS = 500
 ---@field labels any[]?
 ---@field log2p number?
 ---@field weight number?
+---@field trees clengine.cyk.RankedTree[]?
+---@field log2_inside number?
 ---@field tokens clengine.cyk.Symbol[]?
 ---@field chart clengine.cyk.Symbol[][][]? by span length, then by start
 
@@ -49,9 +53,13 @@ function Parser.new(context, grammar, options)
   errors.expect(cl.kind(context) == "context", "cyk.parser", "a context first", context)
   errors.expect(getmetatable(grammar) == Grammar, "cyk.parser", "a grammar after the context", grammar)
   options = declared.check(options)
+  if options.inside and grammar.weights == "costs" then
+    errors.refuse("cyk.parser", "inside", "needs a grammar of probabilities, not of costs")
+  end
   local engines = {}
   if options.count then engines[1] = Engine.new(context, grammar, "count", options) end
-  if options.best then engines[#engines + 1] = Engine.new(context, grammar, "best", options) end
+  if options.inside then engines[#engines + 1] = Engine.new(context, grammar, "inside", options) end
+  if options.best or options.nbest then engines[#engines + 1] = Engine.new(context, grammar, "best", options) end
   engines[1] = engines[1] or Engine.new(context, grammar, "accept", options)
   local budget = math.min(math.floor(options.memory * MIB), context.device.max_allocation)
   return setmetatable({
@@ -151,6 +159,8 @@ function Parser:record(engine, job, outcome)
   if engine.mode == "count" then
     local count, is_approximate = counts.format(outcome)
     result.count, result.approximate = count, is_approximate or nil
+  elseif engine.mode == "inside" and result.accepted then
+    result.log2_inside = #job.tokens == 0 and engine.empty_log2p or sums.decode(outcome.mantissa, outcome.exponent)
   elseif engine.mode == "best" and result.accepted then
     local cost
     result.derivation, result.labels, cost = trees.build(engine, job.tokens, outcome.derivation)
@@ -160,29 +170,44 @@ function Parser:record(engine, job, outcome)
     else
       result.log2p = 0.0 - cost
     end
+    if engine.nbest then result.trees = ranked.list(engine, job.tokens, outcome.ranking, result) end
   end
 end
 
---- Parses sentences in batches, and returns those whose charts need more entries than they were given.
+--- How much room ranking takes is known only from trying, so other engines may have answered already.
+---@private
+---@param result clengine.cyk.Result
+function Parser:refuse_ranking(result)
+  result.accepted, result.count, result.approximate, result.log2_inside = false, nil, nil, nil
+  result.refused = true
+  result.reason = ("the %d best trees need more than %.6g MiB"):format(self.options.nbest, self.budget / MIB)
+end
+
+--- Parses sentences in batches, and returns those whose charts need more room than they were given.
 ---@private
 ---@param engine clengine.cyk.Engine
 ---@param jobs table[] each the sentence's word numbers, with its `tokens` and `result`
----@param is_optimistic boolean
+---@param attempt integer
 ---@return table[]
-function Parser:run_jobs(engine, jobs, is_optimistic)
+function Parser:run_jobs(engine, jobs, attempt)
   local wants_chart = self.options.chart and engine == self.engines[1]
   local limits = {
     budget = self.budget,
     schedule = self.options.schedule,
     is_alone = wants_chart,
-    is_optimistic = is_optimistic,
+    attempt = attempt,
   }
   local first, overflowed = 1, {}
   while first <= #jobs do
     local batch = batches.next(engine, jobs, first, limits)
-    local memory = self:memory_for(batch)
-    self.seconds = self.seconds - engine:finish_building(batch.by_rows, memory)
-    for i, outcome in ipairs(engine:run(batch, memory)) do
+    local memory, outcomes = batch and self:memory_for(batch), {}
+    if batch then
+      self.seconds = self.seconds - engine:finish_building(batch.by_rows, memory)
+      outcomes = engine:run(batch, memory)
+    else
+      self:refuse_ranking(jobs[first].result)
+    end
+    for i, outcome in ipairs(outcomes) do
       local job = jobs[first + i - 1]
       if outcome.has_overflowed then
         overflowed[#overflowed + 1] = job
@@ -191,7 +216,7 @@ function Parser:run_jobs(engine, jobs, is_optimistic)
         if wants_chart then job.result.chart = engine:read_chart(batch, memory, outcome) end
       end
     end
-    first = first + #batch
+    first = first + math.max(1, #outcomes)
   end
   return overflowed
 end
@@ -207,7 +232,7 @@ function Parser:run_engine(engine, parsable)
     for i = 1, #tokens do
       job[i] = word_numbers[tokens[i]] or 0
     end
-    if #tokens > 0 then
+    if #tokens > 0 or engine.nbest and engine.form.start.is_nullable then
       jobs[#jobs + 1] = job
     else
       local count = engine.empty_count or counts.ZERO
@@ -215,7 +240,10 @@ function Parser:run_engine(engine, parsable)
       self:record(engine, job, { accepted = accepted, digits = count.digits, scale = count.scale })
     end
   end
-  self:run_jobs(engine, self:run_jobs(engine, jobs, true), false)
+  local attempt = 1
+  while jobs[1] do
+    jobs, attempt = self:run_jobs(engine, jobs, attempt), attempt + 1
+  end
 end
 
 --- A sentence's tokens, and its result as far as that is known without parsing.

@@ -6,6 +6,8 @@ local plan = {}
 
 local ALIGNMENT = 128 -- that of the widest vector, double16
 local USUAL_ENTRIES_PER_CELL = 64
+local DERIVATIONS_PER_TOKEN, DERIVATIONS_PER_TREE = 32, 48 -- enough for most sentences
+local DERIVATION_LINKS = 16 -- the uints of a cyk_derivation
 
 ---@param names string
 ---@param type string
@@ -19,14 +21,15 @@ local function add_fields(names, type, fields)
 end
 
 local GRAMMAR_FIELDS = "pairs wide_pairs first_symbol nodes start edges strips strip_depth relays levels forward_levels "
+  .. "wide_head_count empty_start empty_slacks "
   .. table.concat(tables.NAMES, " ")
 local MEMORY_FIELDS = "slot_bytes cells entries drafts heads head_stride tails divisions stack steps_per_token "
-  .. "draft_bytes draft_values draft_edges draft_strips trace_quota"
+  .. "draft_bytes draft_values draft_edges draft_strips trace_quota ranking items derivations"
 
 plan.Plan = cl.struct(
   "cyk_plan",
   add_fields(
-    GRAMMAR_FIELDS .. " sentences entry_count by_rows",
+    GRAMMAR_FIELDS .. " sentences entry_count by_rows nbest derivation_count",
     "uint",
     add_fields(MEMORY_FIELDS, "ulong", {})
   )
@@ -34,7 +37,7 @@ plan.Plan = cl.struct(
 
 plan.Outcome = cl.struct(
   "cyk_outcome",
-  add_fields("accepted steps entries height", "uint", { { "digits", "ulong" }, { "scale", "long" } })
+  add_fields("accepted steps entries height lines is_ranking", "uint", { { "digits", "ulong" }, { "scale", "long" }, { "mantissa", "float" }, { "exponent", "float" } })
 )
 
 --- Places parts one after another, and returns their total. Sizes may be floats, which cannot wrap round.
@@ -61,9 +64,10 @@ end
 ---@param engine clengine.cyk.Engine
 ---@param length number
 ---@param by_rows boolean
----@param is_optimistic boolean? to give a sparse chart the entries that most sentences need, not all that it could
+---@param attempt integer? the first gives a sparse chart the entries that most sentences need, not all that it
+--- could; each gives more room for ranking than the last
 ---@return table<string, number>
-function plan.make(engine, length, by_rows, is_optimistic)
+function plan.make(engine, length, by_rows, attempt)
   local sizes, value, fields = engine.tables.sizes, engine.value_bytes, {}
   for name, size in pairs(sizes) do
     fields[name] = size
@@ -80,7 +84,7 @@ function plan.make(engine, length, by_rows, is_optimistic)
   local is_dense, symbols, cells =
     engine.layout == "dense", sizes.nodes - sizes.first_symbol, length * (length + 1) / 2
   fields.entry_count = cells * symbols
-  if is_optimistic and not is_dense then
+  if attempt == 1 and not is_dense then
     fields.entry_count = math.min(fields.entry_count, cells * USUAL_ENTRIES_PER_CELL + 4 * symbols)
   end
   fields.head_stride = cells // 2 * 2 + 1 -- odd, to spread the symbols over the cache's sets
@@ -91,12 +95,16 @@ function plan.make(engine, length, by_rows, is_optimistic)
   end
   fields.draft_bytes = place(fields, {
     { "draft_values", (sizes.nodes + sizes.relays) * value },
-    { "draft_edges", engine.mode == "count" and 0 or (symbols + sizes.relays) * 4 },
+    { "draft_edges", (engine.mode == "count" or engine.mode == "inside") and 0 or (symbols + sizes.relays) * 4 },
     { "draft_strips", 2 * sizes.strips * value },
   }, flag_bytes)
 
   local columns = by_rows and cells or length
   local drafts = is_dense and (by_rows and 2 * length or 2) or columns
+  if engine.nbest then
+    local usual = DERIVATIONS_PER_TOKEN * length + DERIVATIONS_PER_TREE * engine.nbest
+    drafts, fields.nbest, fields.derivation_count = cells, engine.nbest, usual * 4 ^ ((attempt or 1) - 1)
+  end
   local traced = engine.mode == "best" and length + 1 or 0
   fields.slot_bytes = place(fields, {
     { "cells", cells * 8 },
@@ -106,6 +114,9 @@ function plan.make(engine, length, by_rows, is_optimistic)
     { "tails", is_dense and columns * sizes.wide_pairs * value or 0 },
     { "divisions", traced * (math.min(engine.form.longest_rule, length) + 1) * plan.entry_bytes(engine) },
     { "stack", traced * 16 },
+    { "ranking", engine.nbest and 16 or 0 },
+    { "items", engine.nbest and (cells + 1) * 4 or 0 },
+    { "derivations", (fields.derivation_count or 0) * (2 * value + 4 * DERIVATION_LINKS) },
   }, 0)
   return fields
 end

@@ -1,4 +1,5 @@
 --- Numbers a normal form's nodes and lays it out as kernels/cyk/input.h reads it.
+local arcs = require "clengine.cyk.arcs"
 local levels = require "clengine.cyk.levels"
 
 local tables = {}
@@ -11,6 +12,7 @@ local SET_BITS = 64
 ---@field edges clengine.cyk.Edge[] by number + 1
 ---@field strip_edges (clengine.cyk.Edge|false)[] by place in a strip; false for padding
 ---@field nodes (clengine.cyk.Node|false)[] by number + 1
+---@field arcs clengine.cyk.Arcs?
 
 ---@param count integer
 ---@param multiple integer
@@ -61,14 +63,14 @@ local function number_nodes(form, layout, block, sizes, void)
   return nodes, pairs_of
 end
 
---- Cuts the edges from wide heads' pairs into strips with one target each. They are stored place by place, so that
---- lanes read neighbours.
+--- Cuts the edges from wide heads' pairs into strips with one target each. A block of strips is as deep as
+--- its longest, and is stored depth by depth, so that lanes read neighbours.
 ---@param result clengine.cyk.Tables
 ---@param parts table<string, integer[]>
 ---@param block integer
 ---@param void clengine.cyk.Node
 local function cut_strips(result, parts, block, void)
-  local strips, open, depth = {}, {}, 0
+  local strips, open = {}, {}
   for i = 1, parts.edges_from[result.sizes.wide_pairs + 1] do
     local target = result.edges[i].target
     if not open[target] or #open[target] == STRIP_DEPTH then
@@ -76,17 +78,26 @@ local function cut_strips(result, parts, block, void)
       strips[#strips + 1] = open[target]
     end
     table.insert(open[target], i)
-    depth = math.max(depth, #open[target])
   end
-  local count = tables.round_up(#strips, block)
-  for at = 1, depth * count do
-    local strip = strips[(at - 1) % count + 1]
-    local index = strip and strip[(at - 1) // count + 1]
-    local edge = index and result.edges[index] or false
-    result.strip_edges[at] = edge
-    parts.strip_source[at], parts.strip_edge[at] = (edge and edge.source or void).number, (index or 1) - 1
+  -- A target's strips stay in order, since only its last can be short.
+  table.sort(strips, function(a, b)
+    return #a > #b or #a == #b and a[1] < b[1]
+  end)
+  local at = 0
+  for first = 1, #strips, block do
+    table.insert(parts.places, at)
+    for depth = 1, #strips[first] do
+      for lane = first, first + block - 1 do
+        local index = strips[lane] and strips[lane][depth]
+        local edge = index and result.edges[index] or false
+        at = at + 1
+        result.strip_edges[at] = edge
+        parts.strip_source[at], parts.strip_edge[at] = (edge and edge.source or void).number, (index or 1) - 1
+      end
+    end
   end
-  result.sizes.strips, result.sizes.strip_depth = count, depth
+  table.insert(parts.places, at)
+  result.sizes.strips = tables.round_up(#strips, block)
 end
 
 tables.NAMES = {
@@ -101,15 +112,21 @@ tables.NAMES = {
   "strip_edge",
   "places",
   "receiver",
+  "wide_heads",
+  "arcs_into",
+  "arcs",
+  "arc_of",
+  "arc_parts",
 }
 
 ---@param form clengine.cyk.Form
 ---@param layout "bits"|"dense"|"sparse"
 ---@param block integer
 ---@param is_shared boolean whether a work-group shares a cell
+---@param ranked_costs table<clengine.cyk.Rule, number>? the rules' costs, if trees are to be ranked
 ---@return clengine.cyk.Tables
 ---@return integer[] numbers all the tables, end to end
-function tables.build(form, layout, block, is_shared)
+function tables.build(form, layout, block, is_shared, ranked_costs)
   local sizes, void, parts, edges = { strips = 0, strip_depth = 0, relays = 0 }, {}, {}, {}
   for _, name in ipairs(tables.NAMES) do
     parts[name] = {}
@@ -119,6 +136,10 @@ function tables.build(form, layout, block, is_shared)
   for i = 1, sizes.pairs do
     parts.head[i], parts.tail[i] = nodes[i].head.number, nodes[i].tail.number
   end
+  for _, symbol in ipairs(form.symbols) do
+    if symbol.pairs and symbol.is_wide then table.insert(parts.wide_heads, symbol.number) end
+  end
+  sizes.wide_head_count = #parts.wide_heads
 
   -- Words follow the nodes as sources. Word 0 is any that the grammar lacks.
   for number = 0, #nodes + #form.words do
@@ -139,6 +160,7 @@ function tables.build(form, layout, block, is_shared)
   elseif layout == "dense" then
     cut_strips(result, parts, block, void)
   end
+  if ranked_costs then result.arcs = arcs.lay_out(result, parts, form, ranked_costs) end
   for _, name in ipairs(tables.NAMES) do
     sizes[name] = #numbers
     table.move(parts[name], 1, #parts[name], #numbers + 1, numbers)

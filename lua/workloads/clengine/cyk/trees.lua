@@ -80,14 +80,21 @@ function trees.build(engine, tokens, steps)
   return top[1], labels, cost
 end
 
---- The bracket form, on one line. A backslash goes before a bracket, backslash or space within a name.
+--- Puts a backslash before a bracket, backslash or space.
+---@param name clengine.cyk.Symbol
+---@return string
+function trees.escape(name)
+  return (tostring(name):gsub("[()\\%s]", "\\%0"))
+end
+
+--- The bracket form, on one line.
 ---@param tree clengine.cyk.Tree
 ---@return string
 function trees.format(tree)
   local parts = {}
   local function add(prefix, name)
     local count = #parts
-    parts[count + 1], parts[count + 2] = prefix, (tostring(name):gsub("[()\\%s]", "\\%0"))
+    parts[count + 1], parts[count + 2] = prefix, trees.escape(name)
   end
   local function add_tree(prefix, node)
     add(prefix, node.symbol)

@@ -5,6 +5,7 @@ local lists = require "clengine.selftest.lists"
 
 local SYMBOLS, PAIRS_EACH, CLASSES = 15, 6, 3
 local LENGTHS = { 1, 2, 3, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 17, 19, 21, 34, 37 }
+local WORD = { count = 1, total = 1, log2p = 0, second = -math.huge }
 
 --- Rules in Chomsky normal form. A symbol derives only tokens whose sum is congruent to it, so that many sentences
 --- are rejected.
@@ -22,10 +23,10 @@ local function make_rules()
   return rules
 end
 
---- The number of trees and the best one's log2 probability, or nil.
+--- The number of trees, their total probability, and the log2 probabilities of the best two, or nil.
 ---@param rules table[]
 ---@param tokens integer[]
----@return { count: number, log2p: number }?
+---@return { count: number, total: number, log2p: number, second: number }?
 local function parse(rules, tokens)
   local chart = lists.tabulate(#tokens, function()
     return {}
@@ -33,17 +34,22 @@ local function parse(rules, tokens)
   for last = 1, #tokens do
     for first = last, 1, -1 do
       local cell = {}
-      local function add(rule, count, log2p)
-        local entry = cell[rule[1]] or { count = 0.0, log2p = -math.huge }
-        entry.count, entry.log2p =
-          entry.count + count, math.max(entry.log2p, log2p + math.log(rule.weight, 2))
+      local function add(rule, left, right)
+        local entry = cell[rule[1]] or { count = 0.0, total = 0.0, log2p = -math.huge, second = -math.huge }
+        local own = math.log(rule.weight, 2)
+        local best = own + left.log2p + right.log2p
+        local second = own + math.max(left.log2p + right.second, left.second + right.log2p)
+        entry.count = entry.count + left.count * right.count
+        entry.total = entry.total + rule.weight * left.total * right.total
+        entry.second = math.max(entry.second, second, math.min(entry.log2p, best))
+        entry.log2p = math.max(entry.log2p, best)
         cell[rule[1]] = entry
       end
       for _, rule in ipairs(rules) do
-        if first == last and not rule[3] and rule[2][1] == tokens[first] then add(rule, 1, 0) end
+        if first == last and not rule[3] and rule[2][1] == tokens[first] then add(rule, WORD, WORD) end
         for split = first, rule[3] and last - 1 or 0 do
           local left, right = chart[first][split][rule[2]], chart[split + 1][last][rule[3]]
-          if left and right then add(rule, left.count * right.count, left.log2p + right.log2p) end
+          if left and right then add(rule, left, right) end
         end
       end
       chart[first][last] = cell
@@ -69,6 +75,8 @@ local function parses(options)
           accepted = root ~= nil,
           count = root and options.count and root.count,
           log2p = root and options.best and root.log2p,
+          log2_inside = root and options.inside and math.log(root.total, 2),
+          second = root and options.nbest and root.count > 1 and root.second or nil,
         }
     end
     for _, schedule in ipairs { "sentences", "rows" } do
@@ -79,6 +87,7 @@ local function parses(options)
       end)
       for _, result in ipairs(results) do
         result.count = tonumber(result.count)
+        result.second = result.trees and result.trees[2] and result.trees[2].log2p
       end
       assert_close(results, expected, 1e-5)
     end
@@ -90,4 +99,6 @@ return {
   { name = "bits, accepting", run = parses { layout = "bits" } },
   { name = "dense, best tree", run = parses { layout = "dense", best = true } },
   { name = "sparse, best tree and count", run = parses { layout = "sparse", best = true, count = true } },
+  { name = "dense, best trees and total", run = parses { layout = "dense", nbest = 2, inside = true } },
+  { name = "sparse, best trees and total", run = parses { layout = "sparse", nbest = 2, inside = true } },
 }
