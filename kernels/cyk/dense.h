@@ -36,18 +36,18 @@ SIMD_INLINE uint2 narrow_pairs(const cyk_chart *chart, uint2 cell, uint i)
     return pairs.x < chart->plan.wide_pairs ? (uint2)0 : pairs;
 }
 
-/* A narrow head has one split, and few such heads fit any one token. */
-SIMD_INLINE void join_narrow_pairs(const cyk_chart *chart, cyk_draft draft, uint2 first_token, cyk_draft rest)
+#if WORK_GROUP == 1
+
+/* A strip is some edges with one target, whose places are BLOCK apart. strips.lua has the layout. */
+SIMD_INLINE uint strip_top(const cyk_chart *chart, uint strip)
 {
-    for (uint i = 0; i < first_token.y; ++i) {
-        const uint2 pairs = narrow_pairs(chart, first_token, i);
-        const cyk_value head = entries_of(chart)[first_token.x + i].value;
-        for (uint pair = pairs.x + local_id() * WIDTH; pair < pairs.y; pair += WORK_GROUP * WIDTH)
-            store_lanes(draft.value + pair, times_lanes(broadcast(head), gather_lanes(rest.value, chart->grammar.tail + pair)));
-    }
+    return chart->grammar.places[strip / BLOCK] + strip % BLOCK;
 }
 
-#if WORK_GROUP == 1
+SIMD_INLINE uint strip_stop(const cyk_chart *chart, uint strip)
+{
+    return chart->grammar.places[strip / BLOCK + 1];
+}
 
 #if SUMMING
 #include "dense_sums.h"
@@ -63,33 +63,66 @@ SIMD_INLINE void join_wide_pairs(const cyk_chart *chart, cyk_draft draft, uint s
                                 tail_costs(chart, pair, end) + (start + 1) * BLOCK, end - start - 1));
 }
 
-SIMD_INLINE void offer_narrow_pairs(const cyk_chart *chart, cyk_draft draft, uint2 first_token)
+/* A narrow head has few pairs, so they are joined one by one, on the way to their edges. */
+SIMD_INLINE void follow_narrow_pairs(const cyk_chart *chart, cyk_draft draft, uint2 first_token, cyk_draft rest)
 {
     for (uint i = 0; i < first_token.y; ++i) {
         const uint2 pairs = narrow_pairs(chart, first_token, i);
-        const uint end = chart->grammar.edges_from[pairs.y];
-        for (uint edge = chart->grammar.edges_from[pairs.x]; edge < end; ++edge)
-            offer_narrow_edge(chart, draft, edge);
+        for (uint pair = pairs.x; pair < pairs.y; ++pair) {
+            const cyk_value value =
+                times(entries_of(chart)[first_token.x + i].value, rest.value[chart->grammar.tail[pair]]);
+            draft.value[pair] = value;
+            const uint end = is_derived(value) ? chart->grammar.edges_from[pair + 1] : 0;
+            for (uint edge = chart->grammar.edges_from[pair]; edge < end; ++edge)
+                follow_narrow_edge(chart, draft, edge, value);
+        }
+    }
+}
+
+/* Marks the symbols that have a value, and as pending those with edges that are in no strip. */
+SIMD_INLINE void mark_symbols(const cyk_chart *chart, cyk_draft draft)
+{
+    global const uint *is_swept = chart->grammar.is_swept;
+    for (uint first = chart->plan.first_symbol; first < chart->plan.nodes; first += 64, is_swept += 2) {
+        ulong live = 0;
+        for (ulong bit = 0, count = min(64u, chart->plan.nodes - first); bit < count; ++bit)
+            live |= (ulong)is_derived(draft.value[first + bit]) << bit;
+        draft.live[first / 64] = live;
+        draft.pending[first / 64] = live & upsample(is_swept[1], is_swept[0]);
+        *draft.is_used |= live;
     }
 }
 
 /* Starts a draft with all that shorter spans give. Returns the first node that may be pending. */
 SIMD_INLINE uint combine_spans(const cyk_chart *chart, cyk_draft draft, uint start, uint end)
 {
-    const uint2 first_token = end - start > 1 ? *cell_at(chart, start, start + 1) : (uint2)0;
-    const uint nodes = chart->plan.nodes;
-    for (uint node = chart->plan.wide_pairs; node < nodes; node += WIDTH)
+    for (uint node = end - start > 1 ? chart->plan.wide_pairs : 0; node < chart->plan.nodes; node += WIDTH)
         store_lanes(draft.value + node, broadcast(nothing()));
-    join_wide_pairs(chart, draft, start, end);
-    join_narrow_pairs(chart, draft, first_token, draft_at(chart, start + 1, end));
-    search_strips(chart, draft);
     clear_draft(chart, draft);
-    offer_strips(chart, draft);
-    offer_narrow_pairs(chart, draft, first_token);
+    if (end - start == 1)
+        return chart->plan.first_symbol;
+    join_wide_pairs(chart, draft, start, end);
+    for (uint stage = 0; stage < chart->plan.stage_count; ++stage) {
+        follow_strips(chart, draft, chart->grammar.stages[stage], chart->grammar.stages[stage + 1]);
+        if (stage == 0)
+            follow_narrow_pairs(chart, draft, *cell_at(chart, start, start + 1), draft_at(chart, start + 1, end));
+    }
+    mark_symbols(chart, draft);
     return chart->plan.first_symbol;
 }
 
 #else
+
+/* A narrow head has one split, and few such heads fit any one token. */
+SIMD_INLINE void join_narrow_pairs(const cyk_chart *chart, cyk_draft draft, uint2 first_token, cyk_draft rest)
+{
+    for (uint i = 0; i < first_token.y; ++i) {
+        const uint2 pairs = narrow_pairs(chart, first_token, i);
+        const cyk_value head = entries_of(chart)[first_token.x + i].value;
+        for (uint pair = pairs.x + local_id() * WIDTH; pair < pairs.y; pair += WORK_GROUP * WIDTH)
+            store_lanes(draft.value + pair, times_lanes(broadcast(head), gather_lanes(rest.value, chart->grammar.tail + pair)));
+    }
+}
 
 /* Joins the narrow pairs. Any wide one may derive the span. */
 SIMD_INLINE bool prepare_pairs(const cyk_chart *chart, cyk_draft draft, uint start, uint end)

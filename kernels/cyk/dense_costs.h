@@ -18,41 +18,37 @@ SIMD_INLINE cyk_lanes join_splits(global const cyk_value *heads, global const cy
     return cheaper(even, odd);
 }
 
-/* The edges from wide heads' pairs are cut into strips with one target each, and a lane finds the cheapest of
- * a strip. The draft gets all the strips' costs, and then their depths. */
-SIMD_INLINE void search_strips(const cyk_chart *chart, cyk_draft draft)
+SIMD_INLINE void improve(const cyk_chart *chart, cyk_draft draft, uint symbol, cyk_value cost, uint edge)
+{
+    global uint *known_edge = draft.edge + (symbol - chart->plan.first_symbol);
+    const cyk_value known = draft.value[symbol];
+    *known_edge ^= (*known_edge ^ edge) & -(uint)(cost < known);
+    draft.value[symbol] = plus(known, cost);
+}
+
+/* A lane finds the cheapest of a strip. The draft gets all the strips' costs, and then their depths. */
+SIMD_INLINE void follow_strips(const cyk_chart *chart, cyk_draft draft, uint first, uint end)
 {
     const uint strips = chart->plan.strips;
-    for (uint strip = 0; strip < strips; strip += WIDTH) {
-        cyk_lanes least = NO_DERIVATION, best_depth = 0;
-        for (uint depth = 0, at = chart->grammar.places[strip / BLOCK] + strip % BLOCK;
-             at < chart->grammar.places[strip / BLOCK + 1]; ++depth, at += BLOCK) {
+    for (uint strip = first; strip < end; strip += WIDTH) {
+        cyk_lanes least = NO_DERIVATION, best_depth = 0, depth = 0;
+        for (uint at = strip_top(chart, strip), stop = strip_stop(chart, strip); at < stop; at += BLOCK) {
             const cyk_lanes cost = gather_lanes(draft.value, chart->grammar.strip_source + at) +
                                    simd_load(chart->weight + chart->plan.edges + at);
-            best_depth = cost < least ? (cyk_lanes)depth : best_depth;
+            best_depth = cost < least ? depth : best_depth;
             least = cheaper(cost, least);
+            depth += 1;
         }
         store_lanes(draft.strips + strip, least);
         store_lanes(draft.strips + strips + strip, best_depth);
     }
-}
-
-SIMD_INLINE void offer_strips(const cyk_chart *chart, cyk_draft draft)
-{
-    const uint strips = chart->plan.strips;
-    for (uint strip = 0; strip < strips; ++strip) {
-        const cyk_value cost = draft.strips[strip];
-        if (cost < NO_DERIVATION) {
-            const uint depth = (uint)draft.strips[strips + strip];
-            const uint at = chart->grammar.places[strip / BLOCK] + depth * BLOCK + strip % BLOCK;
-            offer_by_edge(chart, draft, chart->grammar.strip_edge[at], cost);
-        }
+    for (uint strip = first; strip < end; ++strip) {
+        const uint at = strip_top(chart, strip) + (int)draft.strips[strips + strip] * BLOCK;
+        improve(chart, draft, chart->grammar.strip_target[strip], draft.strips[strip], chart->grammar.strip_edge[at]);
     }
 }
 
-SIMD_INLINE void offer_narrow_edge(const cyk_chart *chart, cyk_draft draft, uint edge)
+SIMD_INLINE void follow_narrow_edge(const cyk_chart *chart, cyk_draft draft, uint edge, cyk_value pair)
 {
-    const cyk_value cost = draft.value[chart->grammar.source[edge]] + chart->weight[edge];
-    if (cost < draft.value[chart->grammar.target[edge]])
-        offer_by_edge(chart, draft, edge, cost);
+    improve(chart, draft, chart->grammar.target[edge], pair + chart->weight[edge], edge);
 }

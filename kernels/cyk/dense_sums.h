@@ -16,32 +16,21 @@ SIMD_INLINE cyk_lanes join_splits(global const cyk_value *heads, global const cy
     return times_lanes(sum, broadcast(unit()));
 }
 
-/* A lane adds up a strip, whose edges have one target. */
-SIMD_INLINE void search_strips(const cyk_chart *chart, cyk_draft draft)
+/* A lane adds up a strip. */
+SIMD_INLINE void follow_strips(const cyk_chart *chart, cyk_draft draft, uint first, uint end)
 {
-    const uint strips = chart->plan.strips;
-    for (uint strip = 0; strip < strips; strip += WIDTH) {
+    for (uint strip = first; strip < end; strip += WIDTH) {
         cyk_lanes sum = broadcast(nothing());
-        for (uint at = chart->grammar.places[strip / BLOCK] + strip % BLOCK;
-             at < chart->grammar.places[strip / BLOCK + 1]; at += BLOCK)
+        for (uint at = strip_top(chart, strip), stop = strip_stop(chart, strip); at < stop; at += BLOCK)
             sum = plus_lanes(sum, times_lanes(gather_lanes(draft.value, chart->grammar.strip_source + at),
                                               load_lanes(chart->weight + chart->plan.edges + at)));
         store_lanes(draft.strips + strip, sum);
     }
+    for (uint strip = first; strip < end; ++strip)
+        merge(draft.value + chart->grammar.strip_target[strip], draft.strips[strip]);
 }
 
-SIMD_INLINE void offer_strips(const cyk_chart *chart, cyk_draft draft)
+SIMD_INLINE void follow_narrow_edge(const cyk_chart *chart, cyk_draft draft, uint edge, cyk_value pair)
 {
-    for (uint strip = 0; strip < chart->plan.strips; ++strip)
-        if (is_derived(draft.strips[strip]))
-            offer_by_edge(chart, draft,
-                          chart->grammar.strip_edge[chart->grammar.places[strip / BLOCK] + strip % BLOCK],
-                          draft.strips[strip]);
-}
-
-SIMD_INLINE void offer_narrow_edge(const cyk_chart *chart, cyk_draft draft, uint edge)
-{
-    const cyk_value pair = draft.value[chart->grammar.source[edge]];
-    if (is_derived(pair))
-        offer_by_edge(chart, draft, edge, times(pair, chart->weight[edge]));
+    merge(draft.value + chart->grammar.target[edge], times(pair, chart->weight[edge]));
 }

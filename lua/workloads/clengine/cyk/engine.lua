@@ -11,7 +11,7 @@ local tables = require "clengine.cyk.tables"
 
 local MAX_BIT_NODES = 512
 local MANY_RULES = 100000
-local ALWAYS_DENSE_SYMBOLS, DENSE_PAIRS_PER_HEAD = 64, 16
+local ALWAYS_DENSE_SYMBOLS, DENSE_PAIRS_PER_HEAD, DENSE_RULES_PER_SYMBOL = 64, 16, 6
 local COALESCED = 16 -- neighbours that one-lane work-items read together
 local CELL_GROUP = 64 -- one-lane work-items that share a cell
 local GPU_CELLS = 32 -- in a work-group, where each has one work-item
@@ -62,7 +62,7 @@ function Engine:choose_layout(options)
   elseif not layout and allows_bits and #form.symbols + form.pair_count <= MAX_BIT_NODES then
     layout = "bits"
   elseif not layout then
-    local is_dense = #form.symbols <= ALWAYS_DENSE_SYMBOLS or form.pair_count >= DENSE_PAIRS_PER_HEAD * heads
+    local is_dense = #form.symbols <= ALWAYS_DENSE_SYMBOLS or form.pair_count >= DENSE_PAIRS_PER_HEAD * heads or form.phrase_rules >= DENSE_RULES_PER_SYMBOL * #form.symbols
     layout = is_dense and "dense" or "sparse"
   end
   self.layout, self.width = layout, shapes.width(self.context.device, options.width)

@@ -42,6 +42,7 @@ local MAX_HIDDEN = 100000 -- each takes more memory than any symbol of a rule
 ---@field start clengine.cyk.Node
 ---@field nothing clengine.cyk.Node the source of the rules with no right side, which the kernels never see
 ---@field pair_count integer
+---@field phrase_rules integer how many rules have a nonterminal or several items on the right
 ---@field longest_rule integer
 ---@field longest_chain integer a bound on the edges in a row over one span of a cheapest tree
 ---@field empty_rules clengine.cyk.Rule[]
@@ -180,7 +181,7 @@ function normal.form(rules, start, keeps_repeats)
     return tail
   end
 
-  local is_dropped, longest_rule, targets_of = {}, 1, {}
+  local is_dropped, longest_rule, phrase_rules, targets_of = {}, 1, 0, {}
   -- A source's first edge needs no set of targets, and most words of a lexicon have no other.
   local function is_repeat(source, target)
     if not source[1] then return false end
@@ -194,6 +195,7 @@ function normal.form(rules, start, keeps_repeats)
     if keeps_repeats or not is_repeat(source, target) then
       source[#source + 1] = { source = source, target = target, rule = rule }
       longest_rule = math.max(longest_rule, #rule - 1)
+      if #rule > 2 or #rule == 2 and type(rule[2]) ~= "table" then phrase_rules = phrase_rules + 1 end
     else
       is_dropped[rule] = true
     end
@@ -203,6 +205,7 @@ function normal.form(rules, start, keeps_repeats)
   for _, rule in ipairs(empty_rules) do
     if not is_dropped[rule] then add(form.empty_rules, rule) end
   end
+  form.phrase_rules = phrase_rules
   form.start, form.nothing, form.pair_count = nonterminal(start), nothing, #pairs_made
   form.symbols = sort_symbols(symbols)
   form.longest_chain = longest_chain(form.symbols)

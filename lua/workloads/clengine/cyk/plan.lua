@@ -21,7 +21,7 @@ local function add_fields(names, type, fields)
 end
 
 local GRAMMAR_FIELDS = "pairs wide_pairs first_symbol nodes start edges strips strip_depth relays levels forward_levels "
-  .. "wide_head_count empty_start empty_slacks "
+  .. "wide_head_count stage_count empty_start empty_slacks "
   .. table.concat(tables.NAMES, " ")
 local MEMORY_FIELDS = "slot_bytes cells entries drafts heads head_stride tails divisions stack steps_per_token "
   .. "draft_bytes draft_values draft_edges draft_strips trace_quota ranking items derivations"

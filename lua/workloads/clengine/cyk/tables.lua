@@ -1,10 +1,10 @@
 --- Numbers a normal form's nodes and lays it out as kernels/cyk/input.h reads it.
 local arcs = require "clengine.cyk.arcs"
 local levels = require "clengine.cyk.levels"
+local strips = require "clengine.cyk.strips"
 
 local tables = {}
 
-local STRIP_DEPTH = 16
 local SET_BITS = 64
 
 ---@class clengine.cyk.Tables
@@ -63,43 +63,6 @@ local function number_nodes(form, layout, block, sizes, void)
   return nodes, pairs_of
 end
 
---- Cuts the edges from wide heads' pairs into strips with one target each. A block of strips is as deep as
---- its longest, and is stored depth by depth, so that lanes read neighbours.
----@param result clengine.cyk.Tables
----@param parts table<string, integer[]>
----@param block integer
----@param void clengine.cyk.Node
-local function cut_strips(result, parts, block, void)
-  local strips, open = {}, {}
-  for i = 1, parts.edges_from[result.sizes.wide_pairs + 1] do
-    local target = result.edges[i].target
-    if not open[target] or #open[target] == STRIP_DEPTH then
-      open[target] = {}
-      strips[#strips + 1] = open[target]
-    end
-    table.insert(open[target], i)
-  end
-  -- A target's strips stay in order, since only its last can be short.
-  table.sort(strips, function(a, b)
-    return #a > #b or #a == #b and a[1] < b[1]
-  end)
-  local at = 0
-  for first = 1, #strips, block do
-    table.insert(parts.places, at)
-    for depth = 1, #strips[first] do
-      for lane = first, first + block - 1 do
-        local index = strips[lane] and strips[lane][depth]
-        local edge = index and result.edges[index] or false
-        at = at + 1
-        result.strip_edges[at] = edge
-        parts.strip_source[at], parts.strip_edge[at] = (edge and edge.source or void).number, (index or 1) - 1
-      end
-    end
-  end
-  table.insert(parts.places, at)
-  result.sizes.strips = tables.round_up(#strips, block)
-end
-
 tables.NAMES = {
   "head",
   "tail",
@@ -113,6 +76,9 @@ tables.NAMES = {
   "places",
   "receiver",
   "wide_heads",
+  "strip_target",
+  "stages",
+  "is_swept",
   "arcs_into",
   "arcs",
   "arc_of",
@@ -158,7 +124,7 @@ function tables.build(form, layout, block, is_shared, ranked_costs)
   if is_shared and layout ~= "bits" then
     levels.lay_out(result, parts)
   elseif layout == "dense" then
-    cut_strips(result, parts, block, void)
+    strips.lay_out(result, parts, block, void)
   end
   if ranked_costs then result.arcs = arcs.lay_out(result, parts, form, ranked_costs) end
   for _, name in ipairs(tables.NAMES) do
