@@ -107,7 +107,9 @@ SIMD_INLINE uint combine_spans(const cyk_chart *chart, cyk_draft draft, uint sta
         if (stage == 0)
             follow_narrow_pairs(chart, draft, *cell_at(chart, start, start + 1), draft_at(chart, start + 1, end));
     }
-    mark_symbols(chart, draft);
+    /* Sums have no cycle to sweep and no tree to trace, so most cells need no entries. */
+    if (!SUMMING || chart->plan.is_shown || end - start == chart->length)
+        mark_symbols(chart, draft);
     return chart->plan.first_symbol;
 }
 

@@ -10,11 +10,11 @@ typedef struct {
 } cyk_lanes;
 
 /* The arithmetic for one value and for a vector of them. In `power`, the NaN between two infinite exponents
- * gives 0, as does a gap too wide to change a sum. */
+ * gives 0, as does a gap beyond a float's range; adding 2^23 leaves the biased exponent in the low bits. */
 #define DEFINE_ARITHMETIC(type, real, whole, power, times, plus) \
     SIMD_INLINE real power(real gap) \
     { \
-        return as_##real(convert_##whole(gap > -64.0f ? gap + 127.0f : (real)0.0f) << 23); \
+        return as_##real(as_##whole((gap > -127.0f ? gap : (real)-127.0f) + (0x1p23f + 127.0f)) << 23); \
     } \
     SIMD_INLINE type times(type a, type b) \
     { \

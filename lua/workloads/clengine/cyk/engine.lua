@@ -33,6 +33,7 @@ local TRACE_SHARE = 64 -- one sentence's trace has one work-group, and so only t
 ---@field empty_choices table<clengine.cyk.Symbol, clengine.cyk.Rule>
 ---@field empty_count clengine.cyk.Count
 ---@field empty_log2p number
+---@field is_shown boolean? whether the chart may be read
 ---@field nbest integer?
 ---@field names table<clengine.cyk.Symbol, string> as ranked trees spell them
 ---@field owned table<string, any> kernels and buffers
@@ -121,7 +122,7 @@ end
 ---@param options clengine.cyk.Options
 ---@return clengine.cyk.Engine
 function Engine.new(context, grammar, mode, options)
-  local self = setmetatable({ context = context, mode = mode, owned = {} }, Engine)
+  local self = setmetatable({ context = context, mode = mode, is_shown = options.chart, owned = {} }, Engine)
   local rules, is_weighted = grammar.rules, mode == "best" or mode == "inside"
   if is_weighted then
     self.rule_costs, rules = grammar:costs()

@@ -29,7 +29,7 @@ local MEMORY_FIELDS = "slot_bytes cells entries drafts heads head_stride tails d
 plan.Plan = cl.struct(
   "cyk_plan",
   add_fields(
-    GRAMMAR_FIELDS .. " sentences entry_count by_rows nbest derivation_count",
+    GRAMMAR_FIELDS .. " sentences entry_count by_rows is_shown nbest derivation_count",
     "uint",
     add_fields(MEMORY_FIELDS, "ulong", {})
   )
@@ -88,7 +88,7 @@ function plan.make(engine, length, by_rows, attempt)
     fields.entry_count = math.min(fields.entry_count, cells * USUAL_ENTRIES_PER_CELL + 4 * symbols)
   end
   fields.head_stride = cells // 2 * 2 + 1 -- odd, to spread the symbols over the cache's sets
-  fields.by_rows = by_rows and 1 or 0
+  fields.by_rows, fields.is_shown = by_rows and 1 or 0, engine.is_shown and 1 or 0
   local flag_bytes = 8 + 16 * ((sizes.nodes + 63) // 64)
   if engine.work_group > 1 then
     flag_bytes = symbols + sizes.relays + (is_dense and 0 or sizes.nodes + sizes.relays)
