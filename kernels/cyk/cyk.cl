@@ -134,7 +134,8 @@ SIMD_INLINE void accept(const cyk_chart *chart)
 }
 
 /* If it leaves the outcome's height above 0 or its is_ranking set, it must be called again. */
-SIMD_INLINE void report(const cyk_chart *chart, global uint *steps, global const uint *batch, uint sentence, ulong quota)
+SIMD_INLINE void report(const cyk_chart *chart, global uint *steps, global const uint *batch, uint sentence,
+                        ulong quota)
 {
     if (local_id() == 0 && !chart->outcome->accepted)
         accept(chart);

@@ -64,7 +64,8 @@ SIMD_INLINE void join_wide_pairs(const cyk_chart *chart, cyk_draft draft, uint s
 }
 
 /* A narrow head has few pairs, so they are joined one by one, on the way to their edges. */
-SIMD_INLINE void follow_narrow_pairs(const cyk_chart *chart, cyk_draft draft, uint2 first_token, cyk_draft rest)
+SIMD_INLINE void follow_narrow_pairs(const cyk_chart *chart, cyk_draft draft, uint2 first_token,
+                                     cyk_draft rest)
 {
     for (uint i = 0; i < first_token.y; ++i) {
         const uint2 pairs = narrow_pairs(chart, first_token, i);
@@ -105,7 +106,8 @@ SIMD_INLINE uint combine_spans(const cyk_chart *chart, cyk_draft draft, uint sta
     for (uint stage = 0; stage < chart->plan.stage_count; ++stage) {
         follow_strips(chart, draft, chart->grammar.stages[stage], chart->grammar.stages[stage + 1]);
         if (stage == 0)
-            follow_narrow_pairs(chart, draft, *cell_at(chart, start, start + 1), draft_at(chart, start + 1, end));
+            follow_narrow_pairs(chart, draft, *cell_at(chart, start, start + 1),
+                                draft_at(chart, start + 1, end));
     }
     /* Sums have no cycle to sweep and no tree to trace, so most cells need no entries. */
     if (!SUMMING || chart->plan.is_shown || end - start == chart->length)
@@ -122,7 +124,8 @@ SIMD_INLINE void join_narrow_pairs(const cyk_chart *chart, cyk_draft draft, uint
         const uint2 pairs = narrow_pairs(chart, first_token, i);
         const cyk_value head = entries_of(chart)[first_token.x + i].value;
         for (uint pair = pairs.x + local_id() * WIDTH; pair < pairs.y; pair += WORK_GROUP * WIDTH)
-            store_lanes(draft.value + pair, times_lanes(broadcast(head), gather_lanes(rest.value, chart->grammar.tail + pair)));
+            store_lanes(draft.value + pair,
+                        times_lanes(broadcast(head), gather_lanes(rest.value, chart->grammar.tail + pair)));
     }
 }
 

@@ -44,7 +44,8 @@ SIMD_INLINE void follow_strips(const cyk_chart *chart, cyk_draft draft, uint fir
     }
     for (uint strip = first; strip < end; ++strip) {
         const uint at = strip_top(chart, strip) + (int)draft.strips[strips + strip] * BLOCK;
-        improve(chart, draft, chart->grammar.strip_target[strip], draft.strips[strip], chart->grammar.strip_edge[at]);
+        improve(chart, draft, chart->grammar.strip_target[strip], draft.strips[strip],
+                chart->grammar.strip_edge[at]);
     }
 }
 

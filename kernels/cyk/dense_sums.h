@@ -2,19 +2,31 @@
 
 #define STRIP_DEPTH 16 /* as in strips.lua */
 
+SIMD_INLINE cyk_lanes term_at(global const cyk_value *heads, global const cyk_value *tails, size_t split)
+{
+    global const cyk_lanes *tail = (global const cyk_lanes *)(tails + split * BLOCK);
+    const cyk_lanes term = {heads[split].mantissa * tail->mantissa, heads[split].exponent + tail->exponent};
+    return term;
+}
+
+SIMD_INLINE floatv scaled(cyk_lanes term, floatv exponent)
+{
+    return term.mantissa * powers_of_two(term.exponent - exponent);
+}
+
 /* The largest exponent comes first, so that each term is scaled once. */
 SIMD_INLINE cyk_lanes join_splits(global const cyk_value *heads, global const cyk_value *tails, uint splits)
 {
-    cyk_lanes sum = broadcast(nothing());
-    for (size_t split = 0; split < splits; ++split) {
-        global const cyk_lanes *tail = (global const cyk_lanes *)(tails + split * BLOCK);
-        sum.exponent = simd_max(heads[split].exponent + tail->exponent, sum.exponent);
-    }
-    for (size_t split = 0; split < splits; ++split) {
-        global const cyk_lanes *tail = (global const cyk_lanes *)(tails + split * BLOCK);
-        sum.mantissa += heads[split].mantissa * tail->mantissa *
-                        powers_of_two(heads[split].exponent + tail->exponent - sum.exponent);
-    }
+    const cyk_lanes first = term_at(heads, tails, 0);
+    cyk_lanes sum = first;
+    for (size_t split = splits % 2; split < splits; split += 2)
+        sum.exponent = simd_max(
+            simd_max(term_at(heads, tails, split).exponent, term_at(heads, tails, split + 1).exponent),
+            sum.exponent);
+    sum.mantissa = splits % 2 ? scaled(first, sum.exponent) : 0.0f;
+    for (size_t split = splits % 2; split < splits; split += 2)
+        sum.mantissa += scaled(term_at(heads, tails, split), sum.exponent) +
+                        scaled(term_at(heads, tails, split + 1), sum.exponent);
     return times_lanes(sum, broadcast(unit()));
 }
 
@@ -25,7 +37,8 @@ SIMD_INLINE void follow_strips(const cyk_chart *chart, cyk_draft draft, uint fir
         cyk_lanes sum = broadcast(nothing());
         cyk_lanes terms[STRIP_DEPTH];
         uint count = 0;
-        for (uint at = strip_top(chart, strip), stop = strip_stop(chart, strip); at < stop; at += BLOCK, ++count) {
+        for (uint at = strip_top(chart, strip), stop = strip_stop(chart, strip); at < stop;
+             at += BLOCK, ++count) {
             const cyk_lanes source = gather_lanes(draft.value, chart->grammar.strip_source + at);
             const cyk_lanes weight = load_lanes(chart->weight + chart->plan.edges + at);
             terms[count].mantissa = source.mantissa * weight.mantissa;
@@ -33,7 +46,7 @@ SIMD_INLINE void follow_strips(const cyk_chart *chart, cyk_draft draft, uint fir
             sum.exponent = simd_max(terms[count].exponent, sum.exponent);
         }
         for (uint i = 0; i < count; ++i)
-            sum.mantissa += terms[i].mantissa * powers_of_two(terms[i].exponent - sum.exponent);
+            sum.mantissa += scaled(terms[i], sum.exponent);
         store_lanes(draft.strips + strip, times_lanes(sum, broadcast(unit())));
     }
     for (uint strip = first; strip < end; ++strip)

@@ -25,16 +25,19 @@ typedef struct {
     global const uint *places;   /* where each block of strips begins, or as levels.h has them */
     global const uint *receiver; /* for levels.h */
     global const uint *wide_heads, *strip_target, *stages, *is_swept; /* for dense.h */
-    global const uint *arcs_into, *arcs, *arc_of, *arc_parts; /* for rank.h */
+    global const uint *arcs_into, *arcs, *arc_of, *arc_parts;         /* for rank.h */
 } cyk_grammar;
 
 SIMD_INLINE cyk_grammar grammar_in(const cyk_plan *plan, global const uint *tables)
 {
     const cyk_grammar grammar = {
-        tables + plan->head,       tables + plan->tail,         tables + plan->is_wide,
-        tables + plan->edges_from, tables + plan->source,       tables + plan->target,
-        tables + plan->pairs_of,   tables + plan->strip_source, tables + plan->strip_edge,
-        tables + plan->places,     tables + plan->receiver, tables + plan->wide_heads, tables + plan->strip_target, tables + plan->stages, tables + plan->is_swept, tables + plan->arcs_into, tables + plan->arcs, tables + plan->arc_of, tables + plan->arc_parts,
+        tables + plan->head,         tables + plan->tail,         tables + plan->is_wide,
+        tables + plan->edges_from,   tables + plan->source,       tables + plan->target,
+        tables + plan->pairs_of,     tables + plan->strip_source, tables + plan->strip_edge,
+        tables + plan->places,       tables + plan->receiver,     tables + plan->wide_heads,
+        tables + plan->strip_target, tables + plan->stages,       tables + plan->is_swept,
+        tables + plan->arcs_into,    tables + plan->arcs,         tables + plan->arc_of,
+        tables + plan->arc_parts,
     };
     return grammar;
 }

@@ -1,5 +1,5 @@
 /* Probabilities as mantissa * 2^exponent. Each has an exponent of its own, so none underflows, however far it
- * lies below the others in its cell. A product's mantissa is from 1 to 2, and a sum's may be more. An
+ * lies below the others in its cell. `times` leaves a mantissa from 1 to 2, and a sum's may be more. An
  * exponent is a whole number, or minus infinity where there is no derivation. */
 typedef struct {
     float mantissa, exponent;
@@ -11,7 +11,7 @@ typedef struct {
 
 /* The arithmetic for one value and for a vector of them. In `power`, the NaN between two infinite exponents
  * gives 0, as does a gap beyond a float's range; adding 2^23 leaves the biased exponent in the low bits. */
-#define DEFINE_ARITHMETIC(type, real, whole, power, times, plus) \
+#define DEFINE_ARITHMETIC(type, real, whole, power, times) \
     SIMD_INLINE real power(real gap) \
     { \
         return as_##real(as_##whole((gap > -127.0f ? gap : (real)-127.0f) + (0x1p23f + 127.0f)) << 23); \
@@ -22,16 +22,18 @@ typedef struct {
         const type product = {as_##real((bits & 0x007fffff) | 0x3f800000), \
                               a.exponent + b.exponent + convert_##real((bits >> 23) - 127)}; \
         return product; \
-    } \
-    SIMD_INLINE type plus(type a, type b) \
-    { \
-        const real top = a.exponent > b.exponent ? a.exponent : b.exponent; \
-        const type sum = {a.mantissa * power(a.exponent - top) + b.mantissa * power(b.exponent - top), top}; \
-        return sum; \
     }
 
-DEFINE_ARITHMETIC(cyk_value, float, int, power_of_two, times, plus)
-DEFINE_ARITHMETIC(cyk_lanes, floatv, intv, powers_of_two, times_lanes, plus_lanes)
+DEFINE_ARITHMETIC(cyk_value, float, int, power_of_two, times)
+DEFINE_ARITHMETIC(cyk_lanes, floatv, intv, powers_of_two, times_lanes)
+
+SIMD_INLINE cyk_value plus(cyk_value a, cyk_value b)
+{
+    const float top = a.exponent > b.exponent ? a.exponent : b.exponent;
+    const cyk_value sum = {
+        a.mantissa * power_of_two(a.exponent - top) + b.mantissa * power_of_two(b.exponent - top), top};
+    return sum;
+}
 
 SIMD_INLINE cyk_value nothing(void)
 {

@@ -257,7 +257,8 @@ SIMD_INLINE void rank_derivations(const cyk_chart *chart, global uint *lines, ul
             expand(chart, top, &work);
             continue;
         }
-        const uint part = state->is_writing ? write_line(chart, top, lines) : find_successor(chart, top, &work);
+        const uint part =
+            state->is_writing ? write_line(chart, top, lines) : find_successor(chart, top, &work);
         if (part) {
             derivation_at(chart, part)->caller = state->top;
             state->top = part;

@@ -152,7 +152,8 @@ function naive.parse(rules, start, tokens)
   end
   local root = item_at(start, 0, #tokens)
   local accepted = root.cost < math.huge
-  local result = { accepted = accepted, count = count(root), weight = accepted and root.cost or nil, chart = chart }
+  local result =
+    { accepted = accepted, count = count(root), weight = accepted and root.cost or nil, chart = chart }
   local derived = {}
   for _, way in ipairs(ways) do
     if way.is_possible and not derived[way.item] then

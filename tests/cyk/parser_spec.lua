@@ -34,7 +34,8 @@ describe("the parser", function()
     end)
 
     it("a symbol that is far less likely than another over the same span", function()
-      local source = "S -> A 'x' [0.5] | B 'y' [0.5]\nA -> A 'a' [0.5] | 'a' [0.5]\nB -> B 'a' [1e-300] | 'a' [1]"
+      local source =
+        "S -> A 'x' [0.5] | B 'y' [0.5]\nA -> A 'a' [0.5] | 'a' [0.5]\nB -> B 'a' [1e-300] | 'a' [1]"
       assert.near(-1 + 19 * math.log(1e-300, 2), total(source, ("a "):rep(20) .. "y"), 1e-4)
     end)
 

@@ -114,8 +114,12 @@ describe("random grammars", function()
             where
           )
         end
-        if options.inside and expected.accepted then assert.is_near(case.totals[i], result.log2_inside, 1e-5, where) end
-        if options.nbest and expected.accepted then check_ranking(result, expected, case.rules, tokens, where) end
+        if options.inside and expected.accepted then
+          assert.is_near(case.totals[i], result.log2_inside, 1e-5, where)
+        end
+        if options.nbest and expected.accepted then
+          check_ranking(result, expected, case.rules, tokens, where)
+        end
         if options.best and expected.accepted then
           local labels = {}
           assert.are.equal(expected.weight, result.weight, where)

@@ -51,8 +51,14 @@ local function with_results(...)
     answer = function(report)
       local answers = {}
       for position, result in ipairs(report.results) do
-        answers[position] =
-          { result.accepted, result.count, result.log2p and ("%.4f"):format(result.log2p), result.value, result.log2_inside and ("%.4f"):format(result.log2_inside), result.trees and result.trees[#result.trees].tree }
+        answers[position] = {
+          result.accepted,
+          result.count,
+          result.log2p and ("%.4f"):format(result.log2p),
+          result.value,
+          result.log2_inside and ("%.4f"):format(result.log2_inside),
+          result.trees and result.trees[#result.trees].tree,
+        }
       end
       return answers
     end,

@@ -85,7 +85,12 @@ function arcs.lay_out(result, parts, form, rule_costs)
     local source = edge.source.number
     local target = source and kept[edge] == edge and edge.target.number
     numbers[edge], laid.is_word[i] = i - 1, not source
-    add(edge.rule, target, empty_nodes[edge.before] or source, edge.before and source or empty_nodes[edge.after])
+    add(
+      edge.rule,
+      target,
+      empty_nodes[edge.before] or source,
+      edge.before and source or empty_nodes[edge.after]
+    )
   end
   for i, edge in ipairs(result.edges) do
     parts.arc_of[i] = numbers[kept[edge]]

@@ -63,7 +63,9 @@ function Engine:choose_layout(options)
   elseif not layout and allows_bits and #form.symbols + form.pair_count <= MAX_BIT_NODES then
     layout = "bits"
   elseif not layout then
-    local is_dense = #form.symbols <= ALWAYS_DENSE_SYMBOLS or form.pair_count >= DENSE_PAIRS_PER_HEAD * heads or form.phrase_rules >= DENSE_RULES_PER_SYMBOL * #form.symbols
+    local is_dense = #form.symbols <= ALWAYS_DENSE_SYMBOLS
+      or form.pair_count >= DENSE_PAIRS_PER_HEAD * heads
+      or form.phrase_rules >= DENSE_RULES_PER_SYMBOL * #form.symbols
     layout = is_dense and "dense" or "sparse"
   end
   self.layout, self.width = layout, shapes.width(self.context.device, options.width)
@@ -161,7 +163,8 @@ function Engine.new(context, grammar, mode, options)
   local owned = self.owned
   local numbers
   self.work_group = work_group
-  self.tables, numbers = tables.build(self.form, self.layout, block, work_group > 1, self.nbest and self.rule_costs)
+  self.tables, numbers =
+    tables.build(self.form, self.layout, block, work_group > 1, self.nbest and self.rule_costs)
   owned.weights, owned.tables = self:upload_weights(is_double), context:buffer("uint", numbers)
   for _, name in ipairs(program.kernel_names) do
     owned[name] = program:kernel(name)

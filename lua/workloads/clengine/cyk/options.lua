@@ -57,7 +57,10 @@ local grammar = options.declare {
 ---@return clengine.cyk.Options
 local function check(given)
   local checked = parser:check("cyk.parser", given)
-  if checked.layout == "bits" and (checked.count or checked.best or checked.nbest or checked.inside or checked.chart) then
+  if
+    checked.layout == "bits"
+    and (checked.count or checked.best or checked.nbest or checked.inside or checked.chart)
+  then
     errors.refuse("cyk.parser", "layout", "bits can only accept or reject")
   end
   return checked

@@ -59,7 +59,9 @@ function Parser.new(context, grammar, options)
   local engines = {}
   if options.count then engines[1] = Engine.new(context, grammar, "count", options) end
   if options.inside then engines[#engines + 1] = Engine.new(context, grammar, "inside", options) end
-  if options.best or options.nbest then engines[#engines + 1] = Engine.new(context, grammar, "best", options) end
+  if options.best or options.nbest then
+    engines[#engines + 1] = Engine.new(context, grammar, "best", options)
+  end
   engines[1] = engines[1] or Engine.new(context, grammar, "accept", options)
   local budget = math.min(math.floor(options.memory * MIB), context.device.max_allocation)
   return setmetatable({
@@ -160,7 +162,8 @@ function Parser:record(engine, job, outcome)
     local count, is_approximate = counts.format(outcome)
     result.count, result.approximate = count, is_approximate or nil
   elseif engine.mode == "inside" and result.accepted then
-    result.log2_inside = #job.tokens == 0 and engine.empty_log2p or sums.decode(outcome.mantissa, outcome.exponent)
+    result.log2_inside = #job.tokens == 0 and engine.empty_log2p
+      or sums.decode(outcome.mantissa, outcome.exponent)
   elseif engine.mode == "best" and result.accepted then
     local cost
     result.derivation, result.labels, cost = trees.build(engine, job.tokens, outcome.derivation)
@@ -200,23 +203,22 @@ function Parser:run_jobs(engine, jobs, attempt)
   local first, overflowed = 1, {}
   while first <= #jobs do
     local batch = batches.next(engine, jobs, first, limits)
-    local memory, outcomes = batch and self:memory_for(batch), {}
     if batch then
+      local memory = self:memory_for(batch)
       self.seconds = self.seconds - engine:finish_building(batch.by_rows, memory)
-      outcomes = engine:run(batch, memory)
+      for i, outcome in ipairs(engine:run(batch, memory)) do
+        local job = jobs[first + i - 1]
+        if outcome.has_overflowed then
+          overflowed[#overflowed + 1] = job
+        else
+          self:record(engine, job, outcome)
+          if wants_chart then job.result.chart = engine:read_chart(batch, memory, outcome) end
+        end
+      end
     else
       self:refuse_ranking(jobs[first].result)
     end
-    for i, outcome in ipairs(outcomes) do
-      local job = jobs[first + i - 1]
-      if outcome.has_overflowed then
-        overflowed[#overflowed + 1] = job
-      else
-        self:record(engine, job, outcome)
-        if wants_chart then job.result.chart = engine:read_chart(batch, memory, outcome) end
-      end
-    end
-    first = first + math.max(1, #outcomes)
+    first = first + (batch and #batch or 1)
   end
   return overflowed
 end

@@ -37,7 +37,11 @@ plan.Plan = cl.struct(
 
 plan.Outcome = cl.struct(
   "cyk_outcome",
-  add_fields("accepted steps entries height lines is_ranking", "uint", { { "digits", "ulong" }, { "scale", "long" }, { "mantissa", "float" }, { "exponent", "float" } })
+  add_fields(
+    "accepted steps entries height lines is_ranking",
+    "uint",
+    { { "digits", "ulong" }, { "scale", "long" }, { "mantissa", "float" }, { "exponent", "float" } }
+  )
 )
 
 --- Places parts one after another, and returns their total. Sizes may be floats, which cannot wrap round.
@@ -95,7 +99,10 @@ function plan.make(engine, length, by_rows, attempt)
   end
   fields.draft_bytes = place(fields, {
     { "draft_values", (sizes.nodes + sizes.relays) * value },
-    { "draft_edges", (engine.mode == "count" or engine.mode == "inside") and 0 or (symbols + sizes.relays) * 4 },
+    {
+      "draft_edges",
+      (engine.mode == "count" or engine.mode == "inside") and 0 or (symbols + sizes.relays) * 4,
+    },
     { "draft_strips", 2 * sizes.strips * value },
   }, flag_bytes)
 

@@ -98,10 +98,9 @@ end
 ---@param best clengine.cyk.Result with its best tree
 ---@return clengine.cyk.RankedTree[]
 function ranked.list(engine, tokens, lines, best)
-  local roots, arcs, list, line_of = read(engine, tokens, lines), engine.tables.arcs, {}, {}
-  local least = best.weight or -best.log2p
-  lead_with(roots, best.tree, least)
-  least = roots[1].cost
+  local roots, arcs, list, line_of = read(engine, tokens, lines), assert(engine.tables.arcs), {}, {}
+  lead_with(roots, best.tree, best.weight or -best.log2p)
+  local least = roots[1].cost
   tokens = table.move(tokens, 1, #tokens, 1, {}) -- the caller may change its list before a tree is built
   local best_derivation, lazy = best.derivation, {}
   function lazy.__index(entry, key)
@@ -111,7 +110,8 @@ function ranked.list(engine, tokens, lines, best)
   end
   for i, root in ipairs(roots) do
     local cost = math.max(root.cost, least)
-    local entry = best.weight and { tree = root.text, weight = cost } or { tree = root.text, log2p = 0.0 - cost }
+    local entry = best.weight and { tree = root.text, weight = cost }
+      or { tree = root.text, log2p = 0.0 - cost }
     list[i], line_of[entry] = setmetatable(entry, lazy), root.line
   end
   return list
