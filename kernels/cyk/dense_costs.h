@@ -43,6 +43,8 @@ SIMD_INLINE void follow_strips(const cyk_chart *chart, cyk_draft draft, uint fir
         store_lanes(draft.strips + strips + strip, best_depth);
     }
     for (uint strip = first; strip < end; ++strip) {
+        if (!is_derived(draft.strips[strip]))
+            continue;
         const uint at = strip_top(chart, strip) + (int)draft.strips[strips + strip] * BLOCK;
         improve(chart, draft, chart->grammar.strip_target[strip], draft.strips[strip],
                 chart->grammar.strip_edge[at]);

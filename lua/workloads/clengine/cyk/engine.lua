@@ -11,7 +11,9 @@ local tables = require "clengine.cyk.tables"
 
 local MAX_BIT_NODES = 512
 local MANY_RULES = 100000
-local ALWAYS_DENSE_SYMBOLS, DENSE_PAIRS_PER_HEAD, DENSE_RULES_PER_SYMBOL = 64, 16, 6
+local ALWAYS_DENSE_SYMBOLS, DENSE_PAIRS_PER_HEAD = 64, 16
+-- Markovised rules share few pairs among many symbols, so a cell that has some symbols has most.
+local DENSE_RULES_PER_SYMBOL, DENSE_RULES_PER_PAIR = 3, 4
 local COALESCED = 16 -- neighbours that one-lane work-items read together
 local CELL_GROUP = 64 -- one-lane work-items that share a cell
 local GPU_CELLS = 32 -- in a work-group, where each has one work-item
@@ -65,7 +67,8 @@ function Engine:choose_layout(options)
   elseif not layout then
     local is_dense = #form.symbols <= ALWAYS_DENSE_SYMBOLS
       or form.pair_count >= DENSE_PAIRS_PER_HEAD * heads
-      or form.phrase_rules >= DENSE_RULES_PER_SYMBOL * #form.symbols
+      or form.phrase_rules
+        >= math.max(DENSE_RULES_PER_SYMBOL * #form.symbols, DENSE_RULES_PER_PAIR * form.pair_count)
     layout = is_dense and "dense" or "sparse"
   end
   self.layout, self.width = layout, shapes.width(self.context.device, options.width)
