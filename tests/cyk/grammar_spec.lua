@@ -49,6 +49,38 @@ V/P -> 'ó' [1]
     assert.are.equal("A", cyk.grammar("%start B\nA -> B\nB -> 'b'", { start = "A" }).start)
   end)
 
+  it("may have any name that begins a rule", function()
+    for name in ("PRP$ -LRB- , . : `` '' $ E' S+VP ADVP|PRT NP|<J-,>^<S> ''^<S>"):gmatch "%S+" do
+      local source = ("S -> @ A [0.5] | A @ | @[0.5] # or @\n  @ -> 'x'\nA->'a'\n%start @"):gsub("@", name)
+      assert.are.same({
+        { "S", name, "A", weight = 0.5 },
+        { "S", "A", name },
+        { "S", name, weight = 0.5 },
+        { name, { "x" } },
+        { "A", { "a" } },
+      }, rules_of(source))
+      assert.are.equal(name, cyk.grammar(source).start)
+    end
+  end)
+
+  it("has a rule for the tag # only beside other such names", function()
+    assert.are.same({ { "S", "A" } }, rules_of "S -> A # B\n# -> '#'")
+    assert.are.same({ { "$", "#", "$" }, { "#", { "#" } } }, rules_of "$ -> # $\n# -> '#'\n# a note")
+  end)
+
+  it("finds no odd name in a comment, a terminal or a continued line", function()
+    assert.are.same(
+      { { "S", "B", { "->" } }, { "S", { "a->" } } },
+      rules_of "#, -> x\nS -> \\\nB'->'\n|'a->'"
+    )
+  end)
+
+  it("may begin with the heading that NLTK prints", function()
+    local grammar =
+      cyk.grammar "Grammar with 2 productions (start state = S)\n    V -> 'v' [1.0]\n    S -> V [1.0]"
+    assert.are.same({ "S", 2, 3 }, { grammar.start, #grammar.rules, grammar.rules[2].line })
+  end)
+
   it("has an empty rule for each blank alternative", function()
     assert.are.same({ { "S" }, { "S", { "a" } }, { "S" } }, rules_of "S -> | 'a' |")
   end)
@@ -59,8 +91,6 @@ V/P -> 'ó' [1]
     ["S -> 'é' 'a\nA -> 'b'"] = "g:1:10: this quote is not closed",
     ["S -> A \\\n  B + C"] = 'g:2:5: expected a symbol, got "+"',
     ["S -> 'a' PRP$ NN"] = 'g:1:13: "PRP$" cannot be a nonterminal: a name has only letters',
-    ["PRP$ -> 'my'"] = 'g:1:4: "PRP$" cannot be a nonterminal',
-    ["-LRB-->'('"] = 'g:1:1: "-LRB-" cannot be a nonterminal',
     ["E -> 'a' | T E'"] = [["E'" cannot be a nonterminal]],
     ["E -> E+T"] = "quote what is a terminal",
     ["S -> NP , VP"] = "a terminal needs quotes, and a name has only letters",

@@ -5,6 +5,7 @@ local unicode = require "clengine.cyk.unicode"
 
 local lpeg = errors.require("lpeg", "lua-lpeg")
 local C, Cc, Cg, Cp, Ct, P, R, S = lpeg.C, lpeg.Cc, lpeg.Cg, lpeg.Cp, lpeg.Ct, lpeg.P, lpeg.R, lpeg.S
+local Carg, Cmt = lpeg.Carg, lpeg.Cmt
 
 local reader = {}
 
@@ -24,16 +25,58 @@ local bar = "|" * Cc(BAR)
 local comment = "#" * (1 - P "\n") ^ 0
 local line_end = comment ^ -1 * (P "\n" + -1)
 
-local skip_space = space * Cp()
-local skip_symbol = (bare_name + terminal / 0) * skip_space
-local next_line = line_end * Cp()
-local left_side = name * space * Cp() * (arrow * Cp()) ^ -1
-local start_directive = "%" * space * "start" * #blank * space * name * space * Cp()
-local alternative = Ct(Cc(false) * space * ((name + terminal) * space) ^ 0) * (weight * space + Cc(false))
--- A word that may be meant as a name, such as a treebank's PRP$ or -LRB-, or a textbook's E'.
+-- A word that may be meant as a name, such as a treebank's PRP$ or -LRB-, NLTK's NP|<J-N>, or a textbook's E'.
 local loose_name = C((1 - blank - arrow - S "\n|[") ^ 1)
-local loose_left_side = loose_name * space * arrow
-local next_alternative = alternative * (bar + Cc(false)) * Cp()
+local barred_name = C((1 - blank - arrow - S "\n[") ^ 1)
+
+-- Such a word is a name if a rule begins with it. Anywhere else it is more likely a terminal without its quotes.
+local quotes_tag = "''" * #(blank + arrow + "^")
+local defining = blank ^ 0
+  * -(bare_name * space * arrow)
+  * -(S "#%|'\"" - quotes_tag)
+  * barred_name
+  * blank ^ 0
+  * arrow
+local continued_line = ((1 - S "\\\n") ^ 1 + "\\" * (blank ^ 0 * "\n") ^ -1) ^ 0
+local any_line = blank ^ 0 * comment + defining ^ -1 * continued_line
+local odd_left_sides = Ct(any_line * ("\n" * any_line) ^ 0)
+local function if_defined(_, position, word, is_defined)
+  return is_defined[word] and position, word
+end
+local odd_name = Cmt(barred_name * Carg(1), if_defined) + Cmt(loose_name * Carg(1), if_defined)
+-- The Penn Treebank's tag for the pound sign.
+local pound_rule = blank ^ 0
+  * "#"
+  * (P "^" * (1 - blank - "\n") ^ 1) ^ -1
+  * blank ^ 1
+  * arrow
+  * blank ^ 1
+  * "'#'"
+local heading = (blank + "\n") ^ 0
+  * "Grammar with "
+  * R "09" ^ 1
+  * " productions (start state = "
+  * C((1 - (")" * blank ^ 0 * (P "\n" + -1)) - "\n") ^ 1)
+  * ")"
+  * Cp()
+
+local skip_space = space * Cp()
+local next_line = line_end * Cp()
+
+--- The patterns that hold names. Each takes the set of odd names as its argument.
+---@param any_name any
+---@return table<string, any>
+local function syntax_with(any_name)
+  local symbol = any_name + terminal
+  local alternative = Ct(Cc(false) * space * (symbol * space) ^ 0) * (weight * space + Cc(false))
+  return {
+    skip_symbol = symbol / 0 * skip_space,
+    left_side = any_name * space * Cp() * (arrow * Cp()) ^ -1,
+    start = "%" * space * "start" * #blank * space * any_name * space * Cp(),
+    alternative = alternative * (bar + Cc(false)) * Cp(),
+  }
+end
+local PLAIN_SYNTAX, ODD_SYNTAX = syntax_with(name), syntax_with(odd_name + name)
 
 -- For counting. It takes any text, and leaves mistakes to the reading.
 local any_symbol = "'" * (1 - S "'\n") ^ 0 * P "'" ^ -1 + '"' * (1 - S '"\n') ^ 0 * P '"' ^ -1 + bare_name
@@ -50,6 +93,16 @@ local next_counted = (uncounted + (1 - counted)) ^ 0 * counted * Cp()
 ---@field contents string
 ---@field line integer the line of `counted`
 ---@field counted integer
+---@field odd_names table<string, true> the left sides that NLTK would not read
+
+---@param source clengine.cyk.Source
+---@param part string of the syntax
+---@param position integer
+---@return any ...
+local function match(source, part, position)
+  local syntax = next(source.odd_names) and ODD_SYNTAX or PLAIN_SYNTAX
+  return syntax[part]:match(source.contents, position, source.odd_names)
+end
 
 --- Positions must not go back.
 ---@param source clengine.cyk.Source
@@ -81,17 +134,18 @@ local function found_at(source, position)
   return word and errors.describe(word) or "the end of the line"
 end
 
-local NAME_RULE = "a name has only letters, digits and _ / ^ < > -, and begins with a letter, digit, _ or /"
+local NAME_RULE = "a name has only letters, digits and _ / ^ < > -, unless a rule begins with it"
 
 --- Where the name begins that runs straight into a position of a right side, if one does.
----@param contents string
+---@param source clengine.cyk.Source
 ---@param start integer of the alternative
 ---@param position integer
 ---@return integer?
-local function name_before(contents, start, position)
+local function name_before(source, start, position)
+  local contents = source.contents
   local after = skip_space:match(contents, start)
   while after < position do
-    start, after = after, skip_symbol:match(contents, after)
+    start, after = after, match(source, "skip_symbol", after)
   end
   return start < position and bare_name:match(contents, start) == position and start or nil
 end
@@ -107,7 +161,7 @@ local STRAY_TEXT = {
 ---@param start integer of the alternative
 ---@param position integer
 local function fail_in_right_side(source, start, position)
-  local name_start = name_before(source.contents, start, position)
+  local name_start = name_before(source, start, position)
   if
     name_start
     and loose_name:match(source.contents, position)
@@ -117,7 +171,7 @@ local function fail_in_right_side(source, start, position)
     fail(
       source,
       position,
-      "%s cannot be a nonterminal: %s; rename it, or quote what is a terminal",
+      "%s cannot be a nonterminal: %s; give it a rule, or quote what is a terminal",
       word,
       NAME_RULE
     )
@@ -146,7 +200,7 @@ local function read_alternatives(source, position, left, rules, check_weight)
   repeat
     start = position
     local line = line_at(source, position)
-    rule, bracket, has_more, position = next_alternative:match(source.contents, position)
+    rule, bracket, has_more, position = match(source, "alternative", position)
     rule[1], rule.line, rules[#rules + 1] = left, line, rule
     if bracket then
       rule.weight = text.number(bracket.written)
@@ -168,19 +222,8 @@ end
 ---@return string left
 ---@return integer position after the arrow
 local function read_left_side(source, position)
-  local left, after_name, after_arrow = left_side:match(source.contents, position)
-  local word = not after_arrow
-    and not terminal:match(source.contents, position)
-    and loose_left_side:match(source.contents, position)
-  if word then
-    fail(
-      source,
-      after_name or position,
-      "%s cannot be a nonterminal: %s; rename it",
-      errors.describe(word),
-      NAME_RULE
-    )
-  elseif not left then
+  local left, after_name, after_arrow = match(source, "left_side", position)
+  if not left then
     fail(source, position, "expected a nonterminal to begin a rule, got %s", found_at(source, position))
   elseif not after_arrow then
     fail(
@@ -200,11 +243,27 @@ end
 ---@return string start
 ---@return integer position of the next line
 local function read_start(source, position, earlier)
-  local start, stop = start_directive:match(source.contents, position)
+  local start, stop = match(source, "start", position)
   local after = start and next_line:match(source.contents, stop)
   if not after then fail(source, stop or position, "expected %%start and one nonterminal") end
   if earlier and earlier ~= start then fail(source, position, "the start symbol is already %s", earlier) end
   return start, after
+end
+
+---@param contents string
+---@return table<string, true>
+local function find_odd_names(contents)
+  local names = {}
+  for _, word in ipairs(odd_left_sides:match(contents)) do
+    names[word] = true
+  end
+  -- In a file that NLTK reads, a # always begins a comment.
+  if next(names) or heading:match(contents) then
+    for line, word in contents:gmatch "\n([ \t]*(#%S*)[^\n]*)" do
+      if pound_rule:match(line) then names[word] = true end
+    end
+  end
+  return names
 end
 
 --- Whether the right sides have more symbols than this, with one for each that is empty. It builds nothing.
@@ -227,12 +286,15 @@ end
 ---@return clengine.cyk.Rule[] rules
 ---@return string? start
 function reader.read(contents, source_name, check_weight)
-  local source = { name = source_name, contents = contents, line = 1, counted = 1 }
-  local rules, position, left, start = {}, 1, nil, nil
+  local odd_names = find_odd_names(contents)
+  local source = { name = source_name, contents = contents, line = 1, counted = 1, odd_names = odd_names }
+  local printed_start, after_heading = heading:match(contents)
+  local rules, position, left, start = {}, after_heading or 1, nil, nil
   while position <= #contents do
     position = skip_space:match(contents, position)
     local after, first = next_line:match(contents, position), contents:sub(position, position)
-    if after then
+    local is_pound_rule = first == "#" and pound_rule:match(contents, position)
+    if after and not (is_pound_rule and source.odd_names[contents:match("^%S+", position)]) then
       position = after
     elseif first == "%" then
       start, position = read_start(source, position, start)
@@ -243,7 +305,7 @@ function reader.read(contents, source_name, check_weight)
       position = read_alternatives(source, position, left, rules, check_weight)
     end
   end
-  return rules, start
+  return rules, start or printed_start
 end
 
 return reader
