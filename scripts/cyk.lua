@@ -3,6 +3,8 @@ local cl = require "clengine"
 local cli = require "clengine.cli"
 local cyk = require "clengine.cyk"
 local cyk_flags = require "clengine.cyk.flags"
+local cyk_report = require "clengine.cyk.report"
+local cyk_treebank = require "clengine.cyk.treebank_modes"
 local errors = require "clengine.errors"
 local ranks = require "clengine.ranks"
 local text = require "clengine.text"
@@ -36,40 +38,12 @@ local function load_grammar(flags)
   if flags.start then check_start(grammar) end
   grammar:survey_terminals(flags.chars)
   cli.warn(grammar.name, grammar.warnings)
-  if flags.best and not grammar.is_weighted then
+  if (flags.best or flags.nbest or flags.inside) and not flags.cheapest and not grammar.is_weighted then
     cli.warn(nil, { grammar.name .. " has no probabilities, so a symbol's rules count as equally likely" })
   elseif flags.cheapest and not grammar.is_weighted then
     cli.warn(nil, { grammar.name .. " has no costs, so every tree costs 0" })
   end
   return grammar
-end
-
----@param result clengine.cyk.Result
----@param line integer
----@return string
-local function as_text(result, line)
-  local parts = { result.refused and "refused" or result.accepted and "accepted" or "rejected" }
-  parts[#parts + 1] = result.reason
-  if result.accepted and result.count then
-    local count = result.count == "inf" and "infinitely many" or result.count
-    parts[#parts + 1] = (result.approximate and "about " or "")
-      .. count
-      .. (count == "1" and " tree" or " trees")
-  end
-  parts[#parts + 1] = result.log2p and ("log2 p = %.6f"):format(result.log2p)
-  parts[#parts + 1] = result.weight and ("weight %.14g"):format(result.weight)
-  local lines = { result.chart and cyk.format_chart(result) }
-  lines[#lines + 1] = ("%d: %s"):format(line, table.concat(parts, ", "))
-  lines[#lines + 1] = result.tree
-  return table.concat(lines, "\n")
-end
-
----@param result table
----@param line integer
----@return string
-local function as_json(result, line)
-  result.line, result.derivation, result.labels = line, nil, nil
-  return cli.json(result)
 end
 
 --- Rank 0 reads the sentences, and every rank gets each part.
@@ -115,9 +89,13 @@ end
 --- the object open after them, unless a failure stops it.
 ---@param parser clengine.cyk.Parser
 ---@param next_part fun(): string[]?, integer[]?
----@param is_json boolean?
+---@param flags table
 ---@return string? refusals a line about them
-local function print_results(parser, next_part, is_json)
+local function print_results(parser, next_part, flags)
+  local is_json = flags.json
+  local function format(result, line)
+    return (is_json and cyk_report.json or cyk_report.text)(result, line, flags.draw)
+  end
   local done, refusals, first_refusal = 0, 0, nil
   local _ <close> = setmetatable({}, {
     __close = function(_, failure)
@@ -126,7 +104,7 @@ local function print_results(parser, next_part, is_json)
   })
   for lines, numbers in next_part do
     local texts = {}
-    for i, report in ipairs(parse_part(parser, lines, numbers, is_json and as_json or as_text)) do
+    for i, report in ipairs(parse_part(parser, lines, numbers, format)) do
       texts[i] = is_json and (done + i == 1 and '{"results":[' or ",") .. report.text or report.text
       refusals, first_refusal = refusals + (report.refusal and 1 or 0), first_refusal or report.refusal
     end
@@ -141,17 +119,21 @@ end
 
 cli.run("cyk", function()
   local flags = cli.parse(cyk_flags.parser(), arg)
+  if flags.train then return cyk_treebank.train(flags) end
   local parser_options = cyk_flags.options(flags)
+  local gold = flags.gold[1] and cyk_treebank.load_gold(flags)
   local next_part = open_sentences(flags)
   local grammar = load_grammar(flags)
+  if flags.tagged and not grammar.is_trained then cli.usage_error "--tagged needs a grammar from --train" end
   local context <close> = cl.context(ranks.device(flags.device))
   local parser <close> = cyk.parser(context, grammar, parser_options)
+  if gold then return cyk_treebank.score(parser, gold, flags, context.device.name) end
   if not flags.grammar and not flags.json then cli.print("%s\n", EXAMPLE_GRAMMAR) end
   if flags.grammar and flags.sentences == "-" and cl.is_terminal(io.stdin) then
     cli.note "type one sentence a line; Ctrl-D ends"
   end
 
-  local refusals = print_results(parser, next_part, flags.json)
+  local refusals = print_results(parser, next_part, flags)
   local summary = {
     seconds = math.max(table.unpack(ranks.gather(parser.seconds))),
     shares = ranks.shares(),

@@ -21,6 +21,9 @@ local CASES = {
     { "a long fraction as capacity", "1 0." .. ZEROS .. "1\n1 1\n" },
     { "a wide header over many rows", "profit;weight" .. (";a"):rep(8000) .. ("\n1;1"):rep(5000) },
   },
+  treebank = {
+    { "a long run of digits in a word", "(S (A a) (B " .. ZEROS .. "x))" },
+  },
   knots = {
     { "many blank lines first", ("\n"):rep(400000) .. "0 0 0 0 0\n1 1 1 1 1\n" },
   },

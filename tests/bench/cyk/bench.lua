@@ -7,10 +7,11 @@ local text = require "clengine.text"
 
 local DYCK = "S -> S S | '(' S ')' | '[' S ']' | '(' ')' | '[' ']'\n"
 
-local function data(name)
+local function data(name, folder)
+  name = (folder or "grammars") .. "/" .. name
   if harness.alone and not harness.data then harness.skip "CLENGINE_TEST_DATA" end
-  assert(harness.data and harness.data ~= "", "set CLENGINE_TEST_DATA to a folder with grammars/" .. name)
-  return harness.data .. "/grammars/" .. name
+  assert(harness.data and harness.data ~= "", "set CLENGINE_TEST_DATA to a folder with " .. name)
+  return harness.data .. "/" .. name
 end
 
 local function save(name, contents)
@@ -173,6 +174,43 @@ local function scale()
   end, { time = 15, memory = 10 })
 end
 
+local function treebank()
+  local grammar, gold = harness.work .. "/gum.grammar", data("gum_test.ptb", "treebank")
+  local training =
+    harness.run { harness.clengine, "cyk", "--train", data("gum_train.ptb", "treebank"), "-o", grammar }
+  harness.limit { label = "Training on GUM, whole process", unit = "s", figure = training.seconds, at_most = 5 }
+  local score =
+    harness.run_json { harness.clengine, "cyk", grammar, "--gold", gold, "--max-length", "40", "--json" }
+  harness.limit { label = "Labelled F1, test sentences of up to 40 tokens", figure = score.f1, at_least = 70 }
+
+  local lines, contenders = {}, {}
+  for _, tree in ipairs(cyk.load_trees(gold)) do
+    local words = cyk.leaves(tree)
+    lines[#lines + 1] = #words <= 40 and table.concat(words, " ") or nil
+  end
+  local path = save("test.txt", table.concat(lines, "\n"))
+  for _, flag in ipairs { "--best", "--inside", "--nbest=50" } do
+    contenders[flag] = function()
+      return harness.run_json({ harness.clengine, "cyk", grammar, path, flag, "--json" }).seconds
+    end
+  end
+  local seconds = harness.in_turns(contenders)
+  local best = seconds["--best"]
+  harness.limit { label = "Their best trees", unit = "sentences/s", figure = #lines / best, at_least = 300 }
+  harness.limit {
+    label = "`--inside` against `--best`",
+    unit = "times",
+    figure = seconds["--inside"] / best,
+    at_most = 2,
+  }
+  harness.limit {
+    label = "`--nbest 50` against `--best`",
+    unit = "times",
+    figure = seconds["--nbest=50"] / best,
+    at_most = 3,
+  }
+end
+
 local CASES = {
   {
     name = "gum",
@@ -219,6 +257,7 @@ local CASES = {
       race(dyck(8192), "C", { label = "Recognition, Dyck word of 8,192 tokens" })
     end,
   },
+  { name = "treebank", run = treebank },
   { name = "scale", run = scale },
 }
 
@@ -231,7 +270,8 @@ allocating the charts and writing the trees. C is sparse CYK on one thread, buil
 numbered tokens and builds no tree. NLTK counts with `LeftCornerChartParser` and finds trees with `ViterbiParser`.
 The Dyck words are random and balanced, with two kinds of bracket. NLTK runs once.
 All contenders must give the same answers. The GUM (13,760 rules) and CommandTalk
-(28,851 rules, 162 sentences) cases read `grammars/` under `CLENGINE_TEST_DATA`.
+(28,851 rules, 162 sentences) cases read `grammars/` under `CLENGINE_TEST_DATA`, and the rows for a trained grammar
+read `treebank/`. That grammar has the default settings.
 
 The rows of growth give the wall time and peak resident memory of the whole command with `--best`, driver included, and
 their ratio. The sentences are sums of 5 terms under an ambiguous grammar. One sentence's chart grows with the square of

@@ -3,8 +3,15 @@ local cli = require "clengine.cli"
 local cyk = require "clengine.cyk"
 local declared = require "clengine.cyk.options"
 local options = require "clengine.options"
+local parsers = require "clengine.cyk.parsers"
+local training = require "clengine.cyk.trained.training"
 
 local flags = {}
+
+local USAGE = [=[
+Usage: clengine cyk [GRAMMAR [SENTENCES]] [OPTIONS]
+       clengine cyk --train TREES... -o GRAMMAR
+       clengine cyk GRAMMAR --gold TREES]=]
 
 local COMMAND_OPTIONS = options.declare {
   "Output",
@@ -14,27 +21,107 @@ local COMMAND_OPTIONS = options.declare {
     help = "Read the weights as costs, and give the tree with the least total.",
   },
   { "table", options.boolean, help = "Print the chart." },
+  { "draw", options.boolean, help = "Draw each tree too." },
+  "Scoring",
+  {
+    "gold",
+    options.list(options.of_type "string"),
+    each = "gold",
+    form = "TREES",
+    help = "Parse the words of these trees, and print labelled precision, recall and F1. It may be repeated.",
+  },
+  { "max_length", options.integer(1), help = "Score only the sentences of up to this many tokens." },
+}
+
+local TRAINING_OPTIONS = options.declare {
+  "Training",
+  { "train", options.boolean, help = "Read a grammar off the bracketed trees in the files." },
+  {
+    "output",
+    options.of_type "string",
+    form = "FILE",
+    aliases = { "o" },
+    help = "Where to write that grammar.",
+  },
 }
 
 ---@return any
 function flags.parser()
   local parser = cli.parser("cyk", "Accepts or rejects sentences under a context-free grammar.")
-  parser:usage "Usage: clengine cyk [GRAMMAR [SENTENCES]] [OPTIONS]"
-  parser:argument("grammar", "A CFG or PCFG in NLTK's text format. Without one, a built-in example."):args "?"
+  parser:usage(USAGE)
+  parser
+    :argument(
+      "grammar",
+      "A CFG or PCFG in NLTK's text format, or a trained one. Without one, a built-in example."
+    )
+    :args "?"
   parser:argument("sentences", "One sentence a line; - is standard input.", "-")
-  cli.add_options(parser, declared.parser, declared.grammar, COMMAND_OPTIONS)
+  parser:argument("more"):args "*":hidden(true)
+  cli.add_options(
+    parser,
+    parsers.options,
+    declared.grammar,
+    COMMAND_OPTIONS,
+    TRAINING_OPTIONS,
+    training.options
+  )
   return parser
 end
 
+--- Wrong usage if any flag of some declarations was typed.
 ---@param parsed table
----@return clengine.cyk.Options
+---@param complaint string
+---@param ... clengine.Declaration
+local function forbid(parsed, complaint, ...)
+  for _, declaration in ipairs { ... } do
+    local given = cli.given(declaration, parsed)
+    for _, name in ipairs(declaration.names) do
+      if given[name] ~= nil then cli.usage_error("%s %s", options.mention(name), complaint) end
+    end
+  end
+end
+
+--- What --train was given.
+---@param parsed table
+---@return string[] paths
+---@return clengine.cyk.TrainingOptions
+function flags.training(parsed)
+  forbid(parsed, "is for parsing, not for --train", parsers.options, declared.grammar, COMMAND_OPTIONS)
+  if not parsed.grammar then cli.usage_error "--train needs at least one file of trees" end
+  if not parsed.output then cli.usage_error "--train needs -o FILE, for the grammar" end
+  local paths = { parsed.grammar }
+  if parsed.sentences ~= "-" or #parsed.more > 0 then paths[2] = parsed.sentences end
+  return table.move(parsed.more, 1, #parsed.more, #paths + 1, paths), cli.options(training.options, parsed)
+end
+
+---@param parsed table
+local function check_scoring(parsed)
+  if not parsed.grammar then cli.usage_error "--gold needs a grammar" end
+  if parsed.sentences ~= "-" then cli.usage_error "--gold has the sentences, so it takes no file of them" end
+  for _, name in ipairs { "count", "table", "draw", "nbest", "inside", "chars", "penn" } do
+    if parsed[name] then
+      cli.usage_error("--gold prints only scores, so it takes no %s", options.mention(name))
+    end
+  end
+end
+
+---@param parsed table
+---@return clengine.cyk.ParserOptions
 function flags.options(parsed)
-  if parsed.grammar == "-" and parsed.sentences == "-" then
+  forbid(parsed, "is only for --train", TRAINING_OPTIONS, training.options)
+  local own = cli.options(COMMAND_OPTIONS, parsed)
+  if parsed.more and parsed.more[1] then cli.usage_error "too many arguments (see --help)" end
+  if own.gold then
+    check_scoring(parsed)
+  elseif own.max_length then
+    cli.usage_error "--max-length is only for --gold"
+  elseif parsed.grammar == "-" and parsed.sentences == "-" then
     cli.usage_error "the grammar and the sentences cannot both come from standard input"
   end
   if parsed.best and parsed.cheapest then cli.usage_error "choose one of --best and --cheapest" end
-  local given = cli.given(declared.parser, parsed)
-  given.best, given.chart = parsed.best or parsed.cheapest, parsed.table or not parsed.grammar
+  local given = cli.given(parsers.options, parsed)
+  given.best = parsed.best or parsed.cheapest or parsed.penn or own.draw or own.gold and true
+  given.chart = parsed.table or not parsed.grammar
   return cli.check_usage(cyk.options, given)
 end
 

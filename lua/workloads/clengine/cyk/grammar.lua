@@ -4,7 +4,9 @@ local declared = require "clengine.cyk.options"
 local errors = require "clengine.errors"
 local lists = require "clengine.cyk.lists"
 local reader = require "clengine.cyk.reader"
+local symbols = require "clengine.cyk.trained.symbols"
 local text = require "clengine.text"
+local trained_file = require "clengine.cyk.trained.file"
 local warnings = require "clengine.cyk.warnings"
 
 local MAX_WEIGHT = 1e15
@@ -25,6 +27,7 @@ local MAX_SYMBOLS = 1200000 -- on right sides, which memory follows more closely
 ---@field start clengine.cyk.Symbol
 ---@field weights "probabilities"|"costs"
 ---@field is_weighted boolean whether any rule has a weight
+---@field is_trained boolean? whether cyk.train wrote it
 ---@field terminals table<clengine.cyk.Symbol, true>
 ---@field warnings string[]
 local Grammar = class.new "grammar"
@@ -169,25 +172,39 @@ local function refuse_size(name)
   errors.raise("%s has more than the limit of %d symbols on the right sides of its rules", name, MAX_SYMBOLS)
 end
 
---- From text in NLTK's format, or from a list of rules.
+---@param rules any[]
+---@param name string
+local function check_size(rules, name)
+  local size = 0
+  for _, rule in ipairs(rules) do
+    size = size + math.max(1, type(rule) == "table" and #rule - 1 or 0)
+    if size > MAX_SYMBOLS then refuse_size(name) end
+  end
+end
+
+--- From text in NLTK's format or from cyk.train, or from a list of rules.
 ---@param source string|clengine.cyk.Rule[]
 ---@param options clengine.cyk.GrammarOptions?
 ---@return clengine.cyk.Grammar
 function Grammar.new(source, options)
   options = declared.grammar:check("cyk.grammar", options)
   local name, check_weight = options.name or "grammar", WEIGHT_CHECKS[options.weights]
-  local rules, start = {}, nil
+  local rules, start, is_trained = {}, nil, nil
   if type(source) == "string" then
     source = text.normalise(source)
-    if reader.exceeds(source, MAX_SYMBOLS) then refuse_size(name) end
-    rules, start = reader.read(source, name, check_weight)
+    if trained_file.is_trained(source) then
+      if options.start or options.weights == "costs" then
+        errors.raise("%s is a trained grammar, which has probabilities and its own start symbol", name)
+      end
+      rules, start, is_trained = trained_file.read(source, name), symbols.START, true
+    else
+      if reader.exceeds(source, MAX_SYMBOLS) then refuse_size(name) end
+      rules, start = reader.read(source, name, check_weight)
+    end
+    check_size(rules, name)
   else
     errors.expect(type(source) == "table", "cyk.grammar", "text or a list of rules", source)
-    local symbols = 0
-    for _, rule in ipairs(source) do
-      symbols = symbols + math.max(1, type(rule) == "table" and #rule - 1 or 0)
-      if symbols > MAX_SYMBOLS then refuse_size(name) end
-    end
+    check_size(source, name)
     lists.check(source, "cyk.grammar", "rule")
     for i, rule in ipairs(source) do
       rules[i] = copy_rule(rule, "cyk.grammar: rule " .. i, check_weight)
@@ -201,6 +218,7 @@ function Grammar.new(source, options)
     start = options.start or start or rules[1][1],
     weights = options.weights,
     is_weighted = false,
+    is_trained = is_trained,
     terminals = {},
     warnings = {},
   }, Grammar)
@@ -215,7 +233,7 @@ function Grammar.new(source, options)
   return grammar
 end
 
---- From a file in NLTK's format; "-" is standard input.
+--- From a file of such text; "-" is standard input.
 ---@param path string
 ---@param options clengine.cyk.GrammarOptions?
 ---@return clengine.cyk.Grammar

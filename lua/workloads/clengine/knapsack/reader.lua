@@ -2,7 +2,6 @@
 local decimal = require "clengine.knapsack.decimal"
 local declared = require "clengine.knapsack.options"
 local errors = require "clengine.errors"
-local headers = require "clengine.sheet.header"
 local instances = require "clengine.knapsack.instance"
 local layouts = require "clengine.knapsack.layouts"
 local mention = require("clengine.options").mention
@@ -26,10 +25,9 @@ function reader.parse(contents, path, options)
   local parts, mark = read_sheet(contents, path, options)
   if options.quantities and not parts then
     errors.raise(
-      "%s: %s needs a spreadsheet, but no line from 1 to %d is a header with profit and weight columns",
+      "%s: %s needs a spreadsheet, but none of the first lines is a header with profit and weight columns",
       path,
-      mention "quantities",
-      headers.MOST_LINES
+      mention "quantities"
     )
   end
   if parts and not capacity then
