@@ -203,3 +203,25 @@ for result in json.load(sys.stdin)["results"]:
     end)
   end
 end)
+
+describe("a grammar trained on unusual trees", function()
+  local TREES =
+    "<s id=1> (S (grup-nom (N a) (N/A b)) (VP-1 (CD 1\\/2))) </s>\n(S (grup-nom (N a) (N/A c)) (VP (V d)))"
+  local function parse(sentence, ...)
+    local path = support.folder() .. "/small.grammar"
+    local trained = support.clengine { "cyk", "--train", support.write(path .. ".mrg", TREES), "-o", path }
+    support.assert_contains(trained.errors, "from 2 trees")
+    local result = support.clengine({ "cyk", path, "--penn", "--json", ... }, { input = sentence })
+    return require("dkjson").decode(result.output).results[1]
+  end
+
+  it("keeps hyphens in labels and slashes in tags, and knows escaped words", function()
+    local wanted = "(S (grup-nom (N a) (N/A b)) (VP (CD 1/2)))"
+    assert.are.same({ wanted, wanted }, { parse("a b 1/2").tree, parse("a/N b/N/A 1/2/CD", "--tagged").tree })
+  end)
+
+  it("has a fallback in shorter parts when the budget is small", function()
+    local result = parse(("a b d "):rep(40), "--memory", "0.05")
+    assert.are.same({ true, true }, { result.accepted, result.fallback })
+  end)
+end)

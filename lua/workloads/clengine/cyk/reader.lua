@@ -224,7 +224,9 @@ end
 local function read_left_side(source, position)
   local left, after_name, after_arrow = match(source, "left_side", position)
   if not left then
-    fail(source, position, "expected a nonterminal to begin a rule, got %s", found_at(source, position))
+    local found = found_at(source, position)
+    local hint = found:find '^"%(' and "; if this is a treebank, train a grammar on it first" or ""
+    fail(source, position, "expected a nonterminal to begin a rule, got %s%s", found, hint)
   elseif not after_arrow then
     fail(
       source,

@@ -19,18 +19,20 @@ local word = letter * (unicode.space ^ 0 * letter) ^ 0
 local opening = "(" * space * C(letter ^ 0) * space * (C(word) * space + Cc(false)) * Cp()
 local closing = ")" * space * Cp()
 -- Between trees: comments, the Penn Treebank's copyright notice, and the Chinese Treebank's SGML.
-local preamble = space * ((S "#%;<" + "*x*") * (1 - P "\n") ^ 0 * space) ^ 0 * Cp()
+local comment = (S "#%;" + "*x*") * (1 - P "\n") ^ 0
+local markup = "<" * (1 - S "\n(") ^ 0 * (#P "\n" + -1) + "<" * (1 - S "\n>") ^ 0 * ">"
+local preamble = space * ((comment + markup) * space) ^ 0 * Cp()
 
 --- Its list holds one word, which makes the symbol a tag, or else trees.
 ---@class clengine.cyk.TreebankTree
 ---@field [integer] clengine.cyk.TreebankTree|string
 ---@field symbol string empty for an unnamed root
 
---- NP for NP-SBJ-1 or NP=2. A label that begins with a hyphen is whole.
+--- NP for NP-SBJ-1 or NP=2. A label such as -NONE- or grup-nom is whole.
 ---@param label string
 ---@return string
 function treebank.category(label)
-  return label:match "^([^-=]+)[-=]." or label
+  return label:match "^([^-=]+)[-=][%u%d]" or label
 end
 
 ---@param node table

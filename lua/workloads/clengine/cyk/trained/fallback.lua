@@ -44,24 +44,29 @@ function fallback.grammar(grammar)
   return Grammar.new(rules, { start = PIECES, name = grammar.name })
 end
 
---- A tree and its score for each sentence, or false if the budget is too small even for a part.
+--- A tree and its score for each sentence, or false if the budget is too small even for a word.
 ---@param parser clengine.cyk.Parser for the best trees under `fallback.grammar`, numbered
 ---@param labels (string|false)[] of its symbols
 ---@param root string
 ---@param sentences clengine.cyk.Sentence[]
+---@param part_length integer?
 ---@return ({ derivation: clengine.cyk.Tree, log2p: number, tree: string? }|false)[]
-function fallback.cover(parser, labels, root, sentences)
+function fallback.cover(parser, labels, root, sentences, part_length)
+  part_length = part_length or PART_LENGTH
   local parts, places, covers = {}, {}, {}
   for i, sentence in ipairs(sentences) do
     local length = #sentence.words
     covers[i] = { derivation = { symbol = root, first = 1, last = length }, log2p = 0.0 }
-    for first = 1, length, PART_LENGTH do
+    for first = 1, length, part_length do
       parts[#parts + 1] =
-        table.move(sentence.terminals, first, math.min(length, first + PART_LENGTH - 1), 1, {})
+        table.move(sentence.terminals, first, math.min(length, first + part_length - 1), 1, {})
       places[#parts] = { number = i, offset = first - 1 }
     end
   end
   for i, result in ipairs(parser:parse_all(parts)) do
+    if result.refused and #parts[i] > 1 then
+      return fallback.cover(parser, labels, root, sentences, #parts[i] // 2)
+    end
     local number = places[i].number
     local cover = result.accepted and covers[number]
     if cover then

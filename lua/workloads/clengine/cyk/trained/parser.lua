@@ -80,7 +80,7 @@ function TrainedParser:read(given)
     end
     local word, tag = tostring(token), nil
     if self.options.tagged then
-      word, tag = tokens.untag(word)
+      word, tag = tokens.untag(terminals, word)
     end
     sentence.words[i], sentence.tags[i] = word, tag
     if tag and not tokens.has_tag(terminals, tag) then

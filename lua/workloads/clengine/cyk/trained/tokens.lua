@@ -6,11 +6,23 @@ local symbols = require "clengine.cyk.trained.symbols"
 
 local tokens = {}
 
---- Splits word/TAG at its last slash. A token with no tag is left to the parser.
+local LONGEST_TAG = 256
+local PENN_ESCAPES =
+  { ["{"] = "-LCB-", ["}"] = "-RCB-", ["["] = "-LSB-", ["]"] = "-RSB-", ["/"] = "\\/", ["*"] = "\\*" }
+
+--- Splits word/TAG before the longest tag that the grammar has, or else at the last slash. A token with no tag is left
+--- to the parser.
+---@param terminals table<any, true> of a grammar from `with_tags`
 ---@param token string
 ---@return string word
 ---@return string? tag
-function tokens.untag(token)
+function tokens.untag(terminals, token)
+  for slash in token:gmatch("()/", 2) do
+    local tag = penn.word(token:sub(slash + 1, slash + LONGEST_TAG))
+    if #token <= slash + LONGEST_TAG and tokens.has_tag(terminals, tag) then
+      return token:sub(1, slash - 1), tag
+    end
+  end
   local word, tag = token:match "^(.+)/([^/]+)$"
   return word or token, tag
 end
@@ -45,6 +57,8 @@ function tokens.terminal(terminals, word, is_first, tag)
   local prefix = tag and tag .. " " or ""
   word = penn.word(word):gsub("%s", "_")
   if terminals[prefix .. word] then return prefix .. word end
+  local escaped = prefix .. word:gsub("%p", PENN_ESCAPES)
+  if terminals[escaped] then return escaped end
   local lower = prefix .. word:lower()
   if terminals[lower] and (is_first or tag or not word:find "%l") then return lower end
   local names = classes.of(word, is_first)
