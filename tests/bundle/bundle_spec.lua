@@ -6,6 +6,8 @@ if support.is_sanitized or support.is_bundle then
   return pending "the bundle is made from an ordinary build"
 end
 
+if not support.full then return pending "only with --full" end
+
 describe("the bundle", function()
   local SCRIPT = support.root .. "/scripts/bundle.sh"
   local folder = support.folder()

@@ -54,7 +54,8 @@ describe("clengine --selftest", function()
   end)
 
   it("fails every check on a device that does no work", function()
-    local report, result = selftest(faulty "idle")
+    local report, result =
+      selftest(faulty "idle", table.unpack(support.full and {} or { "--only", "algorithms" }))
     support.assert_refused(result, 1, ("%d of %d checks failed"):format(#report.checks, #report.checks))
     for name, failure in pairs(failures(report)) do
       -- The knapsack launches until its search ends.

@@ -116,7 +116,10 @@ describe("an installed tree that was moved", function()
         )
       end
       for path in output:gmatch "\n(%l+/%S+)" do
-        assert.is_truthy(path:find "^lua/engine/" or path == "kernels/simd.h", path)
+        assert.is_truthy(
+          path:find "^lua/engine/" or path == "kernels/simd.h" or path == "kernels/maths.h",
+          path
+        )
       end
     end
 

@@ -1,5 +1,6 @@
 local cl = require "clengine"
 local fixture = require "engine.fixture"
+local support = require "support"
 local holds, raises, refuses, sequence = fixture.holds, fixture.raises, fixture.refuses, fixture.sequence
 
 local ctx, program = fixture.open()
@@ -204,5 +205,41 @@ describe("cl.copy_rect", function()
     )
     refuse("the target holds float and the source int", { target = cl.array("float", 4) })
     refuse("CL_MEM_COPY_OVERLAP", { target = grid, target_shape = { 4, 4 }, target_offset = { 1, 1 } })
+  end)
+end)
+
+describe("a watched buffer", function()
+  local TWICE = "kernel void twice(global int *x, global const int *y) { x[0] = 2 * y[0]; }"
+
+  it("tells each owner once, before a write to it or a slice, and not before a read", function()
+    local context <close> = cl.context()
+    local buffer, other, seen = context:buffer("int", { 3 }), context:buffer("int", 1), {}
+    local kernel = context:program(TWICE):kernel "twice"
+    buffer:view("uint"):watch(seen, function(owner)
+      owner[#owner + 1] = buffer:read()[1]
+    end)
+    kernel:launch(1, other, buffer)
+    assert.are.same({}, seen)
+    kernel:launch(1, buffer, other)
+    buffer:fill(1)
+    assert.are.same({ 3 }, seen)
+  end)
+
+  it("raises if a watcher or a stand-in closes what the launch needs", function()
+    for victim = 1, 3 do
+      for _, is_watcher in ipairs { true, false } do
+        local context <close> = cl.context()
+        local buffer, kernel = context:buffer("int", 1), context:program(TWICE):kernel "twice"
+        local function close()
+          ({ buffer, kernel, context })[victim]:close()
+          return buffer
+        end
+        local stand_in = setmetatable({}, { __argument = close })
+        if is_watcher then buffer:watch(stand_in, close) end
+        support.assert_raises(function()
+          kernel:launch(1, is_watcher and buffer or stand_in, buffer)
+        end, "closed")
+      end
+    end
   end)
 end)

@@ -18,6 +18,7 @@ end
 
 describe("the tensors' example", function()
   it("spectrum.lua blurs as SciPy does", function()
+    if not support.full then return pending "only with --full" end
     example(
       "spectrum",
       "PIL.Image.fromarray(random.integers(0, 256, (48, 64, 3), 'u1')).save('in.png')",

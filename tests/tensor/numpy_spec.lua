@@ -17,11 +17,11 @@ end
 describe("random tensor programs", function()
   for _, width in ipairs { 1, 4, 8, 16 } do
     it("agree with NumPy at width " .. width, function()
-      agree(100 * width, support.full and 60 or 3, width)
+      agree(100 * width, support.full and 60 or 2, width)
     end)
   end
 
-  for _, width in ipairs { 1, 8 } do
+  for _, width in ipairs(support.full and { 1, 8 } or { 8 }) do
     it("are clean under Oclgrind at width " .. width, function()
       agree(5000 + 100 * width, support.full and 15 or 1, width, "--check")
     end)

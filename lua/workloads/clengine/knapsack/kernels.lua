@@ -106,16 +106,17 @@ function Kernels:alone(name, ...)
 end
 
 --- How many work-items should share some elements, and their range.
+---@param name string of their kernel
 ---@param count integer
 ---@param most integer? on a GPU
 ---@return integer workers
 ---@return clengine.Range
-function Kernels:workers(count, most)
+function Kernels:workers(name, count, most)
   local share, limit =
     self.is_cpu and CPU_SHARE or GPU_SHARE, self.is_cpu and 4 * self.units or most or MOST_WORKERS
   local workers = math.max(math.min(count // share, limit), 1)
   if self.is_cpu then return workers, { global = workers, group = 1 } end
-  return workers, shapes.padded(workers, math.min(WORKER_GROUP, self.context.device.max_group))
+  return workers, shapes.padded(workers, shapes.group(self.named[name], { gpu = WORKER_GROUP, width = 1 }))
 end
 
 function Kernels:close()

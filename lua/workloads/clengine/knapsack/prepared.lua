@@ -86,7 +86,7 @@ end
 
 function Prepared:merge_sort()
   local kernels, buffers, count, run = self.kernels, self.buffers, self.positions, 0
-  local workers, range = kernels:workers(count, count)
+  local workers, range = kernels:workers("merge_runs", count, count)
   while run < count do
     local arguments = { count, shapes.pieces(count, workers), run, table.unpack(self.figures) }
     table.move({ buffers.order, buffers.spare }, 1, 2, #arguments + 1, arguments)

@@ -195,7 +195,7 @@ end
 ---@return integer first
 ---@return integer second
 function List:survey(name, elements, ...)
-  local workers, range = self.kernels:workers(elements)
+  local workers, range = self.kernels:workers(name, elements)
   local buffer <close> = self.kernels.context:buffer("long", FIND_WORDS * workers)
   local arguments = { workers, ... }
   arguments[#arguments + 1] = buffer
