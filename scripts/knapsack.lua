@@ -96,7 +96,6 @@ local function read_instances(paths, reading)
     local more = knapsack.parse(ranks.from_root(text.read, path, knapsack.MOST_BYTES), path, reading)
     table.move(more, 1, #more, #instances + 1, instances)
   end
-  collectgarbage() -- reading leaves far more garbage than solving does
   return instances
 end
 
