@@ -205,11 +205,11 @@ for result in json.load(sys.stdin)["results"]:
 end)
 
 describe("a grammar trained on unusual trees", function()
-  local TREES =
+  local UNUSUAL =
     "<s id=1> (S (grup-nom (N a) (N/A b)) (VP-1 (CD 1\\/2))) </s>\n(S (grup-nom (N a) (N/A c)) (VP (V d)))"
   local function parse(sentence, ...)
     local path = support.folder() .. "/small.grammar"
-    local trained = support.clengine { "cyk", "--train", support.write(path .. ".mrg", TREES), "-o", path }
+    local trained = support.clengine { "cyk", "--train", support.write(path .. ".mrg", UNUSUAL), "-o", path }
     support.assert_contains(trained.errors, "from 2 trees")
     local result = support.clengine({ "cyk", path, "--penn", "--json", ... }, { input = sentence })
     return require("dkjson").decode(result.output).results[1]
