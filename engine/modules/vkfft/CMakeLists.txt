@@ -1,10 +1,5 @@
 find_path(VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES vkFFT VkFFT)
-set(found FALSE)
-if(VKFFT_INCLUDE_DIR)
-  set(found TRUE)
-endif()
-
-clengine_option(CLENGINE_VKFFT ${found} libvkfft-dev)
+clengine_option(CLENGINE_VKFFT "${VKFFT_INCLUDE_DIR}" libvkfft-dev)
 if(wanted)
   clengine_native_module(clengine_vkfft clengine.vkfft plan.c)
   target_include_directories(clengine_vkfft SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR})

@@ -17,7 +17,6 @@ local INT_LIMIT, ARGUMENT_BYTES = 1 << 30, 1024
 ---@field types (clengine.tensor.Type|string)[] of the parameters: an element type for a pointer
 ---@field header any[] the width, the index type, the reduction or false, whether it runs, the lane's loop, the loop that is cut or false, the number of kept loops and of all
 ---@field sizes integer[] the parameter for each loop
----@field geometry table<string, integer> more parameters
 ---@field splits any[][] each the loop, the wrap or false, and the parameters for the bound and the length or false
 ---@field stores any[][] accesses
 ---@field steps any[][] each the operation, the type, three operands or false, and an access, a parameter, a split or a reduction
@@ -93,8 +92,7 @@ function binding.new(plan, loops, job)
   local self = {
     arguments = { loops.rows, loops.rows_each, loops.pieces, loops.span },
     types = { "INDEX", "INDEX", "INDEX", "INDEX" },
-    geometry = binding.GEOMETRY,
-    header = order,
+    header = {},
     sizes = {},
     splits = {},
     stores = {},

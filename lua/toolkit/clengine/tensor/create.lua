@@ -59,6 +59,14 @@ local function flatten(call, list)
   return numbers, lengths, is_boolean and #numbers > 0
 end
 
+---@param call string
+---@param shape clengine.tensor.Dims
+---@param count integer of the data's elements
+local function check_count(call, shape, count)
+  if count == shape.count then return end
+  errors.raise("%s: the shape %s has %d elements, and the data %d", call, shape.text, shape.count, count)
+end
+
 --- The type and the shape that an array or a buffer has as a tensor. A vector's components are a last axis, but pairs
 --- of floats or doubles are complex numbers unless a shape counts them apart.
 ---@param call string
@@ -74,15 +82,7 @@ local function layout_of(call, memory, shape)
   local lanes, pair = math.tointeger(suffix) or 1, suffix == "2" and named["c" .. scalar]
   local wanted = shape and dims.check(call, shape, #memory * (pair and 1 or lanes))
   if pair and (not wanted or wanted.count == #memory) then return pair, wanted or dims.of { #memory } end
-  if wanted and wanted.count ~= #memory * lanes then
-    errors.raise(
-      "%s: the shape %s has %d elements, and the data %d",
-      call,
-      wanted.text,
-      wanted.count,
-      #memory * lanes
-    )
-  end
+  if wanted then check_count(call, wanted, #memory * lanes) end
   return named[scalar], wanted or dims.of { #memory, lanes > 1 and lanes or nil }
 end
 
@@ -109,9 +109,7 @@ function create.from_list(call, device, list, element, shape)
   local numbers, lengths, is_boolean = flatten(call, list)
   element, shape = element or is_boolean and named.bool or named.float, shape or dims.of(dims.copy(lengths))
   local has_pairs = element.kind == "complex" and #numbers == 2 * shape.count and #numbers > 0
-  if #numbers ~= shape.count and not has_pairs then
-    errors.raise("%s: the shape %s has %d elements, and the data %d", call, shape.text, shape.count, #numbers)
-  end
+  if not has_pairs then check_count(call, shape, #numbers) end
   local stored = has_pairs and element
     or element == named.bool and not is_boolean and named.double
     or element.real
@@ -183,15 +181,7 @@ function create.new(context, name, shape, data)
     local pairs = given:reshape { wanted.count, 2 }:transpose()
     given = elementwise.complex(pairs:slice(1, 1, 1), pairs:slice(1, 2, 2))
   end
-  if given.count ~= wanted.count then
-    errors.raise(
-      "%s: the shape %s has %d elements, and the data %d",
-      call,
-      wanted.text,
-      wanted.count,
-      given.count
-    )
-  end
+  check_count(call, wanted, given.count)
   given = given:reshape(wanted)
   return given.element == element and given or given:cast(name)
 end

@@ -1,4 +1,6 @@
 --- Turns a plan's axes into loops: joins neighbours, picks the one that runs across the lanes, and shares out the work.
+local shapes = require "clengine.shapes"
+
 local loops = {}
 
 --- A sum's error grows with its steps in a row. A longer reduction is cut into parts, which are reduced in turn.
@@ -28,13 +30,6 @@ local LEAST_REUSE, LEAST_FOR_COPY = 32, 1 << 20
 ---@field pieces integer of that length
 ---@field items integer
 ---@field misordered clengine.tensor.Access? a load to copy first
-
----@param total integer
----@param size integer
----@return integer
-local function pieces_of(total, size)
-  return (total + size - 1) // size
-end
 
 ---@param plan clengine.tensor.Plan
 ---@param outer integer
@@ -97,7 +92,7 @@ local function cost(plan, job, axis, width)
     end
   end
   local fold = is_reduced and 2 * width * size / job.length or 0
-  return (pieces_of(size, width) * vector + (size % width > 0 and tail or 0) + fold) / size
+  return (shapes.pieces(size, width) * vector + (size % width > 0 and tail or 0) + fold) / size
 end
 
 ---@param plan clengine.tensor.Plan
@@ -139,11 +134,11 @@ local function cut_reduction(self, sizes, length, width)
       cut, steps = axis, sizes[axis]
     end
   end
-  local wanted = pieces_of(length // lanes, width > 1 and CPU_PART or GPU_PART)
+  local wanted = shapes.pieces(length // lanes, width > 1 and CPU_PART or GPU_PART)
   local unit = cut == self.lane and width or 1
   self.cut, self.part_length =
-    cut, pieces_of(steps, is_spread and math.max(wanted, GPU_LANES) or wanted) * unit
-  self.parts = pieces_of(sizes[cut], self.part_length)
+    cut, shapes.pieces(steps, is_spread and math.max(wanted, GPU_LANES) or wanted) * unit
+  self.parts = shapes.pieces(sizes[cut], self.part_length)
 end
 
 --- Gives each of a CPU's work-items some rows, or a piece of one.
@@ -160,12 +155,13 @@ local function share_out(self, plan, device, count)
     for _, access in ipairs(plan.accesses) do
       is_strided = is_strided or math.abs(access[self.lane]) > 1
     end
-    local span = is_strided and self.rows > 1 and TILE or pieces_of(size, pieces_of(wanted, self.rows))
+    local span = is_strided and self.rows > 1 and TILE
+      or shapes.pieces(size, shapes.pieces(wanted, self.rows))
     self.span = span + -span % self.width
-    self.pieces = pieces_of(size, self.span)
+    self.pieces = shapes.pieces(size, self.span)
   end
-  self.rows_each = pieces_of(self.rows, pieces_of(wanted, self.pieces))
-  self.items = self.pieces * pieces_of(self.rows, self.rows_each)
+  self.rows_each = shapes.pieces(self.rows, shapes.pieces(wanted, self.pieces))
+  self.items = self.pieces * shapes.pieces(self.rows, self.rows_each)
 end
 
 ---@param plan clengine.tensor.Plan

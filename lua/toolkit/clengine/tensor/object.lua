@@ -56,6 +56,15 @@ function object.check(call, self)
   if getmetatable(self) ~= metatable then errors.check_receiver(false, call, "a tensor", self) end
 end
 
+--- Raises for complex numbers, which have no order.
+---@param call string
+---@param self clengine.Tensor
+function object.check_real(call, self)
+  if self.element.kind == "complex" then
+    errors.raise("%s: not defined for %s; take :real() or :abs()", call, self.type)
+  end
+end
+
 --- Raises if a method got an argument after its last.
 ---@param call string
 ---@param extra any

@@ -142,9 +142,7 @@ local function check_ordered(call, self, axes)
   if axes.length == 0 then
     errors.raise("%s: the shape %s has no elements to choose from", call, self.dims.text)
   end
-  if self.element.kind == "complex" then
-    errors.raise("%s: not defined for %s; take :real() or :abs()", call, self.type)
-  end
+  object.check_real(call, self)
 end
 
 for name, reduction in pairs { sum = "add", prod = "multiply", any = "add", all = "multiply" } do

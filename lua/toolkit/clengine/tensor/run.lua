@@ -132,8 +132,12 @@ end
 ---@param shape clengine.tensor.Dims
 ---@param nodes clengine.tensor.Node[]
 ---@param targets clengine.tensor.Target[]
-function run.map(device, shape, nodes, targets)
-  run.job(device, { dims = shape, nodes = nodes, targets = targets, is_reduced = NO_AXES, length = 1 })
+---@param is_whole boolean?
+function run.map(device, shape, nodes, targets, is_whole)
+  run.job(
+    device,
+    { dims = shape, nodes = nodes, targets = targets, is_reduced = NO_AXES, length = 1, is_whole = is_whole }
+  )
 end
 
 --- Gives a load a copy of its elements, in which one axis is the fastest.
@@ -181,16 +185,7 @@ function run.evaluate(device, nodes, is_whole)
         targets[#group] = { offset = 0, strides = shape.strides, type = node.type, storage = nil }
       end
     end
-    if group[1] then
-      run.job(device, {
-        dims = shape,
-        nodes = group,
-        targets = targets,
-        is_reduced = NO_AXES,
-        length = 1,
-        is_whole = is_whole,
-      })
-    end
+    if group[1] then run.map(device, shape, group, targets, is_whole) end
     for index, node in ipairs(group) do
       if node[1] then become_load(node, targets[index]) end
     end

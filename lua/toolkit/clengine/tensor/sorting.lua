@@ -30,9 +30,7 @@ local function sort(call, self, axis, options, gives_positions)
   end
   options = errors.check_options(call, options, { "descending" })
   axis = dims.check_axis(call, self.dims, axis or -1)
-  if self.element.kind == "complex" then
-    errors.raise("%s: not defined for %s; take :real() or :abs()", call, self.type)
-  end
+  object.check_real(call, self)
   local count, length = self.dims.count, self.dims[axis]
   local order = dims.check_axes(call, self.dims, nil)
   order[axis], order[#order] = #order, axis

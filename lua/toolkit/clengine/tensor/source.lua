@@ -13,7 +13,7 @@ local source = {}
 --- The most elements of a row whose total a kernel takes in passing. It keeps a copy of them on its stack.
 source.LONGEST_ROW = 4096
 
-local NONE, UNIT, named = binding.NONE, binding.UNIT, types.named
+local GEOMETRY, NONE, UNIT, named = binding.GEOMETRY, binding.NONE, binding.UNIT, types.named
 
 ---@class clengine.tensor.Writer
 ---@field form clengine.tensor.Form
@@ -212,7 +212,7 @@ function Writer:splits_of(loop, stops)
 end
 
 function Writer:open_rows()
-  local form, at = self.form, self.form.geometry
+  local form, at = self.form, GEOMETRY
   if self.width == 1 then
     self:line("for (INDEX row = item; row < p%d; row = p%d) {", at.rows, at.rows)
   else
@@ -250,7 +250,7 @@ end
 
 ---@param loop integer
 function Writer:open(loop)
-  local at, first, last, step = self.form.geometry, "0", "p" .. self.form.sizes[loop], "1"
+  local at, first, last, step = GEOMETRY, "0", "p" .. self.form.sizes[loop], "1"
   if loop == self.cut and self.width == 1 then
     first, step = "part", "p" .. at.parts
   elseif loop == self.cut or loop <= self.kept then
@@ -285,7 +285,7 @@ function Writer:store(values, live)
     local result = #form.results - #form.stores + number
     local from, to = form.steps[form.results[result]][2], form.types[access[1]] --[[@as clengine.tensor.Type]]
     local offset, stride = self:address(access)
-    if self.cut then offset = ("(%s + part * p%d)"):format(offset, form.geometry.outputs) end
+    if self.cut then offset = ("(%s + part * p%d)"):format(offset, GEOMETRY.outputs) end
     self:need(to)
     local value = expand(operations.conversion(from, to), from, values[result])
     self:line("store_%s(%s, p%d + %s, %s, %s);", to.name, value, access[1], offset, stride, live)

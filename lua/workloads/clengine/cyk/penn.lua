@@ -1,5 +1,6 @@
 --- Writes trees by the Penn Treebank's convention, which has no escapes.
 local treebank = require "clengine.cyk.treebank"
+local trees = require "clengine.cyk.trees"
 local unicode = require "clengine.cyk.unicode"
 
 local penn = {}
@@ -27,20 +28,7 @@ end
 ---@return string
 function penn.format(tree)
   treebank.check(tree, "cyk.format_penn")
-  local parts = {}
-  local function add(prefix, node)
-    parts[#parts + 1] = prefix .. penn.escape(node.symbol)
-    for _, child in ipairs(node) do
-      if type(child) == "table" then
-        add(" (", child)
-      else
-        parts[#parts + 1] = " " .. penn.escape(child)
-      end
-    end
-    parts[#parts + 1] = ")"
-  end
-  add("(", tree)
-  return table.concat(parts)
+  return trees.format(tree --[[@as clengine.cyk.Tree]], penn.escape)
 end
 
 return penn

@@ -89,12 +89,14 @@ end
 
 --- The bracket form, on one line.
 ---@param tree clengine.cyk.Tree
+---@param escape? fun(name: clengine.cyk.Symbol): string by default `trees.escape`
 ---@return string
-function trees.format(tree)
+function trees.format(tree, escape)
+  escape = escape or trees.escape
   local parts = {}
   local function add(prefix, name)
     local count = #parts
-    parts[count + 1], parts[count + 2] = prefix, trees.escape(name)
+    parts[count + 1], parts[count + 2] = prefix, escape(name)
   end
   local function add_tree(prefix, node)
     add(prefix, node.symbol)

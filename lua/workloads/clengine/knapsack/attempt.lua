@@ -70,6 +70,14 @@ function Attempt:budgets()
   return given, given
 end
 
+--- Why a plan's dense tables do not fit their budget, or nil if they do.
+---@param plan clengine.knapsack.Plan
+---@return string?
+function Attempt:obstacle(plan)
+  local _, budget = self:budgets()
+  return self.solver.tables:obstacle(plan, budget)
+end
+
 ---@return clengine.knapsack.Budget
 function Attempt:state_budget()
   return { bytes = math.floor(self:budgets() * USABLE_SHARE) }
@@ -159,7 +167,7 @@ end
 ---@return clengine.knapsack.Item[]?
 function Attempt:tabulate(plan, target, is_certain, on_optimum)
   local own, options = self.solver.tables, self.solver.options
-  local obstacle = own:obstacle(plan, select(2, self:budgets()))
+  local obstacle = self:obstacle(plan)
   if obstacle then self:run_out(obstacle) end
   local fixed_profit = items.total(plan.fixed, "profit")
   self.on_step()
@@ -194,7 +202,7 @@ function Attempt:meet(goal, relaxation, is_certain)
   local function allowance()
     if planned_for ~= goal.gain then
       planned_for, plan = goal.gain, bounds.plan(relaxation, relaxation.profit + goal.gain + 1)
-      obstacle = plan and self.solver.tables:obstacle(plan, select(2, self:budgets()))
+      obstacle = plan and self:obstacle(plan)
     end
     if not plan or method == "dense" and not obstacle then return 0 end
     return (obstacle or method == "sparse") and math.huge or plan.cells / CELLS_PER_STATE
@@ -288,7 +296,7 @@ function Attempt:finish()
   if self.method == "whole" then
     local ceiling, half = self:value_of(own.total_profit), bounds.whole({}, self.instance.capacity)
     local rows = { fixed = {}, capacity = 0, ceiling = ceiling, halves = { half, half }, cells = 0 }
-    if self.solver.tables:obstacle(rows, select(2, self:budgets())) then self.method = "auto" end
+    if self:obstacle(rows) then self.method = "auto" end
   end
   local method = self.method
   if method == "whole" and not own.has_quantities then return self:tabulate_whole() end
