@@ -20,16 +20,17 @@ function growth.measure(label, usual, command_for, at_most)
     end
   end
   local seconds, subject = harness.in_turns(contenders), label:format(usual .. " to " .. 10 * usual)
-  local function add_row(format, figures, target)
+  local function add_row(format, figures, kind)
     harness.limit {
       label = format:format(subject, figures.usual, figures.large),
       unit = "times",
       figure = figures.large / figures.usual,
-      at_most = target,
+      at_most = at_most[kind],
+      growth = kind,
     }
   end
-  add_row("%s: %.2f to %.2f s", seconds, at_most.time)
-  add_row("%s: %.0f to %.0f MiB", peaks, at_most.memory)
+  add_row("%s: %.2f to %.2f s", seconds, "time")
+  add_row("%s: %.0f to %.0f MiB", peaks, "memory")
 end
 
 return growth

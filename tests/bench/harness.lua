@@ -3,7 +3,9 @@
 local cl = require "clengine"
 local cli = require "clengine.cli"
 local errors = require "clengine.errors"
+local page = require "bench.page"
 local report = require "bench.report"
+local results = require "bench.results"
 local shell = require "clengine.shell"
 local text = require "clengine.text"
 
@@ -24,7 +26,7 @@ local harness = {
 }
 harness.clengine = harness.build .. "/bin/clengine"
 
-local rows = {}
+local rows, measures = {}, {}
 
 -- The metatable of the error that ends a contender or a case whose tool, peer or data is not here.
 local Absence = {}
@@ -130,7 +132,7 @@ end
 ---@param comparison bench.Comparison
 function harness.compare(comparison)
   if not harness.alone then
-    rows[#rows + 1] = report.comparison_row(comparison)
+    rows[#rows + 1], measures[#measures + 1] = report.comparison_row(comparison), comparison
   elseif not (rows[1] and rows[#rows][1] == comparison.label) then
     harness.limit { label = comparison.label, unit = comparison.unit, figure = comparison.figures.clengine }
   end
@@ -140,7 +142,7 @@ end
 ---@param limit bench.Limit
 function harness.limit(limit)
   if harness.alone and limit.figure ~= limit.figure then return end -- it rests on a peer's
-  rows[#rows + 1] = report.limit_row(limit)
+  rows[#rows + 1], measures[#measures + 1] = report.limit_row(limit), limit
 end
 
 ---@class bench.Case
@@ -174,15 +176,13 @@ local function parse_options(name)
   local parser = cli.require("argparse", "lua-argparse")(name)
   parser:argument("cases"):args "*"
   parser:flag "--list"
+  parser:flag "--recorded"
   parser:mutex(parser:flag "--quick", parser:flag "--record")
   cli.whole_option(parser, "--rounds", { 1 }, "")
   local options = cli.parse(parser, arg)
   if options.record then
     if harness.alone then cli.usage_error "--record needs the peers" end
-    if options.cases[1] then
-      cli.usage_error "--record rewrites a benchmark's whole section, so name no cases"
-    end
-    options.cases = { "all" }
+    options.cases[1] = options.cases[1] or "all"
   end
   return options
 end
@@ -190,44 +190,42 @@ end
 ---@return string
 local function describe_machine()
   local device = cl.select_devices()[1]
-  local parts = {
-    ("%s, %d cores"):format(
-      text.read("/proc/cpuinfo"):match "model name%s*: ([^\n]+)" or "unnamed processor",
-      tonumber(harness.run({ "nproc" }).output)
-    ),
-    ("OpenCL device `%s` (%s %s)"):format(device.name, device.platform, device.driver_version),
-  }
-  for _, peer in ipairs(report.sorted_keys(harness.versions)) do
-    parts[#parts + 1] = peer .. " " .. harness.versions[peer]
-  end
-  return table.concat(parts, "; ")
-end
-
----@param benchmark bench.Benchmark
-local function record(benchmark)
-  local section = ("## %s\n\n%s\n\n%s\n\nMedians of %d rounds on: %s."):format(
-    benchmark.title,
-    report.table(rows),
-    benchmark.method:match "^%s*(.-)%s*$",
-    harness.rounds,
-    describe_machine()
+  return ("OpenCL device `%s`, %d compute units (%s %s)"):format(
+    device.name,
+    device.compute_units,
+    device.platform,
+    device.driver_version
   )
-  local path = harness.root .. "/docs/benchmarks.md"
-  cl.write_file(path, report.with_section(text.read(path), benchmark.name, section))
-  cli.print("Recorded in %s", path)
 end
 
 ---@class bench.Benchmark
 ---@field name string its folder's
----@field title string
----@field method string Markdown for docs/benchmarks.md
 ---@field cases bench.Case[]
+
+---@param benchmark bench.Benchmark
+---@param fresh table<string, bench.CaseResult>
+local function record(benchmark, fresh)
+  results.update(harness.root, benchmark, fresh)
+  local path = harness.root .. "/docs/benchmarks.md"
+  cl.write_file(path, page.fill(text.read(path), harness.root))
+end
+
+---@param benchmark bench.Benchmark
+local function show_recorded(benchmark)
+  for _, case in ipairs(results.read(harness.root, benchmark.name)) do
+    for _, measure in ipairs(case.measures) do
+      rows[#rows + 1] = report.row(measure)
+    end
+  end
+  cli.print("%s:\n\n%s\n", benchmark.name, report.table(rows))
+end
 
 --- Runs the cases that the command line selects and prints their table. A case that fails costs only its own rows.
 ---@param benchmark bench.Benchmark
 function harness.main(benchmark)
   cli.run(benchmark.name, function()
     local options = parse_options(benchmark.name)
+    if options.recorded then return show_recorded(benchmark) end
     if options.list then
       for _, case in ipairs(benchmark.cases) do
         cli.print("%s:%s%s", benchmark.name, case.name, case.optional and " (optional)" or "")
@@ -237,11 +235,20 @@ function harness.main(benchmark)
     harness.quick = options.quick or false
     harness.rounds = options.rounds or (options.quick and 1 or DEFAULT_ROUNDS)
 
-    local failures, missed = 0, 0
+    local failures, missed, fresh = 0, 0, {}
     for _, case in ipairs(select_cases(benchmark.cases, options.cases)) do
       cli.note("%s", case.name)
+      measures = {}
       local done, failure = pcall(case.run)
-      if getmetatable(failure) == Absence then
+      if done and measures[1] then
+        fresh[case.name] = {
+          name = case.name,
+          machine = describe_machine(),
+          versions = harness.versions,
+          rounds = harness.rounds,
+          measures = measures,
+        }
+      elseif getmetatable(failure) == Absence then
         cli.note("%s is left out: it needs %s", case.name, failure.what)
       elseif not done then
         if cl.is_interruption(failure) then error(failure, 0) end
@@ -250,10 +257,8 @@ function harness.main(benchmark)
       end
     end
     if #rows > 0 then cli.print("\n%s\n", report.table(rows)) end
-    if failures > 0 then
-      cli.fail("cases failed: %d%s", failures, options.record and "; nothing is recorded" or "")
-    end
-    if options.record then record(benchmark) end
+    if options.record then record(benchmark, fresh) end
+    if failures > 0 then cli.fail("cases failed: %d", failures) end
     for _, row in ipairs(rows) do
       missed = missed + (row.met == false and 1 or 0)
     end

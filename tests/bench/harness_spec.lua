@@ -1,5 +1,8 @@
 local harness = require "bench.harness"
+local page = require "bench.page"
 local report = require "bench.report"
+local results = require "bench.results"
+local support = require "support"
 
 describe("the benchmark harness", function()
   harness.work = os.getenv "CLENGINE_TEST_WORK"
@@ -83,11 +86,47 @@ describe("the benchmark harness", function()
     assert.is_nil(report.limit_row({ label = "", figure = 39.9 }).met)
   end)
 
-  it("rewrites only a benchmark's own section", function()
-    local document = report.with_section(report.with_section("# Title\n", "a", "old"), "b", "other")
-    assert.equal(
-      "# Title\n\n<!-- begin a -->\n100%\n<!-- end a -->\n\n<!-- begin b -->\nother\n<!-- end b -->\n",
-      report.with_section(document, "a", "100%")
+  it("sets a headline against the strongest peer, and lists what misses its target", function()
+    local root = support.folder()
+    support.run { "mkdir", "-p", root .. "/tests/bench/results" }
+    local function record(name, ...)
+      local case = { name = name, machine = "M", versions = { VTK = "9" }, rounds = 1, measures = { ... } }
+      results.update(
+        root,
+        { name = "raycast", cases = { { name = "frames" }, { name = "scale" } } },
+        { [name] = case }
+      )
+    end
+    local function frame(scene, figures)
+      return { label = "Frame: ch2, " .. scene, unit = "ms", figures = figures, target = 7 }
+    end
+    record("frames", frame("old", { clengine = 1, VTK = 1 }))
+    record(
+      "scale",
+      { label = "t", figure = 9, at_most = 10, growth = "time" },
+      { label = "m", figure = 2, growth = "memory" }
     )
+    record(
+      "frames",
+      frame("a", { clengine = 10, VTK = 80, OSPRay = 1 / 0 }),
+      frame("b", { clengine = 20, VTK = 100, OSPRay = 10 })
+    )
+    local document = ("<!-- begin X -->\n<!-- end X -->\n"):rep(3):gsub(
+      "X(.-)X(.-)X(.-)X(.-)X(.-)X",
+      "comparisons%1comparisons%2targets%3targets%4machine%5machine"
+    )
+    support.assert_contains(
+      page.fill(document, root):gsub(" +", " "),
+      "| 10 to 20 ms | OSPRay, VTK: 10 to 80 ms | **0.5 to 8** |",
+      "takes 9 times as long, and 2 times the memory",
+      "Of 3 targets, 2 are met",
+      "| raycast | Frame: ch2, b | 0.5 times better | at least 7 |",
+      "M.\nPeers: VTK 9."
+    )
+  end)
+
+  it("has written every figure of docs/benchmarks.md", function()
+    local document = support.read(support.root .. "/docs/benchmarks.md")
+    assert.are.equal(page.fill(document, support.root), document)
   end)
 end)

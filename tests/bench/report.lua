@@ -21,9 +21,10 @@ end
 ---@param value number
 ---@param unit string?
 ---@return string
-local function figure(value, unit)
+function report.figure(value, unit)
   return (math.abs(value) >= 999.5 and "%.0f" or "%.3g"):format(value) .. (unit and " " .. unit or "")
 end
+local figure = report.figure
 
 ---@class bench.Row
 ---@field met boolean? nil without a target
@@ -47,6 +48,21 @@ end
 ---@field aim number? a ratio that is hoped for; missing it is no failure
 
 ---@param comparison bench.Comparison
+---@return string peer
+---@return number ratio how many times better ours is
+function report.best_peer(comparison)
+  local ours, best, least = comparison.figures[OURS], nil, math.huge
+  for _, name in ipairs(report.sorted_keys(comparison.figures)) do
+    local theirs = comparison.figures[name]
+    local ratio = comparison.higher_is_better and ours / theirs or theirs / ours
+    if name ~= OURS and (ratio < least or not best) then
+      best, least = name, ratio
+    end
+  end
+  return assert(best, "a comparison needs a peer"), least
+end
+
+---@param comparison bench.Comparison
 ---@return bench.Row
 function report.comparison_row(comparison)
   errors.check_options(
@@ -55,15 +71,10 @@ function report.comparison_row(comparison)
     { "label", "unit", "figures", "higher_is_better", "target", "aim" }
   )
   local ours, unit, target = comparison.figures[OURS], comparison.unit, comparison.target
-  local peers, ratio = {}, math.huge
+  local peers, _, ratio = {}, report.best_peer(comparison)
   for _, name in ipairs(report.sorted_keys(comparison.figures)) do
-    local theirs = comparison.figures[name]
-    if name ~= OURS then
-      peers[#peers + 1] = name .. " " .. figure(theirs, unit)
-      ratio = math.min(ratio, comparison.higher_is_better and ours / theirs or theirs / ours)
-    end
+    peers[#peers + 1] = name ~= OURS and name .. " " .. figure(comparison.figures[name], unit) or nil
   end
-  assert(#peers > 0, "a comparison needs a peer")
   return row(
     target and ratio >= target,
     comparison.label,
@@ -81,11 +92,12 @@ end
 ---@field figure number
 ---@field at_most number?
 ---@field at_least number? in place of `at_most`; with neither, the figure is only shown
+---@field growth ("time"|"memory")? what the figure is the ratio of, between ten times an input and the input
 
 ---@param limit bench.Limit
 ---@return bench.Row
 function report.limit_row(limit)
-  errors.check_options("limit", limit, { "label", "unit", "figure", "at_most", "at_least" })
+  errors.check_options("limit", limit, { "label", "unit", "figure", "at_most", "at_least", "growth" })
   local met, target = nil, ""
   if limit.at_most then
     met, target = limit.figure <= limit.at_most, "at most " .. figure(limit.at_most, limit.unit)
@@ -95,11 +107,19 @@ function report.limit_row(limit)
   return row(met, limit.label, figure(limit.figure, limit.unit), "", "", target)
 end
 
----@param rows bench.Row[]
+---@param measure bench.Comparison|bench.Limit
+---@return bench.Row
+function report.row(measure)
+  return (measure.figures and report.comparison_row or report.limit_row)(measure)
+end
+
+---@param rows string[][]
+---@param headings string[]? by default those of `row`
 ---@return string
-function report.table(rows)
+function report.table(rows, headings)
+  headings = headings or COLUMNS
   local rule, widths = {}, {}
-  for column, heading in ipairs(COLUMNS) do
+  for column, heading in ipairs(headings) do
     widths[column] = #heading
     for _, cells in ipairs(rows) do
       widths[column] = math.max(widths[column], utf8.len(cells[column]))
@@ -107,7 +127,7 @@ function report.table(rows)
     rule[column] = ("-"):rep(widths[column])
   end
   local lines = {}
-  for i, cells in ipairs { COLUMNS, rule, table.unpack(rows) } do
+  for i, cells in ipairs { headings, rule, table.unpack(rows) } do
     local padded = {}
     for column, cell in ipairs(cells) do
       padded[column] = cell .. (" "):rep(widths[column] - utf8.len(cell))
@@ -117,7 +137,7 @@ function report.table(rows)
   return table.concat(lines, "\n")
 end
 
---- The document with the text between a benchmark's two markers replaced. A new section goes at the end.
+--- The document with the text between a section's two markers replaced.
 ---@param document string
 ---@param name string
 ---@param section string
@@ -126,9 +146,8 @@ function report.with_section(document, name, section)
   local opening, closing = ("<!-- begin %s -->"):format(name), ("<!-- end %s -->"):format(name)
   local marked = opening .. "\n" .. section .. "\n" .. closing
   local first = document:find(opening, 1, true)
-  if not first then return document:gsub("\n+$", "") .. "\n\n" .. marked .. "\n" end
   local _, last = document:find(closing, first, true)
-  if not last then errors.raise("the document has %s but no %s", opening, closing) end
+  if not (first and last) then errors.raise("the document lacks %s or %s", opening, closing) end
   return document:sub(1, first - 1) .. marked .. document:sub(last + 1)
 end
 

@@ -7,7 +7,8 @@
 #   --alone      Run only our side, as a bundle always does.
 #   --quick      One short round, for a rough figure.
 #   --rounds N   How many turns each contender gets.
-#   --record     Run the optional cases too, and rewrite each benchmark's section of docs/benchmarks.md.
+#   --record     Run the optional cases too, keep the results, and rewrite the figures of docs/benchmarks.md.
+#   --recorded   Print every figure that was last recorded, and run nothing.
 #   --keep DIR   Leave pictures and other output in DIR/NAME.
 #   --list       Name the cases, and run none.
 set -eu
@@ -26,7 +27,7 @@ while [ $# -gt 0 ]; do
     -h | --help) sed -n '2,/^set /s/^# \{0,1\}//p' "$0" && exit ;;
     --alone) export CLENGINE_BENCH_ALONE=1 ;;
     --quick | --record) options="$options $1" ;;
-    --list) options="$options $1" listing=yes ;;
+    --list | --recorded) options="$options $1" listing=yes ;;
     --rounds | --keep)
         [ $# -gt 1 ] || usage_error "$1 needs a value"
         if [ "$1" = --keep ]; then keep=$2; else options="$options $1=$2"; fi

@@ -1,5 +1,6 @@
 -- The bundle on this machine, with the system's Lua libraries out of reach. tests/in_bundle.sh tries a bare one.
 local json = require "dkjson"
+local packaged = require "support.packaged"
 local support = require "support"
 
 if support.is_sanitized or support.is_bundle then
@@ -57,6 +58,10 @@ describe("the bundle", function()
     shell [[printf "S -> S S | 'a'\n" >../a.cfg; ln -s "$PWD/bin/clengine" ../link]]
     local report = json.decode(shell "echo a a a a | ../link cyk ../a.cfg - --count --json")
     assert.are.equal(5, tonumber(report.results[1].count))
+  end)
+
+  it("draws a figure and runs a tensor example", function()
+    packaged.assert_draws_and_computes(bundle .. "/bin/clengine", bundle, { LUA_PATH = "", LUA_CPATH = "" })
   end)
 
   it("runs specs, and reports as pending only those that fail for want of a tool", function()

@@ -40,7 +40,9 @@ describe("every shipped script", function()
       assert.is_true(has_job)
       local help = support.clengine { name, "--help" }
       assert.are.equal(0, help.status)
-      support.assert_contains(help.output, "Usage: ", "clengine " .. name, "--device", "--json")
+      support.assert_contains(help.output, "Usage: ", "Examples:\n   ", "clengine " .. name)
+      if help.output:find "%-%-help%-all" then help = support.clengine { name, "--help-all" } end
+      support.assert_contains(help.output, "--device", "--json")
       support.assert_refused(support.clengine { name, "--jsno" }, 2, name .. ": ", "'--json'", "--help")
     end)
   end

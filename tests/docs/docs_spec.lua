@@ -1,9 +1,10 @@
 local native = require "clengine.native"
+local reference = require "docs.reference"
 local support = require "support"
 
 local pages = { ["README.md"] = support.read(support.root .. "/README.md") }
-for name in support.run({ "ls", support.root .. "/docs" }).output:gmatch "[^\n]+%.md" do
-  pages["docs/" .. name] = support.read(support.root .. "/docs/" .. name)
+for page in support.run({ "find", "docs", "-name", "*.md" }, { folder = support.root }).output:gmatch "[^\n]+" do
+  pages[page] = support.read(support.root .. "/" .. page)
 end
 
 describe("a Lua sample", function()
@@ -13,6 +14,7 @@ describe("a Lua sample", function()
       -- A sample that starts by requiring the engine is a whole program, and "-->" gives what it prints.
       -- One that is a spec, that waits for its window to be closed, or that needs two ranks cannot run alone.
       local is_whole = code:gsub("^%-%-[^\n]*\n", ""):find '^local [%w_]+ = require "clengine'
+        and not page:find "/guides/" -- guides_spec.lua runs those
         and not code:find "describe%("
         and not code:find "clengine%.window"
         and not code:find "clengine%.pingpong"
@@ -130,6 +132,28 @@ describe("the docs", function()
         assert.is_truthy(file, page .. " links to " .. target)
       end
       if page ~= "README.md" then support.assert_contains(pages["README.md"], "(" .. page .. ")") end
+    end
+  end)
+
+  it("link only to headings that exist", function()
+    local broken = {}
+    for page, text in pairs(pages) do
+      for target, anchor in text:gsub("```.-```", ""):gmatch "%]%(([^)#:]*)#([^)]+)%)" do
+        local linked = target == "" and text
+          or support.read(("%s/%s%s"):format(support.root, page:match "^.*/" or "", target))
+        local anchors = {}
+        for heading in ("\n" .. (linked or "")):gmatch "\n#+ ([^\n]+)" do
+          anchors[heading:lower():gsub("[^%w _-]", ""):gsub(" ", "-")] = true
+        end
+        broken[#broken + 1] = not anchors[anchor] and ("%s: %s#%s"):format(page, target, anchor) or nil
+      end
+    end
+    assert.are.same({}, broken)
+  end)
+
+  it("have the tables that scripts/docs.sh would write", function()
+    for page, text in pairs(pages) do
+      assert.is_true(reference.fill(text) == text, page .. " is out of date")
     end
   end)
 

@@ -1,4 +1,5 @@
 local nifti = require "support.nifti"
+local packaged = require "support.packaged"
 local support = require "support"
 
 local function shell(script, ...)
@@ -228,6 +229,10 @@ describe("a package", function()
       "lua-dkjson"
     )
     draws_the_same(folder .. "/root/usr/bin/clengine")
+    packaged.assert_draws_and_computes(
+      folder .. "/root/usr/bin/clengine",
+      folder .. "/root/usr/share/clengine"
+    )
     loads_in_stock_lua(folder .. "/root/usr")
   end)
 
@@ -244,6 +249,8 @@ describe("a package", function()
     draws_the_same(folder .. "/bin/clengine")
     loads_in_stock_lua(folder)
     local rock = shell([[luarocks --lua-version 5.4 show --tree "$1" --rock-dir clengine]], folder)
-    has_annotations(rock:match "[^\n]+" .. "/share/clengine/lua")
+    local share = rock:match "[^\n]+" .. "/share/clengine"
+    has_annotations(share .. "/lua")
+    packaged.assert_draws_and_computes(folder .. "/bin/clengine", share)
   end)
 end)

@@ -38,6 +38,26 @@ describe("clengine.cli", function()
     support.assert_contains(demo("", "--help").output, "Shows the flags.", "--device", "--json")
   end)
 
+  it("opens --help with examples and the common flags, and keeps the rest for --help-all", function()
+    local function help(flag, common)
+      local code = [[local cli = require "clengine.cli"
+        local parser = cli.parser("demo", "", { examples = { { "demo -s", "Short." } }, common = { arg[2] } })
+        parser:group("Pace", parser:flag "-s --swift", parser:flag "--rare")
+        cli.run("demo", function() cli.parse(parser, { arg[1] }) end)]]
+      return support.clengine({ "-", flag, common or "--swift" }, { input = code })
+    end
+    local short, all = help("--help").output, help("--help-all").output
+    support.assert_contains(
+      short,
+      "Examples:\n   demo -s\n      Short.\n",
+      "--swift",
+      "--help-all has 3 more flags"
+    )
+    assert.is_nil(short:find "%-%-rare")
+    support.assert_contains(all, "demo -s", "Pace:", "--swift", "--rare", "--device")
+    support.assert_refused(help("--help", "--swfit"), 1, "'--swift'")
+  end)
+
   it("gives wrong usage one line and status 2", function()
     support.assert_refused(demo("", "--sise", "1x1"), 2, "demo: ", "--size")
     support.assert_refused(demo("", "--size", "8"), 2, "--size: expected WxH, got '8'")

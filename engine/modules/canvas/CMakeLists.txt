@@ -1,10 +1,5 @@
 pkg_check_modules(pangocairo QUIET IMPORTED_TARGET pangocairo>=1.44 cairo>=1.16 cairo-pdf cairo-svg fontconfig)
-set(found FALSE)
-if(pangocairo_FOUND)
-  set(found TRUE)
-endif()
-
-clengine_option(CLENGINE_CANVAS ${found} "libcairo2-dev libpango1.0-dev")
+clengine_option(CLENGINE_CANVAS "${pangocairo_FOUND}" "libcairo2-dev libpango1.0-dev")
 if(wanted)
   clengine_native_module(clengine_canvas clengine.canvas canvas.c draw.c text.c values.c)
   target_link_libraries(clengine_canvas PRIVATE PkgConfig::pangocairo Threads::Threads ${CMAKE_DL_LIBS} m)

@@ -1,10 +1,5 @@
 pkg_check_modules(editline QUIET IMPORTED_TARGET libedit)
-set(found FALSE)
-if(editline_FOUND)
-  set(found TRUE)
-endif()
-
-clengine_option(CLENGINE_EDITLINE ${found} libedit-dev)
+clengine_option(CLENGINE_EDITLINE "${editline_FOUND}" libedit-dev)
 if(wanted)
   clengine_native_module(clengine_editline clengine.editline editline.c)
   target_link_libraries(clengine_editline PRIVATE PkgConfig::editline)

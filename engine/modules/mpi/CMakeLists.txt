@@ -1,12 +1,7 @@
 # mpi-c is Debian's name for the system's MPI; the others are Open MPI's and MPICH's own.
 set(CLENGINE_MPI_PACKAGE mpi-c ompi-c mpich CACHE STRING "The pkg-config names of MPI, of which the first found is used")
 pkg_search_module(mpi QUIET IMPORTED_TARGET ${CLENGINE_MPI_PACKAGE})
-set(found FALSE)
-if(mpi_FOUND)
-  set(found TRUE)
-endif()
-
-clengine_option(CLENGINE_MPI ${found} "libopenmpi-dev openmpi-bin")
+clengine_option(CLENGINE_MPI "${mpi_FOUND}" "libopenmpi-dev openmpi-bin")
 if(wanted)
   clengine_native_module(clengine_mpi clengine.mpi.native arguments.c buffer.c collectives.c communicators.c cores.c
                          friendly.c handles.c messages.c module.c operation.c operators.c requests.c

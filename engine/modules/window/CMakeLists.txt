@@ -1,10 +1,5 @@
 pkg_check_modules(sdl2 QUIET IMPORTED_TARGET sdl2>=2.0.16)
-set(found FALSE)
-if(sdl2_FOUND)
-  set(found TRUE)
-endif()
-
-clengine_option(CLENGINE_WINDOW ${found} libsdl2-dev)
+clengine_option(CLENGINE_WINDOW "${sdl2_FOUND}" libsdl2-dev)
 if(wanted)
   clengine_native_module(clengine_window clengine.window events.c paint.c window.c)
   target_include_directories(clengine_window SYSTEM PRIVATE ${STB_INCLUDE_DIR})

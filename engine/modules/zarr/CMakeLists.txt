@@ -1,10 +1,5 @@
 pkg_check_modules(zarr_codecs QUIET IMPORTED_TARGET blosc>=1.16 libzstd)
-set(found FALSE)
-if(zarr_codecs_FOUND)
-  set(found TRUE)
-endif()
-
-clengine_option(CLENGINE_ZARR ${found} "libblosc-dev libzstd-dev")
+clengine_option(CLENGINE_ZARR "${zarr_codecs_FOUND}" "libblosc-dev libzstd-dev")
 if(wanted)
   clengine_native_module(clengine_zarr clengine.zarr chunk.c module.c region.c store.c)
   target_link_libraries(clengine_zarr PRIVATE PkgConfig::zarr_codecs PkgConfig::deflate Threads::Threads)

@@ -126,6 +126,7 @@ local function scale_algorithms()
       unit = "times",
       figure = large[name] / usual[name],
       at_most = 15,
+      growth = "time",
     }
   end
   harness.limit {
@@ -133,6 +134,7 @@ local function scale_algorithms()
     unit = "times",
     figure = large_run.peak_mib / usual_run.peak_mib,
     at_most = 10,
+    growth = "memory",
   }
 end
 
@@ -153,21 +155,6 @@ end
 
 harness.main {
   name = "algorithms",
-  title = "Algorithms",
-  method = [[
-Five million random `uint`s, already on the device. Times are wall time until the device has finished, after one call
-that builds the kernels; the input is restored before each call. All contenders must give the same result. The sum has
-64 bits and the scan is in place. PyOpenCL uses `array.sum`, `InclusiveScanKernel` and `RadixSort` with a memory pool, on
-the same driver. NumPy runs on one core. The copy is the driver's, from one buffer to another. The memory limit allows a
-tenth for large pages and the kernels' code. Sum and scan are over in a few milliseconds, for which Linux may leave the
-driver's threads on one core; `POCL_AFFINITY=1` prevents that, and is not set here.
-
-The `gpu` case runs only on a GPU, with 2^26 elements. It sets the bytes that a task must read and write in a second
-against a copy's. The scan reads its input twice, so it can reach two thirds at most, and misses its target.
-
-At ten times the size, each algorithm's time is its least of a few calls. The larger input no longer fits the processor's
-cache, for which the limit leaves room. The toolkit's rows are for a whole process: a sweep with a journal,
-CSV and JSON; small fills under the profiler; and PNG charts of a noisy wave.]],
   cases = {
     case("sum", "Sum", "copy"),
     case("scan", "Scan", "copy"),

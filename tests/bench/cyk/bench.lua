@@ -263,18 +263,5 @@ local CASES = {
 
 harness.main {
   name = "cyk",
-  title = "The CYK parser",
-  method = [[
-Times are of parsing, without loading or building, unless the row says otherwise. Ours includes splitting the tokens,
-allocating the charts and writing the trees. C is sparse CYK on one thread, built with `-O3 -march=native`; it is given
-numbered tokens and builds no tree. NLTK counts with `LeftCornerChartParser` and finds trees with `ViterbiParser`.
-The Dyck words are random and balanced, with two kinds of bracket. NLTK runs once.
-All contenders must give the same answers. The GUM (13,760 rules) and CommandTalk
-(28,851 rules, 162 sentences) cases read `grammars/` under `CLENGINE_TEST_DATA`, and the rows for a trained grammar
-read `treebank/`. That grammar has the default settings.
-
-The rows of growth give the wall time and peak resident memory of the whole command with `--best`, driver included, and
-their ratio. The sentences are sums of 5 terms under an ambiguous grammar. One sentence's chart grows with the square of
-its length, and its time with the cube. The generated grammar has a nonterminal for every two rules, and 20 sentences.]],
   cases = CASES,
 }

@@ -78,12 +78,6 @@ end
 
 harness.main {
   name = "engine",
-  title = "The engine",
-  method = [[
-Each contender is a process that does the same work on the first device. A launch sets three arguments and runs one
-work-item; queued launches are waited for after every hundred. The C program makes no checks. Beside `kernel:launch` it
-asks for no events and its queue records no times; beside `kernel:enqueue` it has both. PyOpenCL always makes an event.
-Start-up is the whole process, with a warm driver cache.]],
   cases = {
     {
       name = "queued",

@@ -5,17 +5,6 @@ local raycast = require "clengine.raycast"
 local scans = require "bench.raycast.scans"
 local volumes = require "clengine.volume"
 
-local METHOD = [[
-Frames have the [ray caster's](#ray-caster) camera, step and `surface.txt`, at 1024x1024. `ch2bet` is `ch2` without its skull.
-
-| Measure | Method |
-|---|---|
-| Soft frame | The median of a turn in 8 views. OSPRay has shadows and 16 samples of ambient occlusion out to 20 mm, and takes 2 views |
-| Change of camera, of window | The median wall time of `renderer:render` with the default look on `ch2`, less the frame's own time. A new window gets new light, a new map of empty space, new framing and new trials for the step |
-| Three slices | The wall time of the whole process, for `figures/t_map.nii.gz` under `CLENGINE_TEST_DATA` over `ch2`, from 3 up. nilearn's is `plot_stat_map` into a PNG file |
-| Sheet | The wall time and peak resident size of `--sheet` on copies of `ch2.nii.gz` |
-]]
-
 local SURFACE = harness.root .. "/tests/bench/raycast/surface.txt"
 local COMMAND = { harness.clengine, "raycast", "--json" }
 
@@ -128,8 +117,6 @@ end
 
 harness.main {
   name = "figures",
-  title = "Figures",
-  method = METHOD,
   cases = {
     { name = "soft", run = soft },
     { name = "phong", run = phong },

@@ -236,7 +236,6 @@ end
 
 harness.main {
   name = "knapsack",
-  title = "Knapsack",
   cases = {
     { name = "kplib", run = kplib },
     { name = "jooken", run = jooken },
@@ -246,22 +245,4 @@ harness.main {
     { name = "sweep", run = default_sweep },
     { name = "scale", run = scale },
   },
-  method = [[
-A time is that of one solution with its items in a new process, without reading the file or building kernels, and the
-optima must agree. A run that fails or takes over 60 s has no answer, and its time is `inf`. The peer is Martello,
-Pisinger and Toth's combo, on one core, from the folder `CLENGINE_COMBO`. It runs once on each instance but kplib's.
-
-A kplib row is the worse, against its target, of the class's `R01000/s000` instances of 1,000 and 10,000 items. The target
-is combo's time plus 3 ms, or twice its time if that is more, and is shown as a ratio. Jooken's instances have 400 items,
-capacities of 1e8 and 1e10, and 2, 6, 10 and 14 groups. Both sets need `CLENGINE_TEST_DATA`. Five more, of 600 to 1,000
-items, are seeded from Jooken's formula with other parameters. A total is over the instances that combo solves.
-
-Invoices are random amounts up to 1e9, with profit equal to weight and half of their sum as the capacity. The whole table
-has 1,000 items and no reduction, and its rates count items times capacities once.
-
-The rows of growth give the wall time and peak resident memory of the whole command, driver included, and their ratio.
-The items are strongly correlated, and so are the 1,000 whose weights are scaled with the capacity. That ratio varies
-with the instance, and the larger table runs from memory instead of the cache. A file has 1,000 uncorrelated items, and
-the spreadsheet has names and decimal commas.
-]],
 }

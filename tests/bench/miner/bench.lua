@@ -50,16 +50,5 @@ end
 
 harness.main {
   name = "miner",
-  title = "The miner",
-  method = [[
-Our rate is hashes over wall time in `clengine miner --benchmark 2`, launches and reads included. hashcat's is what
-`hashcat -b -m 1400` reports for its optimised kernel on the same driver. Neither includes building the kernel.
-With AVX-512 both are bound by the two vector ports: the disassembled loops have about 1,225 and 1,460 vector operations
-for 16 hashes. Ours runs at about 95% of the speed of as many independent operations, so the aim is out of this
-processor's reach.
-
-The rows of growth give the wall time and peak resident memory of the whole command, driver included, and their ratio.
-The easy work makes batches their smallest, with a solution in every fourth. A block of the chain takes 16,384 hashes
-on average.]],
   cases = { { name = "rate", run = rate }, { name = "scale", run = scale } },
 }

@@ -56,13 +56,17 @@ local function latency()
     figure = figures.direct - figures.NetPIPE,
     at_most = 0.15,
   }
-  for _, pair in ipairs { { "direct", "mpi4py buffers" }, { "objects", "mpi4py pickle" } } do
-    local mode, peer = table.unpack(pair)
+  for _, row in ipairs {
+    { "direct", "NetPIPE" },
+    { "direct", "mpi4py buffers", 1 },
+    { "objects", "mpi4py pickle", 1 },
+  } do
+    local mode, peer, target = table.unpack(row)
     harness.compare {
       label = "1 byte, " .. mode,
       unit = "µs",
       figures = { clengine = figures[mode], [peer] = figures[peer] },
-      target = 1,
+      target = target,
     }
   end
 end
@@ -137,19 +141,6 @@ end
 
 harness.main {
   name = "pingpong",
-  title = "MPI",
-  method = [[
-Two ranks on one host, each bound to a core, over shared memory. Times are one way: the best of three trials with the
-same repeats for every contender. mpi4py runs without thread support, its fastest setting. What direct mode adds to
-one byte is Lua's calls, their checks and a guard against long messages. It is up to twice as much while another
-machine's thread shares the core. At 1 MiB, the kernel makes the same one copy for direct mode and both its peers; direct
-mode's array is on huge pages, and theirs are not.
-
-The frame is the ray caster's default picture of its phantom, at 1024 by 1024, shared by tiles. Communication is the
-frame's time beyond the slower rank's tracing: reading tiles, sending them and writing them into rank 0's picture.
-
-The rows of growth give the wall time of a whole job, the peak resident memory of its largest process, and their ratio.
-The array and the table go there and back three times. The pieces are numbers, and one rank is late with its first.]],
   cases = {
     { name = "latency", run = latency },
     { name = "bandwidth", run = bandwidth },

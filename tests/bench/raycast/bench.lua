@@ -6,41 +6,6 @@ local scale = require "bench.raycast.scale"
 local scans = require "bench.raycast.scans"
 local text = require "clengine.text"
 
-local METHOD = [[
-Each renderer draws 1024x1024 pixels with trilinear sampling at a step of one voxel, on all cores. The camera has a
-30° field of view and starts at azimuth 20° and elevation 15°, 2.4 times the box's longest side from its centre.
-The transfer functions are the `.txt` files in `tests/bench/raycast/`. The target is 10 times with AVX-512, and 7 without.
-
-| Volume | Voxels | Source |
-|---|---|---|
-| ch2, ch2better | 181x217x181 and 301x370x316, 8 bits | Head scans from Debian's `mricron-data` |
-| 512³ head | 8 bits | ch2better, enlarged |
-| Clinical CT | 488x404x448, 16 bits | `volumes/demo/abdomen_ct_int16.nii.gz` under `CLENGINE_TEST_DATA`, enlarged, with 12 HU of noise |
-| Float CT; thick slices | 366x303x336; 512x424x68, 5 mm apart | The same |
-| Dense vessels | 400³, 16 bits | A formula: a ball of soft tissue, full of tubes |
-
-| Measure | Method |
-|---|---|
-| Frame | The median over all rounds of a turn in 8 views. Loading, set-up and PNG writing are left out. The peers need minutes for the larger volumes, which get one round; those after the clinical CT get 3 views |
-| VTK | `vtkFixedPointVolumeRayCastMapper` with automatic sample distances off, shown through Xvfb |
-| OSPRay | The SciVis renderer at one ray a pixel, without shadows or ambient occlusion. Its sampling rate gives the central ray the same step. Its shading has no specular term |
-| Slowest view | Of that turn and the six views along the axes, each at its best of three, over their median |
-| Chosen step | A frame without `--step`, over one at 0.5 |
-| PSNR | Over the colour channels of the whole first view |
-| First PNG | The median wall time of a process that loads the volume, draws the shaded surface and writes it, with warm file and kernel caches. Xvfb is already running |
-| Cold | The wall time of the command on ch2 with an empty kernel cache; then the total for `--clip`, `--light`, `--sampling`, `--labels`, `--mode`, `--no-shading`, `--marker` and `--info`, one at a time. The driver's time is that of `examples/saxpy.lua`, also cold |
-| Memory | The peak resident size of the command at 64x64, less that of `examples/saxpy.lua`, which stands for the OpenCL driver's own |
-| Growth | The peak resident size over 1000 frames of 64x64 pixels, less that over 100 |
-| Scale | The wall time and peak resident size of the whole command with its defaults, on `ch2`. More voxels are ten copies of it in a row. The frames, and the 12 for the knots, have 256x256 pixels, and so do the 16-bit DICOM slices |
-| Loading | The time of `volume.load` with the file cached, and the peak resident size of its process or, if larger, of teem's or GDCM's |
-| DICOM memory | The whole peak resident size of the command on 2,400 such slices |
-
-Half of an unshaded frame goes to gathering and blending voxels. With shading, gradients take about as much again.
-
-The PSNR holds for pictures of 512x512 or more. At 256x256 it is near 39 dB. Part of that gap is VTK's fixed-point
-rounding: on a constant block it is 2 levels off the analytic colour, and the ray caster less than half a level.
-]]
-
 local FOLDER = harness.root .. "/tests/bench/raycast/"
 local TARGET, AIM = text.read("/proc/cpuinfo"):find "avx512f" and 10 or 7, 20
 local CH2, CH2BETTER, CLINICAL = scans.CH2, scans.CH2BETTER, scans.CLINICAL
@@ -260,4 +225,4 @@ add_case("growth", growth, CH2)
 add_case("scale", scale.run)
 add_case("loading", scale.loading)
 
-harness.main { name = "raycast", title = "Ray caster", method = METHOD, cases = cases }
+harness.main { name = "raycast", cases = cases }

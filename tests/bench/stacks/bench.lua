@@ -1,12 +1,6 @@
 --- Loading the formats of microscopy and FreeSurfer, beside Python's libraries.
 local harness = require "bench.harness"
 
-local METHOD = [[
-A stack has 16-bit slices of 1024x1024 pixels, of waves under noise: 240 of them make 503 MB, and 2,400 make 5 GB. The peer writes
-each file, which stays in the page cache. The time is that of the call that gives all voxels in memory, without imports. Memory is
-the process's peak resident size over the voxels' bytes. Zarr's chunks are 32x128x128. nibabel cannot load an MGH file of 5 GB, so that has no row.
-]]
-
 local FOLDER = harness.root .. "/tests/bench/stacks/"
 local SLICES, SLICE_BYTES = 240, 2 * 1024 * 1024
 
@@ -66,4 +60,4 @@ for _, factor in ipairs { 1, 10 } do
   end
 end
 
-harness.main { name = "stacks", title = "Loading stacks", method = METHOD, cases = cases }
+harness.main { name = "stacks", cases = cases }

@@ -39,12 +39,6 @@ end
 
 harness.main {
   name = "tensor",
-  title = "Tensors",
-  method = [[
-Uniform random floats, already on the device. A figure is the median over the rounds of the least of 15 calls, in wall
-time until the device has finished, after one call that builds the kernels. JAX compiles each case as a whole for the
-CPU. All contenders read the same inputs and must agree. The rows with no target were not tuned for. The small
-expression is timed over 2,000 evaluations in a row, with one wait.]],
   cases = {
     case("formula", "A formula with sqrt, exp, sin and log, 8 million", 4, 10),
     case("stencil", "A Gray-Scott step, 2048²", 4, 10),

@@ -53,10 +53,6 @@ end
 
 harness.main {
   name = "viewer",
-  title = "The viewer",
-  method = [[
-`clengine raycast ch2.nii.gz --view` in its 768x768 window under Xvfb, while xdotool drags the mouse for about three
-seconds. The figure is the frames shown over the time of the drag. The X server and xdotool share the same cores.]],
   cases = {
     case("orbit", "Orbit", scans.CH2, drag(1, 300)),
     case("clinical", "Orbit, the clinical CT's bone", scans.CLINICAL, drag(1, 300)),

@@ -1,6 +1,6 @@
 --- Reads a command line with argparse, and turns a library's refusal into wrong usage.
-local console = require "clengine.console"
 local errors = require "clengine.errors"
+local help = require "clengine.cli.help"
 local options = require "clengine.options"
 local run = require "clengine.cli.run"
 
@@ -13,14 +13,11 @@ local flag_of = {}
 --- An argparse parser with the flags of every command.
 ---@param name string
 ---@param description string
+---@param help_options clengine.HelpOptions?
 ---@return any parser
-function parsing.parser(name, description)
-  local parser = errors.require("argparse", "lua-argparse")("clengine " .. name, description)
-  if console.is_silent then parser:add_help {
-    action = function()
-      os.exit(0, true)
-    end,
-  } end
+function parsing.parser(name, description, help_options)
+  local parser = errors.require("argparse", "lua-argparse")("clengine " .. name)
+  help.add(parser, description, help_options)
   parser:help_max_width(100):usage_max_width(100):help_description_margin(30)
   parser
     :option("--device", "A device: its index, gpu, cpu, or part of its name. See clengine --devices.")

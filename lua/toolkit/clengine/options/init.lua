@@ -27,6 +27,7 @@ local options = {
 ---@field where (fun(value: any): any)? a further test of a value of the right kind
 ---@field expected string? for messages, in place of the kind's words
 ---@field help string? without it, the option has no flag
+---@field about string? its meaning in a reference, if it has no help or needs other words than a flag
 ---@field group string? the heading that it is under in help
 ---@field form string? how help shows its word; an x, as in "WxH", goes between a list's numbers
 ---@field aliases string[]? further names on a command line, such as "o"
@@ -34,7 +35,7 @@ local options = {
 ---@field read (fun(word: string): any, string?)? its word's value; or nil, and what was expected
 
 local FIELDS =
-  { "default", "required", "where", "expected", "help", "group", "form", "aliases", "each", "read" }
+  { "default", "required", "where", "expected", "help", "about", "group", "form", "aliases", "each", "read" }
 
 --- Its list part has the options in order.
 ---@class clengine.Declaration
