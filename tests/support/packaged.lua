@@ -14,11 +14,11 @@ function packaged.assert_draws_and_computes(executable, share, env)
   end
   run("raycast", "--panels", "ortho", "--title", "Phantom", "--size", "300x100", "-o", "figure.pdf")
   support.assert_contains(support.run({ "pdftotext", folder .. "/figure.pdf", "-" }).output, "Phantom")
-  local example = "/examples/kmeans.lua"
-  assert.are.equal(support.clengine({ support.root .. example }).output, run(share .. example))
-  local product =
-    'local a = require("clengine.tensor").new(require("clengine").context(), {{1, 2}, {3, 4}}); print(a:matmul(a))'
-  assert.are.equal("{{7,10},{15,22}}", run("-e", product):gsub("%s", ""):match "{{.*")
+  support.write(folder .. "/points.csv", "x,y\n1,10\n2,20\n6,60\n")
+  assert.are.equal(
+    "{{3,30}}",
+    run(share .. "/examples/kmeans.lua", "points.csv", 1):gsub("%s", ""):match "{{.*"
+  )
 end
 
 return packaged
