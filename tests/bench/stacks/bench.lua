@@ -5,12 +5,12 @@ local FOLDER = harness.root .. "/tests/bench/stacks/"
 local SLICES, SLICE_BYTES = 240, 2 * 1024 * 1024
 
 local KINDS = {
-  { "imagej", "ImageJ TIFF", "tifffile", ".tif" },
+  { "imagej", "ImageJ TIFF", "tifffile", ".tif", is_copy = true },
   { "ome", "OME BigTIFF, deflated tiles", "tifffile", ".ome.tif" },
   { "blosc", "Zarr 2, Blosc", "zarr-python", ".zarr" },
   { "shards", "Zarr 3, Zstandard in shards", "zarr-python", ".zarr" },
   { "mgh", "MGH", "nibabel", ".mgh" },
-  { "mrc", "MRC", "mrcfile", ".mrc" },
+  { "mrc", "MRC", "mrcfile", ".mrc", is_copy = true },
 }
 
 local function measure(kind, slices)
@@ -26,6 +26,8 @@ local function measure(kind, slices)
     peak = answer.version and peak or process.peak_mib
     return answer.ms
   end
+  -- The first process to touch gigabytes pays for fresh pages, which would decide a load that only copies.
+  local is_slow = slices > SLICES and not kind.is_copy
   local figures = harness.in_turns({
     clengine = function()
       return timed { harness.clengine, FOLDER .. "ours.lua", path }
@@ -33,7 +35,7 @@ local function measure(kind, slices)
     [peer] = function()
       return timed { python, "load", name, path }
     end,
-  }, { rounds = slices > SLICES and 1 or nil, warm_up = slices == SLICES })
+  }, { rounds = is_slow and 1 or nil, warm_up = not is_slow })
   harness.run { "rm", "-r", folder }
   local label = title .. (slices > SLICES and ", 5 GB" or "")
   harness.compare { label = label, unit = "ms", figures = figures, target = 1 }
