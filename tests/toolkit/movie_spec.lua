@@ -89,12 +89,14 @@ describe("a movie", function()
     assert.are.equal("", listing(folder))
   end)
 
-  it("names the package if ffmpeg cannot be run", function()
-    support.assert_contains(failing("", "exit 127").errors, "sudo apt install ffmpeg")
+  it("names the package if there is no ffmpeg", function()
+    local script = 'PATH=/absent exec "$1" -e "require(\'clengine.movie\').check()"'
+    local result = support.run { "/bin/sh", "-c", script, "sh", support.executable }
+    support.assert_contains(result.errors, "sudo apt install ffmpeg")
   end)
 
   it("gives ffmpeg's last line as soon as that dies", function()
-    local dying = '[ "$1" = -version ] || { printf "first\\nlast\\n" >&2; exit 1; }'
+    local dying = 'printf "first\\nlast\\n" >&2; exit 1'
     local result = failing("while true do film:add(frame) end", dying)
     assert.are.equal(1, result.status)
     support.assert_contains(result.errors, "cannot write a.mp4: ffmpeg failed: last\n")

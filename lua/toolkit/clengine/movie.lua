@@ -1,4 +1,4 @@
---- Writes MP4 and GIF through the ffmpeg program. docs/toolkit.md is the reference.
+--- Writes MP4 and GIF through the ffmpeg program. docs/figure.md is the reference.
 local cl = require "clengine"
 local class = require "clengine.class"
 local errors = require "clengine.errors"
@@ -93,15 +93,10 @@ function movie.is_movie(path)
   return format_of(path) ~= nil
 end
 
-local has_ffmpeg = false
-
---- Raises unless ffmpeg can be run.
+--- Raises unless ffmpeg is on the PATH. It is not run, since its libraries are slow to load.
 function movie.check()
-  has_ffmpeg = has_ffmpeg
-    or assert(io.popen "exec ffmpeg -version </dev/null >/dev/null 2>&1"):close() == true
-  if not has_ffmpeg then
-    errors.raise "MP4 and GIF need the program ffmpeg, which cannot be run. On Debian: sudo apt install ffmpeg"
-  end
+  if assert(io.popen "command -v ffmpeg >/dev/null"):close() then return end
+  errors.raise "MP4 and GIF need the program ffmpeg. On Debian: sudo apt install ffmpeg"
 end
 
 --- Starts a movie. Nothing happens to the path before `finish`.
