@@ -2,17 +2,16 @@
 local annotation = require "clengine.figure.annotation"
 local cl = require "clengine"
 local class = require "clengine.class"
-local colours = require "clengine.colours"
+local colour_field = require "clengine.figure.field"
 local declarations = require "clengine.figure.declarations"
 local errors = require "clengine.errors"
 local layout = require "clengine.figure.layout"
-local native = require "clengine.native"
 
 local figure = {}
 
 local FORMATS = { "png", "jpeg", "svg", "pdf" }
 local ENDINGS = { png = "png", jpg = "jpeg", jpeg = "jpeg", svg = "svg", pdf = "pdf" }
-local TABLE_COLOURS, FIELD_SIDE, MAX_VALUE = 1021, 640, 1e300
+local FIELD_SIDE = 640
 
 ---@class clengine.FigurePicture
 ---@field pixels clengine.Array of uchar4, with straight alpha and the top row first
@@ -112,7 +111,7 @@ end
 local function check_picture(picture)
   errors.expect(type(picture) == "table", "page:draw", "a picture { pixels, width, height } or nil", picture)
   local pixels, size = picture.pixels, declarations.size.accept { picture.width, picture.height }
-  errors.expect(native.kind(pixels) == "array", "page:draw: pixels", "an array of uchar4", pixels)
+  errors.expect(cl.kind(pixels) == "array", "page:draw: pixels", "an array of uchar4", pixels)
   if not size then
     errors.refuse("page:draw", "width and height", "expected %s", declarations.size.expected)
   end
@@ -235,81 +234,12 @@ function figure.format_of(path)
   return ENDINGS[(path:match "%.([^./]+)$" or "png"):lower()]
 end
 
---- Evenly spaced colours along a map's knots, which are evenly spaced too.
----@param knots number[][]
----@return clengine.Array
-local function colour_table(knots)
-  local entries = cl.array("uchar4", TABLE_COLOURS)
-  for index = 1, TABLE_COLOURS do
-    local place = (index - 1) / (TABLE_COLOURS - 1) * (#knots - 1)
-    local below, entry = math.min(math.floor(place), #knots - 2), { 0, 0, 0, 255 }
-    for channel = 1, 3 do
-      local from, to = knots[below + 1][channel + 1], knots[below + 2][channel + 1]
-      entry[channel] = math.floor(255 * (from + (to - from) * (place - below)) + 0.5)
-    end
-    entries[index] = entry
-  end
-  return entries
-end
-
----@param map string
----@param low number? of the finite values, if there are any
----@param high number?
----@return number[]
-local function default_range(map, low, high)
-  low, high =
-    math.max(math.min(low or 0, MAX_VALUE), -MAX_VALUE), math.max(math.min(high or 0, MAX_VALUE), -MAX_VALUE)
-  if low == high then
-    low, high = math.min(low, 0), high == 0 and 1 or math.max(high, 0)
-  end
-  local reach = math.max(-low, high)
-  return colours.diverges(map) and { -reach, reach } or { low, high }
-end
-
----@param call string
----@param values any
----@param options any
----@return { pixels: clengine.Array, width: integer, height: integer } picture
----@return table spec the options, with their defaults
----@return number[][] knots of the colour bar
-local function colour_field(call, values, options)
-  local kind = native.kind(values)
-  errors.expect(kind == "array" or kind == "buffer", call, "an array or a buffer", values)
-  local spec = declarations.field:check(call, options)
-  local columns, rows = table.unpack(spec.size)
-  if #values ~= columns * rows then
-    errors.refuse(
-      call,
-      "size",
-      "%dx%d is %d values, and there are %d",
-      columns,
-      rows,
-      columns * rows,
-      #values
-    )
-  end
-  local element = values.type
-  local is_scalar = type(element) == "string" and element:find "^%l+$"
-  errors.expect(is_scalar, call, "values of a scalar type", element)
-  local canvases = canvas_module(call)
-  local copy <close> = kind == "buffer" and (values --[[@as clengine.Buffer]]):read() or nil
-  local host = copy or values --[[@as clengine.Array]]
-  local low, high = table.unpack(spec.range or default_range(spec.map, canvases.range(host)))
-  local knots = assert(colours.map(spec.map))
-  local entries <close> = colour_table(knots)
-  local pixels = canvases.map(host, entries, low, high)
-  for _, knot in ipairs(knots) do
-    knot[1] = math.min(low + knot[1] * (high + 0.0 - low), high)
-  end
-  return { pixels = pixels, width = columns, height = rows }, spec, knots
-end
-
 --- A grid of numbers through a colour map, with a pixel for each.
 ---@param values clengine.Array|clengine.Buffer the top row first
 ---@param options clengine.FieldOptions of which `size`, `map` and `range` count
 ---@return { pixels: clengine.Array, width: integer, height: integer }
 function figure.colour(values, options)
-  return (colour_field("figure.colour", values, options))
+  return (colour_field("figure.colour", canvas_module "figure.colour", values, options))
 end
 
 --- A finished page that shows such a grid with its colour bar.
@@ -317,7 +247,7 @@ end
 ---@param options clengine.FieldOptions
 ---@return clengine.Page
 function figure.field(values, options)
-  local picture, spec, knots = colour_field("figure.field", values, options)
+  local picture, spec, knots = colour_field("figure.field", canvas_module "figure.field", values, options)
   local _ <close> = picture.pixels
   local columns, rows = picture.width, picture.height
 

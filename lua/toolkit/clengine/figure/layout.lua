@@ -30,6 +30,14 @@ local function em_for(width, height)
   return floor(min(max(em, LEAST_EM), MAX_EM))
 end
 
+--- Whole pixels. The slack keeps a length that fits exactly from losing one to rounding.
+---@param length number
+---@param scale number
+---@return integer
+local function pixels(length, scale)
+  return max(1, floor(length * scale + 1e-6))
+end
+
 --- The widest panel of each column and the tallest of each row, with their sums: in pixels if there is a scale.
 ---@param panels table[]
 ---@param columns integer
@@ -44,19 +52,11 @@ local function grid_of(panels, columns, scale)
   end
   for sum, lengths in pairs { width = grid.widths, height = grid.heights } do
     for position, length in ipairs(lengths) do
-      lengths[position] = scale and layout.pixels(length, scale) or length + 0.0
+      lengths[position] = scale and pixels(length, scale) or length + 0.0
       grid[sum] = grid[sum] + lengths[position]
     end
   end
   return grid
-end
-
---- Whole pixels. The slack keeps a length that fits exactly from losing one to rounding.
----@param length number
----@param scale number
----@return integer
-function layout.pixels(length, scale)
-  return max(1, floor(length * scale + 1e-6))
 end
 
 ---@param entries table[]
@@ -201,8 +201,8 @@ local function place(spec, size, frame, spacing, grid)
     for column = 1, count do
       local panel, cell =
         spec.panels[first + column], { x = x, y = y, width = grid.widths[column], height = row_height }
-      local across = is_filled and cell.width or layout.pixels(panel.width, grid.scale)
-      local down = is_filled and cell.height or layout.pixels(panel.height, grid.scale)
+      local across = is_filled and cell.width or pixels(panel.width, grid.scale)
+      local down = is_filled and cell.height or pixels(panel.height, grid.scale)
       plan.boxes[first + column] = {
         x = x + (cell.width - across) // 2,
         y = y + (cell.height - down) // 2,
