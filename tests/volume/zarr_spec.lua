@@ -1,4 +1,5 @@
 local json = require "clengine.json"
+local mention = require("clengine.options").mention
 local series = require "clengine.volume.series"
 local support = require "support"
 local volume = require "clengine.volume"
@@ -22,6 +23,8 @@ local RAMPS = {
   "blosc", "gzip-big-endian", "zlib-fortran", "zstd-slices", "plain-rows", "half-oversize", "transposed", "v2-keys",
   "shards", "shards-transposed",
 }
+
+local NO_SPACING = "the spacing is unknown; taking 1 mm, and " .. mention("spacing", "X,Y,Z") .. " sets it"
 
 local function ramp(count, first, step)
   local values = {}
@@ -74,7 +77,7 @@ describe("a Zarr array", function()
       local path, usual = folder .. "/ramps/" .. name, series.SLAB_VOXELS
       local loaded = volume.load(path)
       assert.are.same({ { 7, 6, 5 }, ramp(210), "px" }, { loaded.dims, values_of(loaded), loaded.unit })
-      assert.are.same({ series.unknown_spacing "1 mm" }, loaded.warnings)
+      assert.are.same({ NO_SPACING }, loaded.warnings)
       finally(function()
         series.SLAB_VOXELS = usual
       end)
@@ -105,6 +108,22 @@ describe("a Zarr array", function()
     local path = edited("ramps/gzip-big-endian", ".zarray", { fill_value = -3 })
     os.remove(path .. "/0/0/0")
     assert.are.same({ -3, -3, -3, 4 }, { table.unpack(values_of(volume.load(path)), 1, 4) })
+  end)
+
+  it("gets a warning if every chunk is missing, whole or in slabs", function()
+    local path, usual = copy_of "ramps/gzip-big-endian", series.SLAB_VOXELS
+    finally(function()
+      series.SLAB_VOXELS = usual
+    end)
+    series.SLAB_VOXELS = 1
+    local function warnings(options)
+      return table.concat(volume.load(path, options).warnings)
+    end
+    support.run { "rm", "-r", path .. "/0" }
+    assert.are.same({ NO_SPACING, NO_SPACING }, { warnings(), warnings { downsample = 2 } })
+    support.run { "find", path, "-type", "f", "!", "-name", ".*", "-delete" }
+    support.assert_contains(warnings(), "none of its chunks exists")
+    support.assert_contains(warnings { downsample = 2 }, "none of its chunks exists")
   end)
 
   it("follows xarray's names and packing", function()

@@ -1,10 +1,9 @@
 /* One sample of some pages, decoded into an array. Threads take a page at a time, each with a libtiff handle
  * of its own, and reach it by its directory's offset: TIFFSetDirectory would walk the chain from its start.
  */
+#include "../threads.h"
 #include "module.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,11 +66,6 @@ static void gather(unsigned char *target, const unsigned char *row, size_t bits,
                 memcpy(target + x * sizeof value, &value, sizeof value);
         }
     }
-}
-
-static size_t least(size_t one, size_t other)
-{
-    return one < other ? one : other;
 }
 
 /* Without scratch memory, strips go straight into the slice. A chunk of no bytes stays zero. */
@@ -168,12 +162,6 @@ static void *run(void *argument)
     return NULL;
 }
 
-static size_t count_cores(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-}
-
 static uint64_t integer_field(lua_State *L, const char *name)
 {
     lua_getfield(L, -1, name);
@@ -219,7 +207,7 @@ int module_read(lua_State *L)
     size_t started = 1;
     for (; started < wanted; started++) {
         workers[started].work = &work;
-        if (pthread_create(&workers[started].thread, NULL, run, &workers[started]) != 0)
+        if (!start_thread(&workers[started].thread, run, &workers[started]))
             break;
     }
     run(&workers[0]);

@@ -25,6 +25,7 @@ int luaopen_clengine_voxels(lua_State *L)
 {
     static const luaL_Reg functions[] = {{"open", module_open},
                                          {"inflate", module_inflate},
+                                         {"move", module_move},
                                          {"list", module_list},
                                          {"start", module_start},
                                          {"keep_bits", module_keep_bits},

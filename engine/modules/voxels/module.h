@@ -7,6 +7,7 @@
 
 int module_open(lua_State *L);
 int module_inflate(lua_State *L);
+int module_move(lua_State *L);
 int module_list(lua_State *L);
 int module_start(lua_State *L);
 int module_swap(lua_State *L);

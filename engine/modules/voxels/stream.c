@@ -5,12 +5,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libdeflate.h>
+#include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
-enum { LARGEST_READ = 1 << 30, ZLIB_BUFFER = 1 << 17 };
+enum { LARGEST_READ = 1 << 30, ZLIB_BUFFER = 1 << 17, MOVED_AT_ONCE = 1 << 21 };
 
 static const char stream_class[] = "clengine.voxels.stream";
 
@@ -152,4 +154,24 @@ int module_inflate(lua_State *L)
     libdeflate_free_decompressor(inflater);
     lua_pushboolean(L, is_done);
     return 1;
+}
+
+/* voxels.move(target, source): copies the bytes and gives the source's pages back to the system on the way,
+ * so that a new target and the source together are resident only once. The source's values are lost. */
+int module_move(lua_State *L)
+{
+    const clengine_array target = clengine_check_array(L, 1, CLENGINE_READ_WRITE);
+    const clengine_array source = clengine_check_array(L, 2, CLENGINE_READ_WRITE);
+    const size_t bytes = target.count * target.element_size;
+    luaL_argcheck(L, source.count * source.element_size == bytes, 2,
+                  "expected as many bytes as the target has");
+    for (size_t done = 0, piece; done < bytes; done += piece) {
+        char *from = (char *)source.data + done;
+        piece = MOVED_AT_ONCE - (uintptr_t)from % MOVED_AT_ONCE;
+        piece = piece < bytes - done ? piece : bytes - done;
+        memmove((char *)target.data + done, from, piece);
+        if (piece == MOVED_AT_ONCE)
+            madvise(from, piece, MADV_DONTNEED);
+    }
+    return 0;
 }

@@ -103,8 +103,8 @@ static bool should_stop(void *argument)
     return self->is_interrupted;
 }
 
-/* zarr.read(chunks, target...) -> nothing, or the key of a faulty file and its fault. `chunks` is a
- * clengine.ZarrChunks, and there is a target for each of its channels. */
+/* zarr.read(chunks, target...) -> whether any chunk was there; or nil, a faulty file's key and its fault.
+ * `chunks` is a clengine.ZarrChunks, and there is a target for each of its channels. */
 static int read_region(lua_State *L)
 {
     static const char *const compressors[] = {"none", "blosc", "gzip", "zlib", "zstd", NULL};
@@ -136,18 +136,22 @@ static int read_region(lua_State *L)
     }
 
     char key[PATH_MAX];
+    bool has_chunks = false;
     watch watched = {L, false};
-    const char *fault = zarr_read_region(&region, should_stop, &watched, key);
-    luaL_checkstack(L, 2, NULL);
+    const char *fault = zarr_read_region(&region, should_stop, &watched, key, &has_chunks);
+    luaL_checkstack(L, 3, NULL);
     if (watched.is_interrupted) {
         lua_pushliteral(L, "interrupted");
         return lua_error(L);
     }
-    if (!fault)
-        return 0;
+    if (!fault) {
+        lua_pushboolean(L, has_chunks);
+        return 1;
+    }
+    lua_pushnil(L);
     lua_pushstring(L, key);
     lua_pushstring(L, fault);
-    return 2;
+    return 3;
 }
 
 CLENGINE_API int luaopen_clengine_zarr(lua_State *L)

@@ -1,9 +1,7 @@
 /* The loop over a region's chunks. Threads take them in turn, and no two chunks write the same element. */
+#include "../threads.h"
 #include "zarr.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -24,6 +22,7 @@ typedef struct {
     size_t jobs;
     int blosc_threads;
     atomic_size_t next;
+    atomic_bool has_chunks;
     pthread_mutex_t lock; /* over the rest */
     size_t failed_job;
     const char *fault;
@@ -36,11 +35,6 @@ typedef struct {
     size_t source, target; /* its first element in the chunk, and in each of its targets */
     char *const *targets;
 } overlap;
-
-static size_t least(size_t one, size_t other)
-{
-    return one < other ? one : other;
-}
 
 /* Jobs go through one shard before the next, so a thread reads each index once. A shard on the region's edge
  * has jobs with no chunk. */
@@ -123,7 +117,7 @@ static void scatter(const zarr_region *region, const overlap *part, const char *
             }
 }
 
-static const char *run_job(const queue *self, zarr_decoder *decoder, size_t job)
+static const char *run_job(queue *self, zarr_decoder *decoder, size_t job)
 {
     const zarr_region *region = self->region;
     size_t place[AXES];
@@ -133,6 +127,8 @@ static const char *run_job(const queue *self, zarr_decoder *decoder, size_t job)
     const bool is_in_place = is_contiguous(region, &part);
     char *chunk = is_in_place ? part.targets[0] + part.target * region->element_size : NULL;
     const char *fault = zarr_decode(decoder, region, place, &chunk);
+    if (chunk && !self->has_chunks)
+        self->has_chunks = true;
     if (!fault && !(chunk && is_in_place))
         scatter(region, &part, chunk);
     return fault;
@@ -170,7 +166,7 @@ static void *assist(void *self)
 }
 
 const char *zarr_read_region(const zarr_region *region, bool (*should_stop)(void *), void *argument,
-                             char key[PATH_MAX])
+                             char key[PATH_MAX], bool *has_chunks)
 {
     queue self = {.region = region, .jobs = 1, .lock = PTHREAD_MUTEX_INITIALIZER, .key = key};
     for (int axis = 0; axis < AXES; axis++) {
@@ -181,23 +177,18 @@ const char *zarr_read_region(const zarr_region *region, bool (*should_stop)(void
                                   least(along->per_file, last - first + 1)};
         self.jobs *= self.spans[axis].files * self.spans[axis].per_file;
     }
-    cpu_set_t allowed;
-    const size_t cores =
-        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? least(CPU_COUNT(&allowed), MOST_THREADS) : 1;
+    const size_t cores = least(count_cores(), MOST_THREADS);
     const size_t threads = least(least(cores, self.jobs), SCRATCH_BYTES / region->chunk_bytes + 1);
     self.blosc_threads = (int)(cores / threads); /* Blosc can share one chunk among the cores that are left */
 
-    /* The host's signals stay with its own threads. If a thread cannot start, the others do its share. */
+    /* If a thread cannot start, the others do its share. */
     pthread_t helpers[MOST_THREADS];
     size_t started = 0;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    while (started + 1 < threads && pthread_create(&helpers[started], NULL, assist, &self) == 0)
+    while (started + 1 < threads && start_thread(&helpers[started], assist, &self))
         started++;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     work(&self, should_stop, argument);
     while (started > 0)
         pthread_join(helpers[--started], NULL);
+    *has_chunks = self.has_chunks;
     return self.fault;
 }

@@ -74,9 +74,9 @@ void zarr_release(zarr_decoder *decoder);
 
 /* ---- region.c ---- */
 
-/* Fills the targets, and on a fault names its file in `key`. The calling thread asks `should_stop` between
- * its chunks. */
+/* Fills the targets, and on a fault names its file in `key`. `has_chunks` is false if all were missing. The
+ * calling thread asks `should_stop` between its chunks. */
 const char *zarr_read_region(const zarr_region *region, bool (*should_stop)(void *), void *argument,
-                             char key[PATH_MAX]);
+                             char key[PATH_MAX], bool *has_chunks);
 
 #endif

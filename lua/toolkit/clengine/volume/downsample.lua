@@ -14,12 +14,12 @@ local function shrunk(dims, side)
   return { (dims[1] - 1) // side + 1, (dims[2] - 1) // side + 1, (dims[3] - 1) // side + 1 }
 end
 
---- The voxels that each volume of a series would have.
----@param found clengine.VolumeSeries
+--- The voxels that a volume would have.
+---@param dims integer[]
 ---@param side integer
 ---@return number
-function downsample.count(found, side)
-  local x, y, z = table.unpack(shrunk(found.grid_dims, side))
+function downsample.count(dims, side)
+  local x, y, z = table.unpack(shrunk(dims, side))
   return 1.0 * x * y * z
 end
 

@@ -155,8 +155,8 @@ function File:inflate(offset, array)
   )
 end
 
---- The fast way for a gzip file that is little but the wanted voxels. The compressed bytes are let go before
---- the voxels are copied out, so no more than two copies exist at once.
+--- The fast way for a gzip file that is little but the wanted voxels. libdeflate cannot skip a header, so the
+--- voxels are inflated with it and then moved.
 ---@param offset integer
 ---@param element_type string
 ---@param count integer
@@ -174,7 +174,8 @@ function File:inflate_whole(offset, element_type, count)
     if not grid.native().inflate(compressed, whole) then return nil end
   end
   local voxels = allocate(self.path, element_type, count)
-  voxels:view("uchar"):copy(whole:slice(offset + 1, bytes))
+  local inflated <close> = whole:slice(offset + 1, bytes)
+  grid.native().move(voxels, inflated)
   return voxels
 end
 
@@ -214,4 +215,11 @@ function File:read(offset, element_type, count, is_last)
   error(failure, 0)
 end
 
-return { allocate = allocate, open = open, open_beside = open_beside, try_open = try_open, refuse = refuse }
+return {
+  BEST_DEFLATE_RATIO = BEST_DEFLATE_RATIO,
+  allocate = allocate,
+  open = open,
+  open_beside = open_beside,
+  try_open = try_open,
+  refuse = refuse,
+}

@@ -1,6 +1,6 @@
 --- Scans as arrays placed in the patient's space. docs/volumes.md is the reference.
-local affine = require "clengine.volume.affine"
 local cl = require "clengine"
+local describe = require "clengine.volume.describe"
 local downsample = require "clengine.volume.downsample"
 local errors = require "clengine.errors"
 local file = require "clengine.volume.file"
@@ -8,36 +8,8 @@ local formats = require "clengine.volume.formats"
 local grid = require "clengine.volume.grid"
 local load_options = require "clengine.volume.options"
 local mention = require("clengine.options").mention
-local slab_layers = require("clengine.volume.series").slab_layers
 local statistics = require "clengine.volume.statistics"
 local views = require "clengine.volume.views"
-
----@class clengine.ListedSeries
----@field uid string?
----@field modality string?
----@field description string?
----@field dims integer[]
----@field fault string? why it cannot be read as a volume
----@field taken boolean?
-
----@class clengine.VolumeDescription
----@field dims integer[] as stored, with any beyond the third
----@field type string as stored, such as "int16"
----@field volumes integer
----@field channels integer numbers in a voxel
----@field bounds number[][] the least and the greatest x, y and z of the voxel centres as loaded, in mm
----@field unit string? for what is no patient
----@field level integer? of a pyramid
----@field levels integer?
----@field channel_names string[]? if the file names them all
----@field series clengine.ListedSeries[]? all that a DICOM file or folder has
----@field spacing number[]
----@field orientation string
----@field min number? rescaled, over all the file's volumes; nil if no value is finite
----@field max number?
----@field mean number?
----@field modality string?
----@field warnings string[]
 
 local volume = {
   new = grid.new,
@@ -46,16 +18,34 @@ local volume = {
   MAX_SAMPLE = statistics.MAX_SAMPLE,
 }
 
-local MAX_CHANNELS = 4
-
---- A volume is described in parts of this size, which any device can hold.
-local PART_VOXELS = 1 << 24
+local MAX_CHANNELS = require("clengine.volume.series").MAX_CHANNELS
 
 --- A stream's slabs are small enough to stay in a cache on their way.
 local STREAM_VOXELS = 1 << 20
 
 --- What a caller may add to a volume's buffer, such as padding for vector loads.
 local SPARE_BYTES = 1 << 12
+
+---@param options clengine.LoadOptions
+---@param is_streamed boolean?
+---@return number
+local function most_bytes(options, is_streamed)
+  local given = options.max_bytes or math.huge
+  return type(given) == "function" and given(is_streamed) or given --[[@as number]]
+end
+
+---@param series clengine.VolumeSeries
+local function warn_of_assumptions(series)
+  local spacing, orientation = series.assumed.spacing, series.assumed.orientation
+  if spacing then
+    local warning = "the spacing is unknown; taking %s, and %s sets it"
+    table.insert(series.warnings, 1, warning:format(spacing, mention("spacing", "X,Y,Z")))
+  end
+  if orientation then
+    local warning = "the orientation is unknown, so left and right may be swapped; taking "
+    table.insert(series.warnings, 1, warning .. orientation)
+  end
+end
 
 ---@param call string
 ---@param path any
@@ -65,25 +55,21 @@ local SPARE_BYTES = 1 << 12
 local function open(call, path, options)
   errors.expect(type(path) == "string" and path:find "^%Z+$", call, "a file's name", path)
   options = load_options.check(call, options)
-  function options.fits(dims, element, channels)
-    local count, given =
-      downsample.count({ grid_dims = dims } --[[@as table]], options.downsample or 1), options.max_bytes
-    local bytes = count
-      * (grid.TYPES[element] and cl.sizeof(element) or 4)
-      * (options.channel and 1 or math.min(channels, MAX_CHANNELS))
-    local most = type(given) == "function" and given(false) or given or math.huge
-    return bytes <= most and count <= (options.max_voxels or math.huge)
+  function options.fits(dims, voxel_bytes)
+    local count = downsample.count(dims, options.downsample or 1)
+    return count * voxel_bytes <= most_bytes(options, false) and count <= (options.max_voxels or math.huge)
   end
   local series = formats.open(path, options)
-  local channels = views.channel_count(series)
-  if (options.index or 1) > series.count // channels then
-    file.refuse(path, "there is no volume %d; it has %d", options.index, series.count // channels)
+  local volumes, channels = views.volume_count(series), views.channel_count(series)
+  if (options.index or 1) > volumes then
+    file.refuse(path, "there is no volume %d; it has %d", options.index, volumes)
   end
   if (options.channel or 1) > channels then
     file.refuse(path, "there is no channel %d; it has %d", options.channel, channels)
   end
   if options.spacing then series = views.with_spacing(series, options.spacing) end
   if options.channel then series = views.of_channel(series, options.channel) end
+  warn_of_assumptions(series)
   return series, options
 end
 
@@ -92,23 +78,19 @@ end
 ---@param options clengine.LoadOptions
 ---@param is_streamed boolean?
 local function check_fit(path, series, options, is_streamed)
-  local given, max_voxels = options.max_bytes or math.huge, options.max_voxels or math.huge
-  local function most_bytes(in_slabs)
-    return type(given) == "function" and given(in_slabs) or given
-  end
-  local max_bytes = most_bytes(is_streamed)
+  local max_bytes, max_voxels = most_bytes(options, is_streamed), options.max_voxels or math.huge
   local side, size =
     options.downsample or 1, cl.sizeof(series.grid_type) * math.min(views.channel_count(series), MAX_CHANNELS)
-  local count = downsample.count(series, side)
+  local count = downsample.count(series.grid_dims, side)
   local longest = math.max(table.unpack(series.grid_dims))
   local max_axis = options.max_axis or longest
   local least_side = (longest - 1) // max_axis + 1
   if count * size <= max_bytes and count <= max_voxels and side >= least_side then return end
   local along = (longest - 1) // side + 1
-  local room = most_bytes(false) - SPARE_BYTES -- a downsampled volume is whole
+  local room = most_bytes(options, false) - SPARE_BYTES -- a downsampled volume is whole
   repeat
     side = math.max(side + 1, least_side)
-  until downsample.count(series, side) <= math.min(room / size, max_voxels) or side >= longest
+  until downsample.count(series.grid_dims, side) <= math.min(room / size, max_voxels) or side >= longest
   local cause = count * size > max_bytes
       and ("takes %.0f bytes, and the device allows %d"):format(count * size, max_bytes)
     or count > max_voxels and ("has %.0f voxels, and the limit is %d"):format(count, max_voxels)
@@ -120,12 +102,13 @@ end
 ---@param series clengine.VolumeSeries
 ---@param options clengine.LoadOptions
 local function note_others(warnings, series, options)
-  local count = series.count // views.channel_count(series)
+  local count = views.volume_count(series)
   if options.index or count == 1 then return end
   local notice = "there are %d volumes; taking the first, and %s picks another"
   table.insert(warnings, notice:format(count, mention("index", "N")))
 end
 
+--- Visits the volumes of some times, each with its channels.
 ---@param series clengine.VolumeSeries
 ---@param options clengine.LoadOptions
 ---@param first integer
@@ -133,23 +116,24 @@ end
 ---@param visit fun(volume: clengine.Volume)
 local function read_some(series, options, first, last, visit)
   local side, count = options.downsample or 1, views.channel_count(series)
-  for index = first, count > 1 and last or 0 do
+  local function read(from, to, take)
+    if side > 1 then return downsample.each(series, from, to, side, take) end
+    series.each(from, to, take)
+  end
+  if count == 1 then return read(first, last, visit) end
+  for before = (first - 1) * count, (last - 1) * count, count do
     local channels = {}
-    for channel = 1, math.min(count, MAX_CHANNELS) do
-      read_some(views.of_channel(series, channel), options, index, index, function(one)
-        channels[channel] = one
-      end)
-    end
-    local notice = "there are %d channels; taking the first %d, and %s picks any one"
+    read(before + 1, before + math.min(count, MAX_CHANNELS), function(one)
+      table.insert(channels, one)
+      one.channel = series.channels[#channels]
+    end)
     if count > MAX_CHANNELS then
+      local notice = "there are %d channels; taking the first %d, and %s picks any one"
       table.insert(channels[1].warnings, notice:format(count, MAX_CHANNELS, mention("channel", "N")))
     end
     channels[1].channels, channels[1].is_rgb = channels, series.is_rgb
     visit(channels[1])
   end
-  if count > 1 then return end
-  if side > 1 then return downsample.each(series, first, last, side, visit) end
-  series.each(first, last, visit)
 end
 
 ---@param series clengine.VolumeSeries
@@ -194,7 +178,7 @@ function volume.each(path, options, visit)
   end
   local series, checked = open("volume.each", path, options)
   check_fit(path, series, checked)
-  local index, count = 0, series.count // views.channel_count(series)
+  local index, count = 0, views.volume_count(series)
   read_some(series, checked, 1, count, function(one)
     local _ <close> = one.voxels
     index = index + 1
@@ -209,7 +193,7 @@ end
 ---@return integer
 function volume.count(path, options)
   local series = open("volume.count", path, options)
-  return series.count // views.channel_count(series)
+  return views.volume_count(series)
 end
 
 --- A volume that is yet to be read. Once it has been, it has a volume's other fields too, but no voxels.
@@ -225,12 +209,9 @@ end
 function volume.stream(path, options)
   local series, checked = open("volume.stream", path, options)
   local index, dims = checked.index or 1, series.grid_dims
-  local element = views.channel_count(series) == 1
-    and series.slab_type
-    and (checked.downsample or 1) == 1
-    and series.slab_type(index)
-  check_fit(path, series, checked, element and true)
-  if not element then return read_one(series, checked) end
+  local is_streamed = series.has_slabs and views.channel_count(series) == 1 and (checked.downsample or 1) == 1
+  check_fit(path, series, checked, is_streamed)
+  if not is_streamed then return read_one(series, checked) end
   local function each_slab(stream, visit)
     series.each(index, index, function(slab)
       local _ <close> = slab.voxels
@@ -241,111 +222,30 @@ function volume.stream(path, options)
     end, math.max(1, STREAM_VOXELS // (dims[1] * dims[2])))
     note_others(stream.warnings, series, checked)
   end
-  return { dims = dims, type = element, each_slab = each_slab } --[[@as table]]
-end
-
---- The visitor closes what it is given, so it gets a view of the voxels.
----@param one clengine.Volume
----@return clengine.VolumeSeries
-local function series_of(one)
-  local channels = one.channels or { one }
-  local function each(_, _, visit)
-    for _, channel in ipairs(channels) do
-      visit(setmetatable({ voxels = channel.voxels:slice(1) }, { __index = channel }))
-    end
-  end
-  local dims = { one.dims[1], one.dims[2], one.dims[3], one.channels and #channels }
   return {
     dims = dims,
-    grid_dims = one.dims,
-    type = grid.TYPE_NAMES[one.voxels.type],
-    count = #channels,
-    channels = one.channels,
-    each = each,
-  }
+    type = series.type_of and series.type_of(index) or series.grid_type,
+    each_slab = each_slab,
+  } --[[@as table]]
 end
 
---- For a series that has no survey of its own, since its volumes are as stored.
----@param series clengine.VolumeSeries
----@param add fun(voxels: clengine.Array, slope: number, intercept: number)
----@return table fields
-local function survey(series, add)
-  local fields
-  series.each(1, series.count, function(one)
-    local voxels <close> = one.voxels
-    add(voxels, one.slope, one.intercept)
-    fields = {
-      bounds = affine.bounds(one.affine, series.grid_dims),
-      spacing = one.spacing,
-      orientation = one.orientation,
-      modality = one.modality,
-      unit = one.unit,
-      warnings = one.warnings,
-    }
-  end, slab_layers(series.grid_dims, 1))
-  return fields
-end
-
---- With an index or downsampling, what is described is the volume that `load` gives.
----@param source string|clengine.Volume
----@param options clengine.LoadOptions?
----@return clengine.VolumeSeries
----@return clengine.Array? own voxels to close afterwards
-local function to_describe(source, options)
-  if type(source) == "table" and source.voxels then return series_of(source) end
-  local series, checked = open("volume.describe", source, options)
-  if not (checked.index or checked.downsample) then return series end
-  if checked.index and (checked.downsample or 1) == 1 then return (views.at_time(series, checked.index)) end
-  local one = read_one(series, checked)
-  return series_of(one), one.voxels
-end
-
---- What a file or a volume holds, with the range and mean of its rescaled values.
+--- What a file or a volume holds, with the range and mean of its rescaled values. With an index or
+--- downsampling, it is the volume that `load` gives.
 ---@param context clengine.Context
 ---@param source string|clengine.Volume
 ---@param options clengine.LoadOptions?
 ---@return clengine.VolumeDescription
 function volume.describe(context, source, options)
   errors.expect(cl.kind(context) == "context", "volume.describe", "a context", context)
-  local series, own = to_describe(source, options)
-  local _ <close> = own
-  local channels = views.channel_count(series)
-  local description, count =
-    {
-      dims = views.dims(series),
-      type = series.type,
-      volumes = series.count // channels,
-      channels = series.all_channels or channels,
-      channel_names = views.channel_names(series),
-      level = series.level,
-      levels = series.levels,
-    }, 0
-
-  ---@param part clengine.Array
-  ---@param slope number
-  ---@param intercept number
-  local function add_part(part, slope, intercept)
-    local buffer <close> = context:buffer(part)
-    local found = statistics.summarise(context, buffer)
-    if found.count == 0 then return end
-    local one, other = found.min * slope + intercept, found.max * slope + intercept
-    local share = found.count / (count + found.count)
-    description.min = math.min(description.min or one, one, other)
-    description.max = math.max(description.max or one, one, other)
-    description.mean = (description.mean or 0) * (1 - share) + (found.mean * slope + intercept) * share
-    count = count + found.count
+  if type(source) == "table" and source.voxels then return describe(context, views.of_volume(source)) end
+  local series, checked = open("volume.describe", source, options)
+  if not (checked.index or checked.downsample) then return describe(context, series) end
+  if checked.index and (checked.downsample or 1) == 1 then
+    return describe(context, views.at_time(series, checked.index))
   end
-
-  local function add(voxels, slope, intercept)
-    for first = 1, #voxels, PART_VOXELS do
-      add_part(voxels:slice(first, math.min(PART_VOXELS, #voxels - first + 1)), slope, intercept)
-    end
-  end
-
-  for name, value in pairs(series.survey and series.survey(add) or survey(series, add)) do
-    description[name] = value
-  end
-  return description --[[@as clengine.VolumeDescription]]
+  local one = read_one(series, checked)
+  local _ <close> = setmetatable(one, { __close = volume.close })
+  return describe(context, views.of_volume(one))
 end
 
 return errors.strict("volume", volume)

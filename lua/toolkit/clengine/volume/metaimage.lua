@@ -113,18 +113,19 @@ end
 ---@param warnings string[]
 ---@return clengine.Affine
 ---@return string? unit if it is no patient
+---@return clengine.Assumptions
 local function place(header, rank, warnings)
   local in_space, unit = math.min(rank, 3), header.fields.distanceunits
   local spacing = header:numbers("ElementSpacing", in_space) or header:numbers("ElementSize", in_space) or {}
   local axes, is_known = directions(header, rank)
   local mm, shown = lengths.in_mm(unit ~= "?" and unit or nil, warnings)
   shown = not is_known and shown or nil
-  if not (is_known or shown) then warnings[#warnings + 1] = series.unknown_orientation "LPS" end
+  local assumed = { orientation = not (is_known or shown) and "LPS" or nil }
   if is_known and (header.fields.centerofrotation or ""):find "[1-9]" then
     warnings[#warnings + 1] = "its CenterOfRotation is not applied"
   end
   local matrix = affine.from_axes(axes, header:numbers("Offset", in_space), shown and "RAS" or "LPS")
-  return affine.scale_columns(affine.scale_columns(matrix, spacing), { mm, mm, mm, mm }), shown
+  return affine.scale_columns(affine.scale_columns(matrix, spacing), { mm, mm, mm, mm }), shown, assumed
 end
 
 ---@param header clengine.MetaHeader
@@ -153,7 +154,7 @@ local function read_layout(header)
   end
 
   local warnings = {}
-  local matrix, unit = place(header, rank, warnings)
+  local matrix, unit, assumed = place(header, rank, warnings)
   local layout = {
     path = path,
     dims = dims,
@@ -164,6 +165,7 @@ local function read_layout(header)
     slope = (header:numbers("ElementToIntensityFunctionSlope", 1) or {})[1],
     intercept = (header:numbers("ElementToIntensityFunctionOffset", 1) or {})[1],
     warnings = warnings,
+    assumed = assumed,
     modality = (fields.modality or ""):match "^MET_MOD_(%u%u)$",
   }
   if channels > 1 then

@@ -39,17 +39,16 @@ function mgh.open(path)
   if version & 0xFF ~= 1 then file.refuse(path, "it is not an MGH volume of version 1") end
   if not ELEMENTS[code] then file.refuse(path, "its voxels are of type %d, which is not supported", code) end
   local dims = series.check_dims(path, { x, y, z, frames ~= 1 and frames or nil })
-  local place, warnings = { (">" .. ("f"):rep(#ASSUMED_PLACE)):unpack(header, after) }, {}
-  if is_placed == 0 then
-    place, warnings = ASSUMED_PLACE, { series.unknown_orientation "LSP", series.unknown_spacing "1 mm" }
-  end
+  local place = is_placed == 0 and ASSUMED_PLACE
+    or { (">" .. ("f"):rep(#ASSUMED_PLACE)):unpack(header, after) }
   local layout = {
     path = path,
     dims = dims,
     element = ELEMENTS[code],
     is_swapped = not series.HOST_IS_BIG_ENDIAN,
     affine = place_about_centre(place, dims),
-    warnings = warnings,
+    warnings = {},
+    assumed = is_placed == 0 and { orientation = "LSP", spacing = "1 mm" } or {},
   }
   return series.contiguous(layout, HEADER_BYTES, open)
 end

@@ -107,10 +107,10 @@ end
 
 --- In mm along X, Y and Z, and the unit to show it in.
 ---@param header table
----@param warnings string[]
+---@param assumed clengine.Assumptions
 ---@return number[]
 ---@return "Å"|"px"
-local function cell_spacing(header, warnings)
+local function cell_spacing(header, assumed)
   local known, spacing = {}, {}
   for axis = 1, 3 do
     local step = header.lengths[axis] / header.sampling[axis] * MM_PER_ANGSTROM
@@ -121,8 +121,8 @@ local function cell_spacing(header, warnings)
     spacing[axis] = known[axis] or other or 1
   end
   if not (known[1] and known[2] and known[3]) then
-    local assumed = other and ("%g Å where the cell has no length"):format(other / MM_PER_ANGSTROM)
-    warnings[#warnings + 1] = series.unknown_spacing(assumed or "1 mm")
+    assumed.spacing = other and ("%g Å where the cell has no length"):format(other / MM_PER_ANGSTROM)
+      or "1 mm"
   end
   return spacing, other and "Å" or "px"
 end
@@ -171,11 +171,11 @@ function mrc.open(path)
     return file.open(path, true)
   end
   local source <close> = open()
-  local header, warnings = read_header(source), {}
+  local header, warnings, assumed = read_header(source), {}, {}
   if header.extended_bytes < 0 then
     file.refuse(path, "its extended header has the impossible size %d", header.extended_bytes)
   end
-  local spacing, unit = cell_spacing(header, warnings)
+  local spacing, unit = cell_spacing(header, assumed)
   local layout = {
     path = path,
     dims = check_dims(path, header),
@@ -184,6 +184,7 @@ function mrc.open(path)
     affine = place(path, header, spacing, warnings),
     unit = unit,
     warnings = warnings,
+    assumed = assumed,
   }
   if header.mode == RGB_MODE then series.interleave(layout, 3, true) end
   return series.contiguous(layout, HEADER_BYTES + header.extended_bytes, open)

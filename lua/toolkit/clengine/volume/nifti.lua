@@ -142,7 +142,7 @@ end
 ---@param warnings string[]
 ---@param is_microscopic boolean
 ---@return clengine.Affine
----@return boolean? is_specimen whether it is taken for no patient
+---@return boolean is_stated
 local function choose_affine(header, dims, warnings, is_microscopic)
   local sform, qform = header.sform, header.unit_qform
   if sform and affine.is_usable(sform) then
@@ -150,15 +150,13 @@ local function choose_affine(header, dims, warnings, is_microscopic)
       warnings[#warnings + 1] =
         "the sform and the qform mirror each other, so left and right may be swapped; taking the sform"
     end
-    return sform
+    return sform, true
   end
   if sform then warnings[#warnings + 1] = "the sform cannot be inverted, and is ignored" end
   local spacing = stored_spacing(header, warnings)
   qform = qform and affine.scale_columns(qform, spacing)
-  if qform and affine.is_usable(qform) then return qform end
-  if is_microscopic then return affine.diagonal(spacing), true end
-  warnings[#warnings + 1] = series.unknown_orientation "LAS"
-  return assumed_affine(spacing, dims)
+  if qform and affine.is_usable(qform) then return qform, true end
+  return is_microscopic and affine.diagonal(spacing) or assumed_affine(spacing, dims), false
 end
 
 ---@param path string
@@ -238,7 +236,7 @@ function nifti.open(path)
     check_datatype(path, header), check_dims(path, header), check_offset(path, header)
   local warnings = {}
   local mm, shown = lengths.in_mm(header.unit, warnings)
-  local matrix, is_specimen = choose_affine(header, dims, warnings, shown ~= nil)
+  local matrix, is_stated = choose_affine(header, dims, warnings, shown ~= nil)
   local slope, intercept = scaling(header)
   if datatype.part then
     if intercept ~= 0 then
@@ -254,10 +252,11 @@ function nifti.open(path)
     part = datatype.part,
     is_swapped = header.is_swapped,
     affine = affine.scale_columns(matrix, { mm, mm, mm, mm }),
-    unit = is_specimen and shown or nil,
+    unit = not is_stated and shown or nil,
     slope = slope,
     intercept = intercept,
     warnings = warnings,
+    assumed = { orientation = not (is_stated or shown) and "LAS" or nil },
     labels = function(index)
       return header.label_tables[header.label_tables[2] and index or 1]
     end,

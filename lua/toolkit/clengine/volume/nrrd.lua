@@ -28,7 +28,7 @@ local AXIS_FIELDS = {
 }
 local LISTED_FIELDS = { data_file = "data_files", space_unit = "space_units", frame = "frames" }
 --- The most bytes of voxels that a byte of each encoding can hold.
-local BEST_RATIOS = { raw = 1, hex = 1, ASCII = 8, gzip = 1032 }
+local BEST_RATIOS = { raw = 1, hex = 1, ASCII = 8, gzip = file.BEST_DEFLATE_RATIO }
 
 local SEARCHED_BYTES = 1 << 16
 
@@ -168,6 +168,7 @@ end
 ---@param warnings string[]
 ---@return clengine.Affine
 ---@return string? unit if it is no patient
+---@return clengine.Assumptions
 local function place(header, spatial, warnings)
   local axes, origin, shown, is_spaced = {}, {}, nil, true
   for row = 1, 3 do
@@ -187,10 +188,12 @@ local function place(header, spatial, warnings)
   end
   local space = spatial[1].direction and SPACES[header.space:gsub("%-time$", "")]
   shown = not space and shown or nil
-  if not (space or shown) then warnings[#warnings + 1] = series.unknown_orientation "LPS" end
-  if not is_spaced then warnings[#warnings + 1] = series.unknown_spacing "1 where the header has none" end
+  local assumed = {
+    orientation = not (space or shown) and "LPS" or nil,
+    spacing = not is_spaced and "1 where the header has none" or nil,
+  }
   local own = shown and (header.space:find "^3D%-left" and "LAS" or "RAS")
-  return affine.from_axes(axes, origin, space or own or "LPS"), shown
+  return affine.from_axes(axes, origin, space or own or "LPS"), shown, assumed
 end
 
 --- Names the fields that say more of the values than the stored numbers do.
@@ -269,7 +272,7 @@ function nrrd.open(path)
     dims[#dims + 1], order[#order + 1] = axis.size, axis.number
   end
 
-  local matrix, unit = place(header, spatial, warnings)
+  local matrix, unit, assumed = place(header, spatial, warnings)
   note_unapplied(header, others, warnings)
   local layout = {
     path = path,
@@ -278,6 +281,7 @@ function nrrd.open(path)
     affine = matrix,
     unit = unit,
     warnings = warnings,
+    assumed = assumed,
     modality = header.modality and header.modality:upper():gsub("^D?W?MRI$", "MR"):match "^%u%u$",
     labels = function(index)
       return segments(header, index - 1)

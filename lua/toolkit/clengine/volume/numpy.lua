@@ -15,9 +15,7 @@ function numpy.open(path, head)
   for axis, size in ipairs(shape) do
     sizes[header.order == "F" and axis or #shape + 1 - axis] = size
   end
-  -- Pictures are saved as rows, columns and channels. No scan is three voxels across and many high.
-  local has_channels = #shape >= 3 and (sizes[1] == 3 or sizes[1] == 4) and math.min(sizes[2], sizes[3]) > 4
-  local samples = has_channels and header.type == "uchar" and header.order == "C" and table.remove(sizes, 1)
+  local samples = header.order == "C" and series.looks_like_rgb(header.type, shape) and table.remove(sizes, 1)
 
   local length, after = (head:byte(7) == 1 and "<I2" or "<I4"):unpack(head, 9)
   local layout = {
@@ -26,7 +24,8 @@ function numpy.open(path, head)
     element = header.type,
     is_swapped = header.big_endian ~= series.HOST_IS_BIG_ENDIAN,
     affine = affine.diagonal { 1, 1, 1 },
-    warnings = { series.unknown_orientation "RAS", series.unknown_spacing "1 mm" },
+    warnings = {},
+    assumed = { orientation = "RAS", spacing = "1 mm" },
   }
   if samples then series.interleave(layout, samples, true) end
   return series.contiguous(layout, after - 1 + length, function()

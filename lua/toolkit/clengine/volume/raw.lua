@@ -16,7 +16,8 @@ function raw.open(path, given)
     element = grid.ELEMENTS[given.type],
     is_swapped = (given.endian == "big") ~= series.HOST_IS_BIG_ENDIAN,
     affine = affine.diagonal(given.spacing),
-    warnings = { series.unknown_orientation "RAS" },
+    warnings = {},
+    assumed = { orientation = "RAS" },
   }
   local function open()
     return file.open(path, path:lower():find "%.gz$" ~= nil)

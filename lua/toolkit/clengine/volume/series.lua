@@ -3,7 +3,6 @@ local affine = require "clengine.volume.affine"
 local cl = require "clengine"
 local file = require "clengine.volume.file"
 local grid = require "clengine.volume.grid"
-local mention = require("clengine.options").mention
 
 local series = {}
 
@@ -15,13 +14,22 @@ local series = {}
 ---@field channels clengine.Channel[]? if there are several, or the file says how to show its one
 ---@field is_rgb boolean? whether they are red, green and blue
 ---@field all_channels integer? that the file has, in a view of one
+---@field warnings string[] which each volume gets a copy of
+---@field assumed clengine.Assumptions
+---@field listed clengine.ListedSeries[]? all the series of a DICOM file or folder
 ---@field grid_dims integer[] of each volume
 ---@field grid_type string the type of each volume's array
 ---@field level integer? of a Zarr: which resolution this is, from 1 for the finest
 ---@field levels integer? how many it has
 ---@field each fun(first: integer, last: integer, visit: fun(volume: clengine.Volume), layers: integer?) reads some, in order; where the format allows, in slabs of so many slices, each with its volume's affine
----@field slab_type (fun(index: integer): string)? where slabs cost no more than the whole, and share a scale: their type
----@field survey (fun(add: fun(voxels: clengine.Array, slope: number, intercept: number)): table)? where `each` rearranges the voxels: gives them all as stored, and returns fields for a description
+---@field has_slabs boolean? whether slabs cost no more than the whole, and share a scale
+---@field type_of (fun(index: integer): string)? where the volumes' arrays differ in type
+---@field each_stored (fun(add: fun(voxels: clengine.Array, slope: number, intercept: number)): table)? where `each` rearranges the voxels: gives them all as stored, and returns fields for a description
+
+--- What a reader took where the file is silent, in words for a warning.
+---@class clengine.Assumptions
+---@field orientation string? such as "RAS"
+---@field spacing string? such as "1 mm"
 
 --- What a file says of a channel.
 ---@class clengine.Channel
@@ -40,6 +48,7 @@ local series = {}
 ---@field slope number?
 ---@field intercept number?
 ---@field warnings string[]
+---@field assumed clengine.Assumptions
 ---@field modality string?
 ---@field channels clengine.Channel[]? one for each; with several, they are the fourth of `dims`
 ---@field is_rgb boolean?
@@ -50,26 +59,27 @@ local series = {}
 --- A slab has at most this many voxels, unless one slice or block has more.
 series.SLAB_VOXELS = 1 << 25
 
+--- A volume has at most this many channels.
+series.MAX_CHANNELS = 4
+
 --- Up to this many voxels, speed matters more than memory, and a gzip file is inflated in one piece.
-series.MOST_INFLATED = 1 << 28
+local MOST_INFLATED = 1 << 28
 
 --- A channel is picked from this many numbers at a time, which stay in a cache.
 local PICKED_NUMBERS = 1 << 18
 
 series.HOST_IS_BIG_ENDIAN = ("=I2"):pack(1) == "\0\1"
 
---- The warning for a file that does not say which way the patient lies.
----@param assumed string such as "RAS"
----@return string
-function series.unknown_orientation(assumed)
-  return "the orientation is unknown, so left and right may be swapped; taking " .. assumed
-end
-
---- The warning for a file that does not say how large its voxels are. The option `spacing` silences it.
----@param assumed string such as "1 mm"
----@return string
-function series.unknown_spacing(assumed)
-  return ("the spacing is unknown; taking %s, and %s sets it"):format(assumed, mention("spacing", "X,Y,Z"))
+--- Whether an array is a picture of rows, columns and colours. No scan is three voxels across and many high.
+---@param element string
+---@param shape integer[] the last axis varies fastest
+---@return boolean
+function series.looks_like_rgb(element, shape)
+  local rank = #shape
+  return element == "uchar"
+    and rank >= 3
+    and (shape[rank] == 3 or shape[rank] == 4)
+    and math.min(shape[rank - 1], shape[rank - 2]) > 4
 end
 
 --- Makes red, green and blue the fourth axis of a layout.
@@ -193,6 +203,19 @@ function series.slab_layers(dims, multiple)
   return math.max(1, series.SLAB_VOXELS // (dims[1] * dims[2]) // multiple) * multiple
 end
 
+--- Goes through the slabs of a volume, and gives each one's first slice, from 0, and its number of slices.
+---@param depth integer
+---@param layers integer? by default the volume is one slab
+---@return fun(): integer?, integer
+function series.slabs(depth, layers)
+  local after = 0
+  return function()
+    local first = after
+    after = math.min(first + (layers or depth), depth)
+    return first < depth and first or nil, after - first
+  end
+end
+
 --- A series whose `each` is still to be set.
 ---@param layout clengine.VoxelLayout
 ---@return clengine.VolumeSeries
@@ -212,6 +235,8 @@ function series.new(layout)
     count = math.floor(bytes) // cl.sizeof(layout.element) // voxels,
     channels = layout.channels,
     is_rgb = layout.is_rgb,
+    warnings = layout.warnings,
+    assumed = layout.assumed,
     grid_dims = { table.unpack(dims, 1, 3) },
     grid_type = grid.TYPES[layout.element] and layout.element or "float",
   }
@@ -228,17 +253,12 @@ function series.contiguous(layout, start, open)
   checked:expect(start + series.stored_bytes(layout))
   local made = series.new(layout)
   local area, depth = layout.dims[1] * layout.dims[2], layout.dims[3]
-  if grid.TYPES[layout.element] and (not checked.is_gzip or area * depth > series.MOST_INFLATED) then
-    function made.slab_type()
-      return layout.element
-    end
-  end
+  made.has_slabs = grid.TYPES[layout.element] and (not checked.is_gzip or area * depth > MOST_INFLATED)
   function made.each(first, last, visit, layers)
     local source <close> = open()
     source:expect(checked.promised)
     for index = first, last do
-      for slice = 0, depth - 1, layers or depth do
-        local count = math.min(layers or depth, depth - slice)
+      for slice, count in series.slabs(depth, layers) do
         local is_last = index == last and slice + count == depth
         local stored = series.gather(
           layout,

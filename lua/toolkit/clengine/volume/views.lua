@@ -1,7 +1,6 @@
---- A file's series as the options see it: one of its channels, or with another spacing.
+--- Series made from others: one channel, one time, another spacing, or a volume in memory.
 local affine = require "clengine.volume.affine"
 local grid = require "clengine.volume.grid"
-local series = require "clengine.volume.series"
 
 local views = {}
 
@@ -12,6 +11,13 @@ local MICROSCOPIC = 0.05
 ---@return integer
 function views.channel_count(found)
   return found.channels and #found.channels or 1
+end
+
+--- How many volumes there are, with all the channels of one time as one.
+---@param found clengine.VolumeSeries
+---@return integer
+function views.volume_count(found)
+  return found.count // views.channel_count(found)
 end
 
 ---@param found clengine.VolumeSeries
@@ -45,11 +51,11 @@ function views.of_channel(found, channel)
     return (index - 1) * count + channel
   end
   local view = setmetatable({
-    count = found.count // count,
+    count = views.volume_count(found),
     dims = views.dims(found),
     channels = false,
     all_channels = count,
-    survey = false,
+    each_stored = false,
   }, { __index = found })
   function view.each(first, last, visit, layers)
     for index = first, last do
@@ -58,9 +64,6 @@ function views.of_channel(found, channel)
         visit(volume)
       end, layers)
     end
-  end
-  view.slab_type = found.slab_type and function(index)
-    return found.slab_type(number_of(index))
   end
   return view --[[@as clengine.VolumeSeries]]
 end
@@ -72,39 +75,30 @@ end
 function views.at_time(found, index)
   local count, dims = views.channel_count(found), { table.unpack(found.grid_dims) }
   dims[4] = count > 1 and count or nil
-  local view = { dims = dims, type = grid.TYPE_NAMES[found.grid_type], count = count, survey = false }
+  local view = { dims = dims, type = grid.TYPE_NAMES[found.grid_type], count = count, each_stored = false }
   function view.each(_, _, visit, layers)
     found.each((index - 1) * count + 1, index * count, visit, layers)
   end
   return setmetatable(view, { __index = found }) --[[@as clengine.VolumeSeries]]
 end
 
---- Removes the warnings of one kind, which share their words up to a semicolon.
----@param warnings string[]
----@param example string
----@return boolean whether there was any
-local function forget(warnings, example)
-  local count, start = #warnings, example:match "^[^;]*"
-  for position = count, 1, -1 do
-    if warnings[position]:sub(1, #start) == start then table.remove(warnings, position) end
-  end
-  return #warnings < count
+---@param spacing number[]
+---@return boolean
+local function is_microscopic(spacing)
+  return math.min(table.unpack(spacing)) < MICROSCOPIC
 end
 
 ---@param volume clengine.Volume
 ---@param spacing number[]
-local function respace(volume, spacing)
+---@param is_specimen boolean
+local function respace(volume, spacing, is_specimen)
   local factors, own = {}, affine.spacing(volume.affine)
   for axis, length in ipairs(spacing) do
     factors[axis] = length / own[axis]
   end
   volume.affine = affine.scale_columns(volume.affine, factors)
   volume.spacing = affine.spacing(volume.affine)
-  forget(volume.warnings, series.unknown_spacing "")
-  local is_small = math.min(table.unpack(spacing)) < MICROSCOPIC
-  if volume.unit == "px" or is_small and forget(volume.warnings, series.unknown_orientation "") then
-    volume.unit = is_small and "µm" or "mm"
-  end
+  if is_specimen or volume.unit == "px" then volume.unit = is_microscopic(spacing) and "µm" or "mm" end
 end
 
 --- The same volumes with other distances between their voxels. The first voxel stays where it is.
@@ -112,14 +106,37 @@ end
 ---@param spacing number[] mm
 ---@return clengine.VolumeSeries
 function views.with_spacing(found, spacing)
-  local view = setmetatable({ survey = false }, { __index = found })
+  local is_specimen = found.assumed.orientation ~= nil and is_microscopic(spacing)
+  local assumed = { orientation = not is_specimen and found.assumed.orientation or nil }
+  local view = setmetatable({ each_stored = false, assumed = assumed }, { __index = found })
   function view.each(first, last, visit, layers)
     found.each(first, last, function(volume)
-      respace(volume, spacing)
+      respace(volume, spacing, is_specimen)
       visit(volume)
     end, layers)
   end
   return view --[[@as clengine.VolumeSeries]]
+end
+
+--- A volume in memory as a series. The visitor closes what it is given, so it gets a view of the voxels.
+---@param one clengine.Volume
+---@return clengine.VolumeSeries
+function views.of_volume(one)
+  local channels = one.channels or { one }
+  local function each(_, _, visit)
+    for _, channel in ipairs(channels) do
+      visit(setmetatable({ voxels = channel.voxels:slice(1) }, { __index = channel }))
+    end
+  end
+  local dims = { one.dims[1], one.dims[2], one.dims[3], one.channels and #channels }
+  return {
+    dims = dims,
+    grid_dims = one.dims,
+    type = grid.TYPE_NAMES[one.voxels.type],
+    count = #channels,
+    channels = one.channels,
+    each = each,
+  } --[[@as table]]
 end
 
 return views

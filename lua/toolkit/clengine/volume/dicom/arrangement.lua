@@ -1,7 +1,6 @@
 --- Puts a stack's frames in order and on an even grid. A tilted gantry leaves a shear in the affine.
 local affine = require "clengine.volume.affine"
 local geometry = require "clengine.geometry"
-local series = require "clengine.volume.series"
 
 local arrangement = {}
 
@@ -17,6 +16,7 @@ local arrangement = {}
 ---@field reach number? in a segmentation, how far a place extends to either side
 ---@field affine clengine.Affine
 ---@field spacing number[] as stored: the third is the median gap
+---@field assumed clengine.Assumptions
 
 local SAME_PLACE_MM = 0.005
 --- Positions are often rounded. Within this part of a gap or a pixel, they lie on the grid.
@@ -233,14 +233,13 @@ function arrangement.of(frames, warnings)
   end
   local origin = is_placed and places[1][1].position or nil
   found.affine = affine.scale_columns(affine.from_axes({ across, down, step }, origin, "LPS"), pixel)
-  if not is_placed then
-    warnings[#warnings + 1] = series.unknown_orientation "the images in their numbered order"
-  end
-  if not first.spacing then
-    warnings[#warnings + 1] = series.unknown_spacing "1 mm"
-  elseif not (is_placed or first.thickness) and #places > 1 then
-    warnings[#warnings + 1] = series.unknown_spacing "1 mm between slices"
-  end
+  found.assumed = {
+    orientation = not is_placed and "the images in their numbered order" or nil,
+    spacing = not first.spacing and "1 mm"
+      or first.image.assumed_spacing
+      or not (is_placed or first.thickness) and #places > 1 and "1 mm between slices"
+      or nil,
+  }
   return found
 end
 

@@ -1,5 +1,6 @@
 --- What one DICOM file says about its frames.
 local attributes = require "clengine.volume.dicom.attributes"
+local file = require "clengine.volume.file"
 local geometry = require "clengine.geometry"
 local grid = require "clengine.volume.grid"
 local scaling = require "clengine.volume.dicom.scaling"
@@ -17,6 +18,7 @@ local MOST_WARNINGS = 16
 ---@field frames clengine.DicomFrame[]
 ---@field offset integer? where its pixels lie, if they can be read as they are
 ---@field fault string? why its pixels cannot be read
+---@field assumed_spacing string?
 ---@field warnings string[]
 local Image = {}
 Image.__index = Image
@@ -57,7 +59,6 @@ local ELEMENTS = { [1] = "char", [8] = "char", [16] = "short", [32] = "int" }
 local FLOAT_ELEMENTS = { [32] = "float", [64] = "double" }
 --- The best first: in the patient, at the detector, on scanned film, and in a portal image.
 local SPACINGS = { "spacing", "imager_spacing", "scanned_spacing", "plane_spacing" }
-local BEST_DEFLATE_RATIO = 1032
 local MOST_FRAMES = 1 << 20
 
 --- Old files start straight with an element of group 2 or 8.
@@ -121,7 +122,7 @@ end
 ---@return string? fault
 local function check_pixels(source, values, bytes)
   if values.syntax == DEFLATED then
-    if bytes <= source.size * BEST_DEFLATE_RATIO then return nil end
+    if bytes <= source.size * file.BEST_DEFLATE_RATIO then return nil end
     return ("its header promises %d bytes of pixels, which is more than it can hold"):format(bytes)
   end
   local offset, needed, length = values.offset, values.offset + bytes, values.length
@@ -205,7 +206,7 @@ local function spacing_of(image, own)
   end
   local down, across = table.unpack(own.aspect or {}, 1, 2)
   if grid.is_length(down) and grid.is_length(across) and down ~= across then
-    image:warn(series.unknown_spacing(("1 by %g mm, from the pixels' aspect ratio"):format(down / across)))
+    image.assumed_spacing = ("1 by %g mm, from the pixels' aspect ratio"):format(down / across)
     return { 1, down / across }
   end
 end

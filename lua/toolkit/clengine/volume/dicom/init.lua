@@ -132,10 +132,9 @@ function dicom.open(path, wanted, progress)
     local source <close> = Pixels.open()
     for index = first_index, last_index do
       local element, slope, intercept = common_scale(found.places, index)
-      for slice = 1, found.depth, layers or found.depth do
-        local depth = math.min(layers or found.depth, found.depth + 1 - slice)
+      for slice, depth in series.slabs(found.depth, layers) do
         local voxels = file.allocate(path, element, dims[1] * dims[2] * depth)
-        assemble(source, voxels, found, index, slice, slice + depth - 1, progress)
+        assemble(source, voxels, found, index, slice + 1, slice + depth, progress)
         visit(grid.new {
           voxels = voxels,
           dims = { dims[1], dims[2], depth },
@@ -152,7 +151,7 @@ function dicom.open(path, wanted, progress)
   -- Other series are described as stored, with all their frames as slices.
   local is_4d = frames and (values.mosaic == "United Imaging" or values.time_slots) and found.volumes > 1
 
-  local function survey(add)
+  local function each_stored(add)
     local source <close> = Pixels.open()
     for position, frame in ipairs(stored) do
       progress(position, #stored, "slice")
@@ -178,7 +177,6 @@ function dicom.open(path, wanted, progress)
       orientation = affine.orientation(found.affine),
       modality = modality,
       warnings = warnings,
-      series = entries,
     }
   end
 
@@ -189,11 +187,15 @@ function dicom.open(path, wanted, progress)
     count = found.volumes,
     grid_dims = dims,
     grid_type = common_scale(found.places, 1),
-    slab_type = function(index)
+    warnings = warnings,
+    assumed = found.assumed,
+    listed = entries,
+    has_slabs = true,
+    type_of = function(index)
       return (common_scale(found.places, index))
     end,
     each = each,
-    survey = survey,
+    each_stored = each_stored,
   }
 end
 

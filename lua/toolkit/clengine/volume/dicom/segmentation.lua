@@ -1,7 +1,6 @@
 --- A segmentation as a volume of labels. Binary and fractional ones have a frame for each segment and slice, and a
 --- label map one for each slice. Empty frames may be left out of either.
 local Pixels = require "clengine.volume.dicom.pixels"
-local affine = require "clengine.volume.affine"
 local arrangement = require "clengine.volume.dicom.arrangement"
 local file = require "clengine.volume.file"
 local geometry = require "clengine.geometry"
@@ -164,6 +163,7 @@ function segmentation.open(path, stack, entries, progress)
     element = element,
     affine = found.affine,
     warnings = warnings,
+    assumed = found.assumed,
     modality = "SEG",
   }
   function layout.labels()
@@ -172,21 +172,16 @@ function segmentation.open(path, stack, entries, progress)
   local made, area = series.new(layout), dims[1] * dims[2]
   local painter =
     setmetatable({ frames = frames, least = least, names = labels.names, warnings = warnings }, Painter)
-  made.count = #moments
-
-  function made.slab_type()
-    return element
-  end
+  made.count, made.listed, made.has_slabs = #moments, entries, true
 
   function made.each(first, last, visit, layers)
     local source <close> = Pixels.open()
     for index = first, last do
-      for start = 1, found.depth, layers or found.depth do
-        local depth = math.min(layers or found.depth, found.depth + 1 - start)
+      for before, depth in series.slabs(found.depth, layers) do
         local voxels = file.allocate(path, element, area * depth)
-        for slice = start, start + depth - 1 do
+        for slice = before + 1, before + depth do
           progress(slice, found.depth, "slice")
-          local target <close>, own = voxels:slice((slice - start) * area + 1, area), {}
+          local target <close>, own = voxels:slice((slice - before - 1) * area + 1, area), {}
           for _, frame in ipairs(arrangement.place_at(found, slice) or {}) do
             own[#own + 1] = frame.time[1] == moments[index] and frame or nil
           end
@@ -195,21 +190,6 @@ function segmentation.open(path, stack, entries, progress)
         visit(series.volume(layout, voxels, index))
       end
     end
-  end
-
-  function made.survey(add)
-    made.each(1, made.count, function(slab)
-      local voxels <close> = slab.voxels
-      add(voxels, 1, 0)
-    end, series.slab_layers(dims, 1))
-    return {
-      bounds = affine.bounds(found.affine, dims),
-      spacing = found.spacing,
-      orientation = affine.orientation(found.affine),
-      modality = layout.modality,
-      warnings = warnings,
-      series = entries,
-    }
   end
   return made
 end

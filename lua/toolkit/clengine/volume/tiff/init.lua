@@ -90,7 +90,7 @@ local function open_slices(paths, warnings, on_progress)
     end
     -- Every file may repeat the XML of the whole set.
     slices[index], planes[1].description = planes[1], nil
-    if on_progress then on_progress(index, #paths, "files") end
+    if on_progress then on_progress(index, #paths, "file") end
   end
   stack.planes, stack.axes = slices, nil
   return stack, head
@@ -118,7 +118,7 @@ local function place(layout, stack, head)
     end
   end
   if not (given[1] and given[2] and (given[3] or layout.dims[3] == 1)) then
-    table.insert(layout.warnings, series.unknown_spacing(assumed))
+    layout.assumed.spacing = assumed
   end
   if stack.is_descending then spacing[3] = -spacing[3] end
   layout.affine = affine.diagonal(spacing)
@@ -214,9 +214,8 @@ local function new_series(layout, stack, channels, samples)
 
   function made.each(first, last, visit, layers)
     for index = first, last do
-      for slice = 0, depth - 1, layers or depth do
-        local voxels =
-          file.allocate(layout.path, layout.element, math.min(layers or depth, depth - slice) * area)
+      for slice, count in series.slabs(depth, layers) do
+        local voxels = file.allocate(layout.path, layout.element, count * area)
         local is_filled, failure = pcall(fill, voxels, index, slice)
         if not is_filled then
           voxels:close()
@@ -226,11 +225,7 @@ local function new_series(layout, stack, channels, samples)
       end
     end
   end
-  if grid.TYPES[layout.element] then
-    function made.slab_type()
-      return layout.element
-    end
-  end
+  made.has_slabs = grid.TYPES[layout.element]
   return made
 end
 
@@ -254,6 +249,7 @@ function tiff.open(path, _, options)
     slope = stack.slope,
     intercept = stack.intercept,
     warnings = warnings,
+    assumed = {},
   }
   local samples = colour(layout, stack, head, sizes.C)
   if sizes.C * samples > 1 then table.insert(layout.dims, sizes.C * samples) end

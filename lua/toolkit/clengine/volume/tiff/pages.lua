@@ -24,7 +24,7 @@ local MOST_PAGES = 1000000
 local MOST_DESCRIPTION_BYTES = 64 << 20
 
 --- How many times smaller the data can be, by the tag Compression. Zstandard's ratio serves for the rest.
-local BEST_RATIOS = { [1] = 1, [8] = 1032, [32946] = 1032 }
+local BEST_RATIOS = { [1] = 1, [8] = file.BEST_DEFLATE_RATIO, [32946] = file.BEST_DEFLATE_RATIO }
 local BEST_RATIO = 1 << 15
 
 local FORMATS = { "uint", "int", "float", "uint", "complex int", "complex float" }

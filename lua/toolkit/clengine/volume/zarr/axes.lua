@@ -3,7 +3,6 @@ local affine = require "clengine.volume.affine"
 local grid = require "clengine.volume.grid"
 local json = require "clengine.json"
 local lengths = require "clengine.lengths"
-local series = require "clengine.volume.series"
 
 local axes = {}
 
@@ -122,7 +121,7 @@ function axes.place(store, layout, multiscale, level, roles, rank)
     layout.unit = units[1] < lengths.unit "nm" and "Å" or units[1] < 1 and "µm" or "mm"
   else
     layout.unit = "px"
-    table.insert(layout.warnings, series.unknown_spacing(is_scaled and "its scale as mm" or "1 mm"))
+    layout.assumed.spacing = is_scaled and "its scale as mm" or "1 mm"
   end
 end
 

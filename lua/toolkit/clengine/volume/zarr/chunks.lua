@@ -7,8 +7,7 @@ local chunks = {}
 
 local MAX_CHUNK_BYTES, MAX_CHUNKS = 2047 << 20, 1 << 26
 
---- So many channels that share their chunks are decoded together.
-local MOST_TOGETHER = 4
+local NO_CHUNKS = "none of its chunks exists, so every voxel is the fill value; the copy may be incomplete"
 
 --- What the native module reads: an encoding's fields, and those of zarr_region in engine/modules/zarr/zarr.h.
 ---@class clengine.ZarrChunks: clengine.ZarrEncoding
@@ -96,6 +95,7 @@ function chunks.series(store, array, roles, layout, channels)
   local _, _, z, channel, time = table.unpack(described.axes)
   local area, depth = layout.dims[1] * layout.dims[2], layout.dims[3]
   local band_layers = chunks.band_layers(array, roles, layout.dims)
+  local has_chunks = false
 
   local function allocate(layers)
     return file.allocate(store.path, layout.element, layers * area)
@@ -106,15 +106,23 @@ function chunks.series(store, array, roles, layout, channels)
     z.first, z.count = first, count
     time.first, channel.first, channel.count =
       (index - 1) // channels, (index - 1) % channels, select("#", ...)
-    local key, fault = store.native.read(described, ...)
+    local has_any, key, fault = store.native.read(described, ...)
     if key then store:refuse("its %s %s: %s", described.index_location and "shard" or "chunk", key, fault) end
+    has_chunks = has_chunks or has_any
+  end
+
+  --- Only a volume's last slab can tell that nothing was there.
+  local function volume_of(stored, index, is_last)
+    local volume = series.volume(layout, stored, index)
+    if is_last and not has_chunks then table.insert(volume.warnings, NO_CHUNKS) end
+    return volume
   end
 
   --- Visits the volume at `index` and those after it in the same chunks, and returns how many.
   local function visit_whole(index, last, visit)
     local first = (index - 1) % channels
     local count =
-      math.min(MOST_TOGETHER, last + 1 - index, channels - first, channel.chunk - first % channel.chunk)
+      math.min(series.MAX_CHANNELS, last + 1 - index, channels - first, channel.chunk - first % channel.chunk)
     local held <close> = setmetatable({}, HELD)
     for position = 1, count do
       held[position] = allocate(depth)
@@ -123,7 +131,7 @@ function chunks.series(store, array, roles, layout, channels)
     for position = 1, count do
       local stored = held[position]
       held[position] = nil
-      visit(series.volume(layout, stored, index + position - 1))
+      visit(volume_of(stored, index + position - 1, true))
     end
     return count
   end
@@ -131,9 +139,9 @@ function chunks.series(store, array, roles, layout, channels)
   --- Slabs are cut from bands of whole chunks, so that no chunk is decoded twice.
   local function visit_slabs(index, layers, visit)
     local band <close> = allocate(band_layers)
-    for first = 0, depth - 1, layers do
-      local slice, after = first, math.min(first + layers, depth)
-      local held <close> = setmetatable({ allocate(after - first) }, HELD)
+    for first, slices in series.slabs(depth, layers) do
+      local slice, after = first, first + slices
+      local held <close> = setmetatable({ allocate(slices) }, HELD)
       while slice < after do
         local offset = slice % band_layers
         if offset == 0 then read(index, slice, math.min(band_layers, depth - slice), band) end
@@ -143,7 +151,7 @@ function chunks.series(store, array, roles, layout, channels)
         target:copy(source)
         slice = slice + count
       end
-      visit(series.volume(layout, table.remove(held), index))
+      visit(volume_of(table.remove(held), index, after == depth))
     end
     return 1
   end
@@ -154,11 +162,7 @@ function chunks.series(store, array, roles, layout, channels)
         + (layers and layers < depth and visit_slabs(first, layers, visit) or visit_whole(first, last, visit))
     end
   end
-  if grid.TYPES[layout.element] and band_layers < depth then
-    function made.slab_type()
-      return layout.element
-    end
-  end
+  made.has_slabs = grid.TYPES[layout.element] and band_layers < depth
   return made
 end
 

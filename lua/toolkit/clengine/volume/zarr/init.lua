@@ -11,7 +11,7 @@ local series = require "clengine.volume.series"
 
 local zarr = {}
 
-local MAX_CHANNELS, MOST_BLENDED = 1 << 16, 4
+local MAX_CHANNELS = 1 << 16
 local RGB_NAMES = { "t", "z", "y", "x", "c" }
 
 --- One resolution of an image.
@@ -22,17 +22,6 @@ local RGB_NAMES = { "t", "z", "y", "x", "c" }
 ---@field sizes integer[] along x, y, z, channels and time
 ---@field channels integer
 ---@field is_rgb boolean?
-
---- Pictures are saved as rows, columns and channels. No scan is three voxels across and many high.
----@param found clengine.ZarrArray
----@return boolean
-local function looks_like_rgb(found)
-  local shape, rank = found.shape, #found.shape
-  return found.element == "uchar"
-    and rank >= 3
-    and (shape[rank] == 3 or shape[rank] == 4)
-    and math.min(shape[rank - 1], shape[rank - 2]) > 4
-end
 
 ---@param store clengine.ZarrStore
 ---@param image clengine.ZarrImage
@@ -48,7 +37,7 @@ local function open_level(store, image, number)
     store:refuse("its axes do not match the %d of its array", rank)
   end
   listed = listed or found.names
-  local is_rgb = not listed and looks_like_rgb(found) or nil
+  local is_rgb = not listed and series.looks_like_rgb(found.element, found.shape) or nil
   local roles = axes.roles(store, is_rgb and { table.unpack(RGB_NAMES, 6 - rank) } or listed, rank)
   local sizes = {}
   for role = 1, 5 do
@@ -75,12 +64,14 @@ end
 local function fits(store, level, options)
   local dims, element, size = { table.unpack(level.sizes, 1, 3) }, level.array.element, #level.array.fill
   local area, side = 1.0 * dims[1] * dims[2], options.downsample or 1
-  local held = options.channel and 1 or math.min(level.channels, MOST_BLENDED)
-  local bytes = area * dims[3] / side ^ 3 * held * (grid.TYPES[element] and size or size + 4)
+  local held = options.channel and 1 or math.min(level.channels, series.MAX_CHANNELS)
+  local is_narrowed = not grid.TYPES[element] -- to float, beside the stored values
+  local bytes = area * dims[3] / side ^ 3 * held * (is_narrowed and size + 4 or size)
   if side > 1 then
     bytes = bytes + area * size * (side + chunks.band_layers(level.array, level.roles, dims))
   end
-  return bytes <= store.native.memory() and (not options.fits or options.fits(dims, element, level.channels))
+  return bytes <= store.native.memory()
+    and (not options.fits or options.fits(dims, held * (is_narrowed and 4 or size)))
 end
 
 --- If none fits, it is the coarsest, which the caller refuses or goes through in slabs.
@@ -131,6 +122,7 @@ function zarr.open(path, _, options)
     slope = grid.is_finite(slope) and slope or nil,
     intercept = grid.is_finite(intercept) and intercept or nil,
     warnings = warnings,
+    assumed = {},
     channels = ome.channels(image, level.channels),
     is_rgb = level.is_rgb,
     labels = function()

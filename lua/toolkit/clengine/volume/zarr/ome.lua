@@ -1,4 +1,5 @@
 --- OME-Zarr's groups: where the image is, and how its channels and labels are shown.
+local colours = require "clengine.colours"
 local grid = require "clengine.volume.grid"
 local json = require "clengine.json"
 
@@ -89,11 +90,9 @@ function ome.channels(image, count)
     local listed = reach(image.attributes, "omero", "channels", position)
     local name, colour = reach(listed, "label"), reach(listed, "color")
     local low, high = reach(listed, "window", "start"), reach(listed, "window", "end")
-    local digits = type(colour) == "string" and colour:match "^#?(%x%x%x%x%x%x)$"
-    local rgb = digits and tonumber(digits, 16)
     channels[position] = {
       name = type(name) == "string" and name ~= "" and name:gsub("%c", " ") or nil,
-      colour = rgb and { (rgb >> 16) / 255, (rgb >> 8 & 255) / 255, (rgb & 255) / 255 } or nil,
+      colour = type(colour) == "string" and colours.parse(colour) or nil,
       range = grid.is_finite(low) and grid.is_finite(high) and low < high and { low, high } or nil,
     }
   end
@@ -104,7 +103,7 @@ end
 ---@param image clengine.ZarrImage
 ---@return clengine.LabelTable
 function ome.labels(image)
-  local listed, colours = reach(image.attributes, "image-label", "colors"), {}
+  local listed, rows = reach(image.attributes, "image-label", "colors"), {}
   for _, entry in ipairs(type(listed) == "table" and listed or {}) do
     local label = reach(entry, "label-value")
     local row = { grid.is_count(label) and math.tointeger(label) or nil }
@@ -112,9 +111,9 @@ function ome.labels(image)
       local value = reach(entry, "rgba", part)
       row[#row + 1] = grid.is_finite(value) and value >= 0 and value <= 255 and value / 255 or nil
     end
-    colours[#colours + 1] = #row == 4 and row or nil
+    rows[#rows + 1] = #row == 4 and row or nil
   end
-  return { names = {}, colours = colours }
+  return { names = {}, colours = rows }
 end
 
 return ome
