@@ -1,5 +1,6 @@
 --- Loading the formats of microscopy and FreeSurfer, beside Python's libraries.
 local harness = require "bench.harness"
+local scale = require "bench.stacks.scale"
 
 local FOLDER = harness.root .. "/tests/bench/stacks/"
 local SLICES, SLICE_BYTES = 240, 2 * 1024 * 1024
@@ -61,5 +62,7 @@ for _, factor in ipairs { 1, 10 } do
       or nil
   end
 end
+
+cases[#cases + 1] = { name = "scale", run = scale }
 
 harness.main { name = "stacks", cases = cases }
