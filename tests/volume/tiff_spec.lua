@@ -140,6 +140,32 @@ describe("a TIFF", function()
   end
 end)
 
+describe("a TIFF of many pages", function()
+  local function count_pages(count)
+    local file <close>, tags = assert(io.open(folder .. "many.tif", "wb")), ("<I2"):pack(6)
+    for _, tag in ipairs { { 256, 2 }, { 257, 2 }, { 258, 8 }, { 262, 1 }, { 273, 8 }, { 279, 4 } } do
+      tags = tags .. ("<I2I2I4I4"):pack(tag[1], 4, 1, tag[2])
+    end
+    file:write(("<c4I4c4"):pack("II*\0", 12, "abcd"))
+    for page = 1, count do
+      file:write(tags, ("<I4"):pack(page < count and 12 + page * (#tags + 4) or 0))
+    end
+    file:flush()
+    return open("many.tif").dims[3]
+  end
+
+  it("is listed whole", function()
+    assert.are.equal(10001, count_pages(10001))
+  end)
+
+  it("is refused past a million", function()
+    if not support.full then return pending "takes seconds, so only with --full" end
+    support.assert_raises(function()
+      count_pages(1000001)
+    end, "more than 1000000 pages")
+  end)
+end)
+
 describe("a real TIFF has the values that tifffile finds:", function()
   for name, expected in pairs {
     ["nuclei.tif"] = { dims = { 57, 61, 31 }, mean = 198.0057 },

@@ -37,6 +37,7 @@ page_layout source_layout(source *self);
 bool passes_checksum(source *file, const page_layout *page, uint32_t chunk, const void *decoded,
                      size_t bytes);
 
+int module_count(lua_State *L);
 int module_pages(lua_State *L);
 int module_read(lua_State *L);
 

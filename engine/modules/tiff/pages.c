@@ -173,6 +173,16 @@ static int next_page(lua_State *L)
     return 1;
 }
 
+/* tiff.count(path) -> how many pages the links alone lead to, up to libtiff's limit of 2^20 */
+int module_count(lua_State *L)
+{
+    source file;
+    const tdir_t count = source_open(&file, luaL_checkstring(L, 1)) ? TIFFNumberOfDirectories(file.tiff) : 0;
+    source_close(&file);
+    lua_pushinteger(L, count);
+    return 1;
+}
+
 /* for page in tiff.pages(path). The caller stops at a page that has `fault` or `is_truncated`. */
 int module_pages(lua_State *L)
 {

@@ -139,7 +139,8 @@ page_layout source_layout(source *self)
 
 int luaopen_clengine_tiff(lua_State *L)
 {
-    static const luaL_Reg functions[] = {{"pages", module_pages}, {"read", module_read}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"count", module_count}, {"pages", module_pages}, {"read", module_read}, {NULL, NULL}};
     luaL_newlib(L, functions);
     return 1;
 }

@@ -21,6 +21,8 @@ local pages = {}
 ---@field [string] any the first page also has the file's description, resolution and palette
 
 local MOST_PAGES = 1000000
+--- From here the pages are counted before more are listed, which takes many times as long.
+local MANY_PAGES = 10000
 local MOST_DESCRIPTION_BYTES = 64 << 20
 
 --- How many times smaller the data can be, by the tag Compression. Zstandard's ratio serves for the rest.
@@ -56,7 +58,9 @@ function pages.list(path)
     list[page.number] = page
     if page.fault then refuse_as_damaged(page, page.fault) end
     if page.is_truncated then file.refuse(path, "the file is truncated: page %d is cut short", #list) end
-    if #list > MOST_PAGES then file.refuse(path, "it has more than %d pages", MOST_PAGES) end
+    if #list == MANY_PAGES and native().count(path) > MOST_PAGES then
+      file.refuse(path, "it has more than %d pages", MOST_PAGES)
+    end
     least_size = least_size
       + page.bytes / (not page.is_sparse and BEST_RATIOS[page.compression] or BEST_RATIO)
   end
