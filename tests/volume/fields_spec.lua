@@ -248,3 +248,18 @@ describe("a raw volume larger than memory", function()
     assert.are.equal("131072\t2.0\n", result.output, result.errors)
   end)
 end)
+
+describe("a gzipped volume", function()
+  it("is resident only once while it loads", function()
+    if support.is_sanitized then return pending "the sanitizer keeps memory of its own" end
+    local path = support.write(fresh "raw", "skipped" .. ("\1\2\3\4"):rep(1 << 24))
+    support.run { "gzip", "-1", path }
+    local code = [[
+      local raw = { dims = { 512, 512, 256 }, type = "uint8", offset = 7 }
+      local voxels = require("clengine.volume").load(%q, { raw = raw }).voxels
+      local peak = io.open("/proc/self/status"):read("a"):match "VmHWM:%%s*(%%d+)"
+      print(peak * 1024 < 1.5 * #voxels, voxels:tostring() == ("\1\2\3\4"):rep(1 << 24))]]
+    local result = support.clengine { "-e", code:format(path .. ".gz") }
+    assert.are.equal("true\ttrue\n", result.output, result.errors)
+  end)
+end)

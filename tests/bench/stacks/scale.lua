@@ -7,7 +7,8 @@ local json = require "clengine.json"
 
 local SIDE = 32
 local SLICE = ("\1"):rep(SIDE * SIDE)
-local MOST_GROWTH = { time = 10, memory = 10 }
+--- Start-up is a small part of these runs, so what grows in proportion comes close to ten.
+local MOST_GROWTH = { time = 15, memory = 10 }
 local LOAD = "require('clengine.volume').load(%q)"
 
 ---@param path string
