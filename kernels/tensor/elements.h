@@ -1,4 +1,4 @@
-/* What the tensors' generated kernels share. lua/toolkit/clengine/tensor/source.lua writes those, and
+/* What the tensors' generated kernels share. lua/toolkit/clengine/tensor/source/ writes those, and
  * includes the .cl files here once for each type that it needs, with T defined as the type.
  *
  * Every value is a vector of WIDTH lanes, of which the first `live` count. INDEX is the type of an offset. */

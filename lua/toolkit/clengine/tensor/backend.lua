@@ -1,7 +1,7 @@
 --- What the matrix products and transforms share: their native modules, and what they keep for each context.
 local cl = require "clengine"
 local errors = require "clengine.errors"
-local shapes = require "clengine.shapes"
+local launch = require "clengine.algorithms.launch"
 
 local backend = {}
 
@@ -94,11 +94,7 @@ end
 ---@param count integer
 ---@param ... any its further arguments
 function backend.launch(program, name, count, ...)
-  local kernel <close> = program:kernel(name)
-  local range = shapes.padded(count, shapes.group(kernel, { cpu = 256 }))
-  for part in shapes.parts(program.context, range, 1) do
-    kernel:launch(part, cl.value("ulong", count), ...)
-  end
+  launch.each(program, name, { count = count, per_item = 1, bytes = 16 }, cl.value("ulong", count), ...)
 end
 
 return backend

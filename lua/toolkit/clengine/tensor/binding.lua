@@ -1,4 +1,4 @@
---- Parts a plan into a kernel's arguments and its form.
+--- Separates a plan into a kernel's arguments and its form.
 ---
 --- Every size, offset, stride and constant is an argument, so a loop that changes those builds nothing. The form
 --- is all that the source depends on: lists of plain values, which `binding.find` looks up without making a string.

@@ -2,7 +2,7 @@
 ---
 --- Nodes are numbered as they are made. A cut lies some way back, where it is known which values were still needed, and
 --- the operations that follow it decide its place. So a loop is cut at the same point of its body each time, and one
---- kernel serves every stretch.
+--- kernel serves every pass.
 local chains = {}
 
 --- A chain is cut once it reaches so far back, at one of the places between the other two distances.

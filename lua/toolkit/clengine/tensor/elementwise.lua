@@ -193,14 +193,8 @@ for event, operator in pairs(OPERATORS) do
   rawset(metatable, event, make(name, "tensor " .. operator[2]))
 end
 for name, operation in pairs(operations.named) do
-  if not is_operator[name] then
-    object.methods[
-      name --[[@as any]]
-    ] = (operation.arity == 1 and unary or binary)(
-      name,
-      "tensor:" .. name
-    )
-  end
+  local make = operation.arity == 1 and unary or binary
+  if not is_operator[name] then rawset(Tensor, name, make(name, "tensor:" .. name)) end
 end
 elementwise.complex = binary("complex", "tensor.complex")
 

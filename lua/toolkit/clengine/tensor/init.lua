@@ -1,7 +1,7 @@
 --- Shaped device arrays whose expressions are fused into kernels. docs/tensors.md is the manual.
 ---
 --- An operation adds a node to a graph. When a value is needed, `plan` flattens its nodes into steps, `loops` picks
---- the loops, `binding` parts the arguments from the form, and `source` writes a kernel for a form that is new.
+--- the loops, `binding` separates the arguments from the form, and `source` writes a kernel for a form that is new.
 --- `signature` spares a job all that if it has run before.
 local arrange = require "clengine.tensor.arrange"
 local create = require "clengine.tensor.create"

@@ -150,4 +150,25 @@ function operations.conversion(from, to)
   return ("make_%s(%s, %s)"):format(to.name, value, imaginary)
 end
 
+--- Fills in an operation's code.
+---@param code string
+---@param type clengine.tensor.Type
+---@param ... string the operands
+---@return string
+function operations.expand(code, type, ...)
+  local words = { T = type.name, L = type.lane, M = type.mask }
+  words["1"], words["2"], words["3"] = ...
+  return (code:gsub("%$([TLM123])", words))
+end
+
+--- Every lane set to a scalar.
+---@param type clengine.tensor.Type
+---@param scalar string
+---@return string
+function operations.splat(type, scalar)
+  local lanes = ("(%sv)(%s)(%s)"):format(type.lane, type.lane, scalar)
+  if type.kind == "complex" then return ("make_%s(%s, 0)"):format(type.name, lanes) end
+  return type.kind == "bool" and lanes .. " != 0" or lanes
+end
+
 return operations

@@ -10,8 +10,8 @@ local dims = require "clengine.tensor.dims"
 local errors = require "clengine.errors"
 local graph = require "clengine.tensor.graph"
 local object = require "clengine.tensor.object"
+local reducing = require "clengine.tensor.source.reducing"
 local run = require "clengine.tensor.run"
-local source = require "clengine.tensor.source"
 local types = require "clengine.tensor.types"
 local views = require "clengine.tensor.views"
 
@@ -117,19 +117,10 @@ local function total(self, reduction, axes, element)
   end
   local is_of_rows = axes.is_reduced[#shape] and axes.length == shape[#shape] and axes.result == axes.kept
   local suits_cache = axes.length >= SHORTEST_ROW
-    and axes.length <= source.LONGEST_ROW
+    and axes.length <= reducing.LONGEST_ROW
     and shape.count > axes.length
-  if
-    not (
-      is_of_rows
-      and suits_cache
-      and device.width > 1
-      and element == node.type
-      and element.kind == "floating"
-    )
-  then
-    return object.over(compute(), axes.result)
-  end
+  local has_cpu_floats = device.width > 1 and element == node.type and element.kind == "floating"
+  if not (is_of_rows and suits_cache and has_cpu_floats) then return object.over(compute(), axes.result) end
   local totals = graph.node("row_total", element, axes.kept, node)
   totals.reduction, totals.compute = reduction, compute
   return object.lazy(device, totals)
