@@ -240,6 +240,38 @@ describe("tensors", function()
     assert.are.same({ 3, 1, 0 }, tensor.new(ctx, { 0, 3, 1 }):sort({ descending = true }):totable())
   end)
 
+  for _, type in ipairs(support.full and { "float", "double", "half", "char", "long" } or { "float" }) do
+    it("sort rows of " .. type .. " stably, on both sides of the network's limit", function()
+      local ctx <close> = cl.context()
+      for _, shape in ipairs { { 1100, 2 }, { 70, 33 }, { 9, 512 }, { 9, 2048 }, { 2, 2049 } } do
+        local x = tensor.uniform(ctx, shape, { type = "int", low = -99, high = 99 }):cast(type):slice(1, 2)
+        for _, descending in ipairs { false, true } do
+          local values, orders = x:totable(), {}
+          for number, row in ipairs(values) do
+            orders[number] = require("clengine.selftest.lists").tabulate(#row, math.tointeger)
+            table.sort(orders[number], function(a, b)
+              return row[a] == row[b] and a < b or row[a] ~= row[b] and row[a] > row[b] == descending
+            end)
+            values[number] = {}
+            for place, position in ipairs(orders[number]) do
+              values[number][place] = row[position]
+            end
+          end
+          assert_close(x:argsort({ descending = descending }):totable(), orders, 0)
+          assert_close(x:sort({ descending = descending }):totable(), values, 0)
+        end
+      end
+    end)
+  end
+
+  it("sort NaNs last either way", function()
+    local ctx <close> = cl.context()
+    local x = tensor.new(ctx, { 0 / 0, 1, -math.huge, -(0 / 0), -2 })
+    assert.are.equal("float {5} {-inf, -2, 1, nan, nan}", tostring(x:sort()))
+    assert.are.equal("float {5} {1, -2, -inf, nan, nan}", tostring(x:sort { descending = true }))
+    assert.are.same({ 2, 5, 3, 1, 4 }, x:argsort({ descending = true }):totable())
+  end)
+
   it("compare a ulong with a long exactly, and round and clip as NumPy does", function()
     local ctx <close> = cl.context()
     local signed = tensor.new(ctx, "long", 3, { -1, (1 << 53) + 1, 5 })

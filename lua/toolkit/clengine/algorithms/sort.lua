@@ -17,7 +17,11 @@ local DIGIT_BITS, DIGITS, BY_SPLITTERS, SPLITTER_BYTES = 8, 256, 64, 16 + (1 << 
 local MAX_TILE = 4096 -- as in scatter.h
 local MAX_BUCKET = (1 << 32) - 1
 
-local OPTIONS = options.declare { { "descending", options.boolean } }
+--- The longest row for `sort.rows`, whose tile then fits a GPU's local memory.
+sort.LONGEST_ROW = 2048
+local MOST_LANES = 8 -- each has a row in the tile, which should stay in the cache
+
+sort.OPTIONS = options.declare { { "descending", options.boolean } }
 
 ---@class clengine.algorithms.Side
 ---@field keys clengine.Buffer
@@ -169,23 +173,31 @@ local function defines_for(scalar, values)
   return values and types.add_payload(values.type, defines) or defines
 end
 
+--- What keys.h turns a key into its rank with.
+---@param scalar clengine.algorithms.Scalar
+---@param descending boolean?
+---@return clengine.Value
+local function flip_for(scalar, descending)
+  local flip = scalar.signed and 1 << 8 * scalar.bytes - 1 or 0
+  return cl.value("ulong", descending and ~flip or flip)
+end
+
 ---@param call string
 ---@param keys clengine.Buffer
 ---@param values clengine.Buffer?
 ---@param given any
 local function sort_buffers(call, keys, values, given)
-  local descending = OPTIONS:check(call, given).descending
+  local descending = sort.OPTIONS:check(call, given).descending
   if #keys < 2 then return end
   local context, scalar = keys.context, types.scalars[keys.type]
   local bytes = scalar.bytes + (values and cl.sizeof(values.type) or 0)
   local split = launch.split(keys, { bytes = bytes, multiple = MAX_TILE })
-  local flip = scalar.signed and 1 << 8 * scalar.bytes - 1 or 0
   local counts <close> = context:buffer("uint", split.spans * DIGITS)
   local home = { keys = keys, values = values or keys }
   local job = {
     program = launch.program(context, "sort.cl", defines_for(scalar, values)),
     split = split,
-    flip = cl.value("ulong", descending and ~flip or flip),
+    flip = flip_for(scalar, descending),
     counts = counts,
     splitters = counts,
     from = home,
@@ -232,6 +244,31 @@ function sort.sort_by_key(keys, values, given)
   check.alike(call, "the keys", keys, "the values", values)
   sort_buffers(call, keys, values, given)
   return keys, values
+end
+
+--- Sorts each row of a buffer into another, or gives the positions that would. It checks nothing.
+---@param keys clengine.Buffer of scalars, in whole rows and not empty
+---@param length integer of a row, from 2 to LONGEST_ROW
+---@param results clengine.Buffer like the keys; or of long, for positions from 1
+---@param wanted { descending: boolean?, positions: boolean? }
+function sort.rows(keys, length, results, wanted)
+  local context, scalar = keys.context, types.scalars[keys.type]
+  local defines, rows = defines_for(scalar), math.min(launch.width(context.device), MOST_LANES)
+  defines.WIDTH, defines.TILE, defines.POSITIONS = rows, sort.LONGEST_ROW, wanted.positions or false
+  defines.RANK = types.UNSIGNED[math.max(scalar.bytes, 4)]
+  while 2 * rows * length <= sort.LONGEST_ROW do
+    rows = 2 * rows
+  end
+  launch.spans(
+    launch.program(context, "sort_rows.cl", defines),
+    "sort_rows",
+    launch.split(keys, { longest = rows * length }),
+    keys,
+    cl.value("uint", length),
+    cl.value("uint", rows),
+    flip_for(scalar, wanted.descending),
+    results
+  )
 end
 
 return sort

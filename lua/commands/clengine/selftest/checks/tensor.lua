@@ -65,4 +65,25 @@ return {
       assert_close(x:cumsum(1):read(), sums, 0)
     end,
   },
+  {
+    name = "sorted rows",
+    run = function(context, measure)
+      local x, at = sample(context, "float")
+      local orders = lists.tabulate(ROWS, function(row)
+        local order = lists.tabulate(COLUMNS, math.tointeger)
+        table.sort(order, function(a, b)
+          return at(row, a) < at(row, b) or at(row, a) == at(row, b) and a < b
+        end)
+        return order
+      end)
+      local sorted = measure(ROWS * COLUMNS, "keys", function()
+        return x:sort()
+      end)
+      local values = grid(function(row, column)
+        return at(row, orders[row][column])
+      end)
+      assert_close(sorted:read(), values, 0)
+      assert_close(x:argsort():totable(), orders, 0)
+    end,
+  },
 }
