@@ -56,6 +56,23 @@ describe("a tensor's file", function()
     end
   end)
 
+  it("is refused unread if it is over its limit", function()
+    local header = "{'descr': '<f4', 'fortran_order': False, 'shape': (1099511627776,), }\n"
+    local ctx <close> = cl.context()
+    for name, cause in pairs {
+      ["a.csv"] = "4294967296",
+      ["a.mtx"] = "4294967296",
+      ["a.png"] = "2147483647",
+      ["a.npy"] = "one buffer",
+    } do
+      local path = saved(name, "\x93NUMPY\1\0" .. ("<s2"):pack(header))
+      support.run { "truncate", "-s", "5G", path }
+      support.assert_raises(function()
+        require("clengine.tensor").load(ctx, path)
+      end, path, "limit", cause)
+    end
+  end)
+
   it("stays as it was if the data does not suit it", function()
     local one = cl.array("long", { 1 })
     for _, case in ipairs {
@@ -210,6 +227,7 @@ for name in "%s".split():
       { "Item #\ty\n1.5\t2\n-3\t4000\n", { "Item #", "y" } },
       { 'y,name,x\n2,"Lee,\nAnn",1.5\n4000,Flat #3,-3\n', XY, { columns = { "x", 1 } } },
       { 'a,1.5,2\n"b,-3,4000\n', nil, { columns = { 2, 3 } } },
+      { "X,y,Y\n1.5,2,0\n-3,4000,0\n", { "X", "y" }, { columns = XY } },
       { "1.5,\n-3,4000\n", nil, { missing = 2 } },
       { "0,1\n1.5,2\n-3,4000\n", { "0", "1" }, { header = true } },
       { "7 8 9\n1.5,2\n-3,4000\n", nil, { skip = 1 } },

@@ -235,12 +235,14 @@ end
 
 --- Reads a file as it is stored, with booleans and complex numbers as such.
 ---@param path string
+---@param check clengine.TensorCheck? called before the elements are read
 ---@return clengine.TensorData
-function npy.read(path)
+function npy.read(path, check)
   local file <close> = open("npy.read", path)
   local header, code = read_header(file, path, true)
-  local array = read_elements(file, path, header)
-  return { array = array, shape = header.shape, type = KIND_NAMES[code] or header.type, order = header.order }
+  local name = KIND_NAMES[code] or header.type
+  if check then check(name, header.shape) end
+  return { array = read_elements(file, path, header), shape = header.shape, type = name, order = header.order }
 end
 
 --- The file's shape. A vector's components are a last axis, unless the given shape already counts them.

@@ -1,4 +1,5 @@
 --- Tensor expressions beside NumPy and JAX.
+local growth = require "bench.growth"
 local harness = require "bench.harness"
 
 local REPEATS = 15
@@ -37,6 +38,40 @@ local function small()
   harness.limit { label = "Five operators on 1,000 elements", unit = "µs", figure = figure, at_most = 40 }
 end
 
+--- A command that loads a file, which is first written from an expression in `ctx`, `tensor` and `n`.
+local function loading(ending, expression)
+  return function(size)
+    local path = ("%s/growth%d.%s"):format(harness.work, size, ending)
+    local start = ('local ctx, tensor, n, path = require("clengine").context(), require "clengine.tensor", %d, %q '):format(
+      size,
+      path
+    )
+    harness.run { harness.clengine, "-e", ("%s; (%s):save(path)"):format(start, expression) }
+    return { harness.clengine, "-e", start .. "tensor.load(ctx, path) ctx:finish()" }
+  end
+end
+
+local function scale()
+  local positions = 'tensor.uniform(ctx, n, { type = "int", low = 1, high = n // 10 })'
+  local sparse = ("tensor.sparse(%s, %s, tensor.uniform(ctx, n), { n // 10, n // 10 })"):format(
+    positions,
+    positions
+  )
+  local linear = { time = 12, memory = 10 }
+  growth.measure(
+    "A tensor's CSV of %s rows of 20",
+    50000,
+    loading("csv", "tensor.uniform(ctx, { n, 20 })"),
+    linear
+  )
+  growth.measure("A tensor's .npy of %s floats", 5000000, loading("npy", "tensor.uniform(ctx, n)"), linear)
+  growth.measure("A Matrix Market file of %s entries", 300000, loading("mtx", sparse), linear)
+  for _, ending in ipairs { "png", "jpg" } do
+    local pixels = 'tensor.uniform(ctx, { n, 2000, 3 }, { type = "uchar", high = 15 })'
+    growth.measure("A tensor's ." .. ending .. " of %s rows of 2,000", 1000, loading(ending, pixels), linear)
+  end
+end
+
 harness.main {
   name = "tensor",
   cases = {
@@ -53,5 +88,6 @@ harness.main {
     case("lengths", "Unit vectors from 2 million in 3-D"),
     case("cumsum", "A summed-area table, 2000²"),
     case("sort", "Sorting 2,000 rows of 500"),
+    { name = "scale", run = scale },
   },
 }

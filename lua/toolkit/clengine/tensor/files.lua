@@ -24,7 +24,13 @@ local IS_VECTOR = { png = false, jpg = false, jpeg = false, svg = true, pdf = tr
 ---@return string[]? names of a table's columns
 function files.load(context, path, options)
   local device = devices.of("tensor.load", context)
-  local data = formats.read(path, options)
+  local data = formats.read(path, options, function(name, shape)
+    local element, limit = types.named[name], context.device.max_allocation
+    local bytes = dims.of(dims.copy(shape)).count * (device.narrowed[element] or element).bytes
+    if bytes > limit then
+      errors.raise("%s needs %d bytes, over the device's limit of %d for one buffer", path, bytes, limit)
+    end
+  end)
   local element = types.named[data.type]
   local function upload(array, type, shape)
     local _ <close> = array
@@ -65,9 +71,12 @@ function Tensor:save(path, options)
     local pixels <close> = self:picture(look).pixels
     saved = create.upload(self.device, pixels, types.named.uchar, dims.of { self.dims[1], self.dims[2], 4 })
   end
-  local data = saved:plain()
-  local _ <close> = data.array
-  formats.write(path, data --[[@as clengine.TensorData]], options)
+  -- On a CPU, a mapping is no copy.
+  local whole = object.contiguous(saved)
+  local array <close> = whole.count > 0
+      and whole.storage.buffer:map("read", { first = whole.offset + 1, count = whole.count })
+    or whole:read()
+  formats.write(path, { array = array, type = whole.type, shape = whole.shape }, options)
 end
 
 return files

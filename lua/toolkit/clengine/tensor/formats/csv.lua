@@ -14,13 +14,18 @@ local format = {}
 
 local SEPARATORS = { csv = ",", tsv = "\t", txt = " " }
 
-local READ_OPTIONS = options.declare {
-  { "columns", options.of_type "table", expected = "a list of positions or names" },
-  { "missing", options.of_type "number" },
-  { "header", options.boolean },
-  { "skip", options.integer(0) },
-  { "separator", options.choice { ",", ";", "\t", "|", " " }, expected = '",", ";", "\\t", "|" or " "' },
-  { "decimal_mark", options.choice { ".", "," }, expected = '"." or ","' },
+-- stylua: ignore
+format.READING = options.declare {
+  { "columns", options.of_type "table", expected = "a list of positions or names",
+    about = "The columns to load, in this order. The others may hold text" },
+  { "missing", options.of_type "number",
+    about = "What empty cells hold, such as `0/0`. With it, a line of separators alone is a row" },
+  { "header", options.boolean, about = "True if the first line names the columns, even with numbers; false if no line does" },
+  { "skip", options.integer(0), about = "Lines to pass over first" },
+  { "separator", options.choice { ",", ";", "\t", "|", " " }, expected = '",", ";", "\\t", "|" or " "',
+    about = "A space stands for any run of spaces and tabs" },
+  { "decimal_mark", options.choice { ".", "," }, expected = '"." or ","',
+    about = "For a file whose numbers leave it open, as `1,234` does" },
 }
 local WRITE_OPTIONS = options.declare { { "names", options.list(options.of_type "string") } }
 
@@ -41,11 +46,13 @@ local function find_column(path, dialect, column)
   if not dialect.names then
     refuse("%s has no header to name %s; give positions", path, errors.describe(column))
   end
-  for position, name in ipairs(dialect.names) do
-    if name == column and found then
-      refuse("%s has two columns %s; give a position", path, errors.describe(name))
+  for _, fold in ipairs { tostring, string.lower } do
+    for position, name in ipairs(found and {} or dialect.names) do
+      if fold(name) == fold(column) then
+        if found then refuse("%s has two columns %s; give a position", path, errors.describe(name)) end
+        found = position
+      end
     end
-    found = name == column and position or found
   end
   if not found then errors.check_choice("tensor.load: " .. path, "column", column, dialect.names) end
   return found --[[@as integer]]
@@ -154,7 +161,7 @@ end
 ---@param given table?
 ---@return clengine.TensorData
 function format.read(path, given)
-  given = READ_OPTIONS:check("tensor.load", given)
+  given = format.READING:check("tensor.load", given)
   local contents = file.read_text(path)
   local dialect = dialects.find(contents, path, given)
   local first, width = dialect.rows[1], dialect.width

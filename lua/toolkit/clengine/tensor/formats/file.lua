@@ -5,23 +5,34 @@ local errors = require "clengine.errors"
 
 local file = {}
 
+local MOST_TEXT_BYTES, PIECE_BYTES = 1 << 32, 1 << 24
+
 --- A file's bytes. text.read would change its line ends, which takes longer than reading its numbers.
 ---@param path string
+---@param limit integer the most bytes
 ---@return string
-function file.read(path)
+function file.read(path, limit)
   local handle <close>, reason = io.open(path, "rb")
   if not handle then errors.raise("cannot read %s", reason) end ---@cast handle -nil
-  local size = handle:seek() and handle:read(0) and handle:seek "end"
-  if size then handle:seek "set" end
-  local contents, cause = handle:read(size and size > 0 and size or "a")
-  if not contents then errors.raise("cannot read %s: %s", path, cause) end
-  return contents
+  -- A file that can be measured is refused unread, and else read in one piece.
+  local size = handle:seek() and handle:read(0) and handle:seek "end" or 0
+  if size > 0 then handle:seek "set" end
+  local pieces, total = {}, 0
+  repeat
+    if math.max(size, total) > limit then
+      errors.raise("%s is larger than the limit of %d bytes", path, limit)
+    end
+    local piece, cause = handle:read(size > 0 and size or PIECE_BYTES)
+    if cause then errors.raise("cannot read %s: %s", path, cause) end
+    pieces[#pieces + 1], total = piece, total + #(piece or "")
+  until size > 0 or not piece
+  return #pieces == 1 and pieces[1] or table.concat(pieces)
 end
 
 ---@param path string
 ---@return string
 function file.read_text(path)
-  local contents = file.read(path)
+  local contents = file.read(path, MOST_TEXT_BYTES)
   if contents:find("\0", 1, true) then
     errors.raise("%s contains NUL bytes, so it is binary or UTF-16; save it as text in UTF-8", path)
   end

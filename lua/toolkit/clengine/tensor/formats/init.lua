@@ -1,4 +1,4 @@
---- Tensors' files, to and from host arrays. It needs no device. docs/tensor-files.md is the reference.
+--- Tensors' files, to and from host arrays. It needs no device. docs/tensors.md is the reference.
 local cl = require "clengine"
 local errors = require "clengine.errors"
 
@@ -14,9 +14,12 @@ local formats = {}
 ---@field columns clengine.Array? likewise
 ---@field values clengine.Array?
 
+--- Raises if there is no room for a tensor. A format may ask before it reads the elements.
+---@alias clengine.TensorCheck fun(type: string, shape: integer[])
+
 --- What each file of this folder returns. It checks its own options.
 ---@class clengine.TensorFormat
----@field read fun(path: string, options: table?): clengine.TensorData
+---@field read fun(path: string, options: table?, check: clengine.TensorCheck?): clengine.TensorData
 ---@field write fun(path: string, data: clengine.TensorData, options: table?, ending: string)
 
 -- stylua: ignore
@@ -50,9 +53,10 @@ end
 
 ---@param path string
 ---@param options table?
+---@param check clengine.TensorCheck?
 ---@return clengine.TensorData
-function formats.read(path, options)
-  return choose("tensor.load", path).read(path, options)
+function formats.read(path, options, check)
+  return choose("tensor.load", path).read(path, options, check)
 end
 
 --- Writes a file whole or not at all. The elements are in C order.

@@ -6,10 +6,11 @@ local format = {}
 
 ---@param path string
 ---@param options table?
+---@param check clengine.TensorCheck?
 ---@return clengine.TensorData
-function format.read(path, options)
+function format.read(path, options, check)
   file.check_no_options("tensor.load", path, options)
-  return npy.read(path)
+  return npy.read(path, check)
 end
 
 ---@param path string

@@ -97,10 +97,9 @@ end
 ---@return clengine.TensorData
 function format.read(path, given)
   file.check_no_options("tensor.load", path, given)
-  local contents = file.read(path)
+  local contents = file.read(path, MOST_BYTES)
   local check = contents:find "^\x89PNG\r\n\x1A\n" and check_png or contents:find "^\xFF\xD8" and check_jpeg
   if not check then errors.raise(contents == "" and "%s is empty" or "%s is not a PNG or a JPEG", path) end ---@cast check function
-  if #contents > MOST_BYTES then errors.raise("%s is larger than the limit of %d bytes", path, MOST_BYTES) end
   check(path, contents)
   local width, height, channels = codecs.measure_picture(contents)
   if not width then errors.raise("%s is damaged: its header cannot be read", path) end
