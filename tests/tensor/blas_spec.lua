@@ -65,7 +65,6 @@ local function check(ctx, width, type, case)
 end
 
 local T = { transposed = true }
--- Each of CLBlast's kernels takes seconds to build.
 local FEW = { { 5, 7, 3 }, { 9, 1, 6, gap = 0, b = T }, { 9, 1, 6 } }
 local ALL = {
   { 5, 7, 3, a = T },
@@ -81,18 +80,21 @@ local ALL = {
   { 4, 1, 5, 3, b = { repeats = true } },
   table.unpack(FEW),
 }
+-- Each of CLBlast's routines takes up to a minute to build for each type. The layouts do not depend on the type, and the
+-- routines choose by type with one macro, so the other types need only a case each.
+local SHARED_OUT = { float = ALL, double = { FEW[3] }, float2 = { ALL[5] }, double2 = { FEW[2] } }
 
 for name, width in pairs { clblast = 1, openblas = 4 } do
   describe("a matrix product by " .. name, function()
     local found, module = pcall(require, "clengine." .. name)
     if not found then return pending("this build has no " .. name) end
-    local is_thorough = support.full or name == "openblas" and cl.select_devices()[1].type == "cpu"
+    local is_on_host = name == "openblas" and cl.select_devices()[1].type == "cpu"
 
-    for _, type in ipairs(is_thorough and { "float", "double", "float2", "double2" } or { "float" }) do
+    for type, cases in pairs((is_on_host or support.full) and SHARED_OUT or { float = FEW }) do
       it(("of %s replaces NaNs, and leaves the gaps alone"):format(type), function()
         local ctx <close> = cl.context()
         if type:find "double" and not ctx.device.double then return pending "no double precision" end
-        for _, case in ipairs(is_thorough and ALL or FEW) do
+        for _, case in ipairs(is_on_host and ALL or cases) do
           check(ctx, width, type, case)
         end
       end)
