@@ -32,36 +32,39 @@ local base = declarations.kind("true or a base such as 2", function(value)
   return (value == true or type(value) == "number" and value > 1.1 and value < math.huge) and value or nil
 end)
 
----@param ... clengine.Option
+local label = declarations.like(declarations.any, { expected = "text" })
+
+-- stylua: ignore
+chart.OPTIONS = declarations.declare {
+  { "x", column, required = true, about = "Values that are not numbers are categories" },
+  { "y", declarations.either(column, declarations.list(column)), required = true, expected = "a column's name or a list of them",
+    about = "A line for each. A heat map takes one column, and one row for each `x` and `y`" },
+  { "series", declarations.any, expected = "the same", about = "Line chart: a line for each value of these columns" },
+  { "value", column, required = true, about = "Heat map only: what gives the colour" },
+  { "log_x", base, about = "Line chart. With 2, large values read 4Ki, 1Mi and so on" },
+  { "log_y", base, about = "Line chart" },
+  { "log_value", base, about = "Heat map" },
+  { "title", label, about = "Above the chart" },
+  { "x_label", label, about = "By default the column's name" },
+  { "y_label", label, about = "Likewise" },
+  { "value_label", label, about = "Likewise" },
+  { "size", declarations.list(declarations.integer(200, 16384), 2), default = { 960, 600 },
+    expected = "{ width, height }, each 200 to 16384 pixels", about = "Of the whole picture" },
+}
+
+---@param names string
+---@param ... clengine.Option further ones
 ---@return clengine.Declaration
-local function declare_with(...)
-  return declarations.declare {
-    { "x", column, required = true },
-    { "title", declarations.any },
-    { "x_label", declarations.any },
-    { "y_label", declarations.any },
-    {
-      "size",
-      declarations.list(declarations.integer(200, 16384), 2),
-      default = { 960, 600 },
-      expected = "{ width, height }, each 200 to 16384 pixels",
-    },
-    ...,
-  }
+local function choose(names, ...)
+  local chosen = { ... }
+  for name in (names .. " title x_label y_label size"):gmatch "%S+" do
+    chosen[#chosen + 1] = chart.OPTIONS.by_name[name]
+  end
+  return declarations.declare(chosen)
 end
 
-local LINE = declare_with(
-  { "y", declarations.either(column, declarations.list(column)), required = true },
-  { "series", declarations.any },
-  { "log_x", base },
-  { "log_y", base }
-)
-local HEATMAP = declare_with(
-  { "y", column, required = true },
-  { "value", column, required = true },
-  { "value_label", declarations.any },
-  { "log_value", base }
-)
+local LINE = choose "x y series log_x log_y"
+local HEATMAP = choose("x value value_label log_value", { "y", column, required = true })
 
 --- The columns that the options name, each of which some row must have.
 ---@param call string

@@ -22,13 +22,15 @@ local HEADINGS = options.list(options.of_type "string")
 ---@field most_rows integer?
 ---@field free_form boolean? whether it may be typed by hand: with comments, no header, and each line in its own style
 
-local LAYOUT = options.declare {
-  { "columns", options.list(HEADINGS), required = true },
-  { "labels", HEADINGS },
-  { "small_from", options.integer(1), default = math.maxinteger },
-  { "decimal_mark", options.choice { ".", "," }, expected = '"." or ","' },
-  { "most_rows", options.integer(0) },
-  { "free_form", options.boolean, default = false },
+-- stylua: ignore
+sheet.LAYOUT = options.declare {
+  { "columns", options.list(HEADINGS), required = true, expected = "a list of lists of headings",
+    about = "For each column, its headings, in lower case and the likeliest first" },
+  { "labels", HEADINGS, about = "The headings of a column of names. If none matches, the first further column of text serves" },
+  { "small_from", options.integer(1), about = "The columns from this one on stay under a thousand, so `1.250` there has decimals" },
+  { "decimal_mark", options.choice { ".", "," }, expected = '"." or ","', about = "For a sheet whose numbers leave it open" },
+  { "most_rows", options.integer(0), about = "More lines with a digit are refused before any is read" },
+  { "free_form", options.boolean, default = false, about = "Reads tables typed by hand too" },
 }
 
 ---@class clengine.Sheet
@@ -324,7 +326,8 @@ end
 function sheet.parse(contents, name, layout)
   errors.expect(type(contents) == "string", "sheet.parse", "a text", contents)
   errors.expect(type(name) == "string", "sheet.parse", "a name for the text", name)
-  layout, contents = LAYOUT:check("sheet.parse", layout), text.normalise(contents)
+  layout, contents = sheet.LAYOUT:check("sheet.parse", layout), text.normalise(contents)
+  layout.small_from = layout.small_from or math.maxinteger
   if layout.free_form then contents = numbers.plain_signs(contents) end
   local header = (layout.free_form and headers.find_optional or headers.find)(contents, layout)
   if not header then return nil end

@@ -39,21 +39,39 @@ local tune = { time = timing.time, fastest = results.fastest, merge = results.me
 ---@field on_row (fun(row: clengine.Row))?
 
 local any, a_string, a_function = options.any, options.of_type "string", options.of_type "function"
+local a_list, by_name =
+  options.like(any, { expected = "a list" }), options.like(any, { expected = "lists by name" })
 
 -- stylua: ignore
-local PLAN = options.declare {
-  { "source", a_string }, { "file", a_string }, { "kernel", a_string }, { "options", a_string },
-  { "include", any }, { "structs", any }, { "devices", any }, { "sizes", any }, { "parameters", any },
-  { "defines", any }, { "groups", any }, { "where", a_function }, { "share", a_function }, { "setup", a_function },
-  { "reference", any }, { "tolerance", any }, { "output", any }, { "journal", a_string }, { "label", a_string },
-  { "on_row", a_function }, table.unpack(timing.COUNTS),
+tune.PLAN = options.declare {
+  { "source", a_string, about = "OpenCL C. Leave out this, `file` and `kernel` if `setup` builds its own" },
+  { "file", a_string, about = "In place of `source`" },
+  { "kernel", a_string, about = "Its name" },
+  { "options", a_string, about = "As in `ctx:program`" },
+  { "include", a_list, about = "Likewise" },
+  { "structs", a_list, about = "Likewise" },
+  { "devices", a_list, about = "Selectors; by default the default device" },
+  { "sizes", a_list, about = "They give `config.size`" },
+  { "parameters", by_name, about = "Further axes of the problem, which give `config.NAME`" },
+  { "defines", by_name, about = "The same, and they go to the compiler" },
+  { "groups", a_list, about = "They give `config.group`: a number, a list, or 0 for the driver's choice" },
+  { "where", a_function, about = "`where(config, device)`: false leaves a configuration out" },
+  { "share", a_function, about = "`share(config)`, asked just before each: false leaves it to another process" },
+  { "setup", a_function, about = "`setup(ctx, config, kernel)` returns the trial. Each device has one context, closed when its rows are done" },
+  { "reference", any, about = "The right answer, or a function of the configuration, called again when the size or a parameter changes" },
+  { "tolerance", any, expected = "a number or a table", about = "As in `assert_close`" },
+  { "output", a_list, about = "`.csv` and `.json` paths. Finished rows are written after Ctrl-C, SIGTERM or an error too" },
+  { "journal", a_string, about = "The file to resume from" },
+  { "label", a_string, about = "What else the journal's rows depend on, such as a seed" },
+  { "on_row", a_function, about = "Called with each row as it finishes" },
+  table.unpack(timing.COUNTS),
 }
 
 ---@param plan clengine.SweepPlan
 ---@return clengine.SweepPlan
 local function check_plan(plan)
   errors.expect(type(plan) == "table", "tune.sweep", "a table", plan)
-  plan = PLAN:check("tune.sweep", plan)
+  plan = tune.PLAN:check("tune.sweep", plan)
   if (plan.source and plan.file) or (plan.kernel == nil) ~= ((plan.source or plan.file) == nil) then
     errors.raise "tune.sweep: expected kernel with either source or file, or none of the three"
   end

@@ -50,8 +50,13 @@ end
 
 --- The numbers of runs, which a sweep's plan has too.
 timing.COUNTS = declarations.declare {
-  { "warmup", declarations.integer(0), default = 1 },
-  { "repeats", declarations.integer(1), default = 7 },
+  {
+    "warmup",
+    declarations.integer(0),
+    default = 1,
+    about = "Untimed runs, of which the checked one is the first",
+  },
+  { "repeats", declarations.integer(1), default = 7, about = "Timed runs" },
 }
 
 local TIMING = {
