@@ -32,6 +32,13 @@ typedef floatv halfv;
 #define FIRST_LANE(value) (value).s0
 #endif
 
+/* It cannot fault, so it may reach beyond a buffer. */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define PREFETCH(pointer) __builtin_prefetch((const void *)(ulong)(pointer))
+#else
+#define PREFETCH(pointer) ((void)0)
+#endif
+
 /* Arithmetic that wraps around. A scalar's would be undefined on overflow, even a ushort's. */
 #if WIDTH == 1
 #define WRAPPING(a, op, b) (sizeof(a) == 8 ? (ulong)(a)op(ulong)(b) : (uint)(a)op(uint)(b))

@@ -60,6 +60,34 @@ describe("fusion", function()
     )
   end)
 
+  it("takes a variance's mean from the mean before it, unless the elements have changed", function()
+    local ctx <close> = cl.context()
+    local x = tensor.new(ctx, { { 1, 2 }, { 3, 6 } })
+    local centred, variance = x - x:mean(1), nil
+    assert.are.equal(
+      1,
+      count_work(function()
+        variance = x:var(1)
+      end).kernel
+    )
+    assert.are.same({ { 1, 4 }, { 0.25, 2.25 } }, { variance:totable(), x:var(2):totable() })
+    x[1] = 7
+    assert.are.same({ { 4, 0.25 }, { 1, 2 } }, { x:var(1):totable(), centred[2]:totable() })
+  end)
+
+  it("stores a small expression that a large one would repeat in each row", function()
+    local ctx <close> = cl.context()
+    local x, row = tensor.new(ctx, "float", { 1 << 18, 4 }, 12), tensor.new(ctx, { 1, 4, 9, 16 })
+    local scaled = x / row:sqrt()
+    assert.are.equal(
+      2,
+      count_work(function()
+        tensor.evaluate(scaled)
+      end).kernel
+    )
+    assert.are.same({ 12, 6, 4, 3 }, scaled[-1]:totable())
+  end)
+
   local LOOPS = {
     ["a recurrence"] = function(x, y, step)
       return x * 0.5 + (step % 7) * y, y

@@ -56,8 +56,13 @@ local plan = {}
 ---@field splits clengine.tensor.Split[]
 ---@field results integer[] the steps whose values the job wants
 ---@field rows clengine.tensor.Dims? the shape whose rows' totals the kernel can take itself
+---@field most_repeated integer the most elements of a node that is stored first
 ---@field has_row_totals boolean?
 ---@field needs clengine.tensor.Node? what must be evaluated first; the plan is then unfinished
+
+--- A node that a job this large repeats so often is stored first. One that is constant along a row needs no storing,
+--- since the kernel computes it outside that loop.
+local LEAST_FOR_STORING, LEAST_REPEATS = 1 << 20, 32
 
 local ORIGIN = { start = 0, step = 0 }
 
@@ -235,6 +240,10 @@ function visit(self, node, map, seen)
   if planner then
     number = planner(self, node, map, seen)
   else
+    local shape = node.dims
+    if shape.count <= self.most_repeated and (shape[#shape] or 1) > 1 and not map.guard then
+      self.needs = self.needs or node
+    end
     local first = visit(self, node[1], map, seen)
     local second = node[2] and visit(self, node[2], map, seen)
     local third = node[3] and visit(self, node[3], map, seen)
@@ -251,6 +260,7 @@ function plan.new(job)
   local shape = job.dims
   local self = { sizes = { table.unpack(shape) }, steps = {}, accesses = {}, splits = {}, results = {} }
   local map, seen = identity(shape), {}
+  self.most_repeated = shape.count >= LEAST_FOR_STORING and shape.count // LEAST_REPEATS or 0
   self.rows = not job.reduction and shape or nil
   for _, target in ipairs(job.targets) do
     add_access(self, target, shape, map).is_store = true

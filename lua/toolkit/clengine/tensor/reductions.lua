@@ -177,32 +177,47 @@ for name, reduction in pairs { min = "minimum", max = "maximum" } do
   end
 end
 
+--- The sum behind each value's latest mean. A variance mostly follows, and is then spared a pass.
+---@type table<clengine.tensor.Node, { kept: clengine.tensor.Dims, sum: clengine.Tensor }>
+local summed = setmetatable({}, { __mode = "k" })
+
 ---@param self clengine.Tensor
 ---@param axes clengine.tensor.Axes
----@param divisor number
 ---@return clengine.Tensor
-local function average(self, axes, divisor)
+local function floating_sum(self, axes)
   local element = self.element
   if element.is_integer or element == named.bool then
     element = self.device.narrowed[named.double] or named.double
   end
-  if element ~= named.half then return total(self, "add", axes, element) / divisor end
-  return (total(self, "add", axes, named.float) / divisor):cast "half"
+  return total(self, "add", axes, element == named.half and named.float or element)
+end
+
+---@param sum clengine.Tensor
+---@param divisor number
+---@param terms clengine.Tensor
+---@return clengine.Tensor
+local function average(sum, divisor, terms)
+  return terms.element == named.half and (sum / divisor):cast "half" or sum / divisor
 end
 
 ---@type clengine.tensor.Reduction
 function Tensor:mean(axis, options)
   local axes = read_axes("tensor:mean", self, axis, options)
-  return average(self, axes, axes.length)
+  local node, sum = object.value(self), floating_sum(self, axes)
+  summed[node] = { kept = axes.kept, sum = sum }
+  return average(sum, axes.length, self)
 end
 
 for _, name in ipairs { "var", "std" } do
   Tensor[name] = function(self, axis, options)
     local call = "tensor:" .. name
     local axes = read_axes(call, self, axis, options, { "keep", "ddof" })
-    local distance = (self - average(self, axes, axes.length):reshape(axes.kept)):abs()
+    local earlier = summed[object.value(self)]
+    local sum = earlier and earlier.kept == axes.kept and earlier.sum or floating_sum(self, axes)
+    local mean = average(sum, axes.length, self)
+    local distance = (self - (mean.dims == axes.kept and mean or mean:reshape(axes.kept))):abs()
     local freedom = axes.length - dims.check_whole(call, "ddof", axes.options.ddof or 0)
-    local variance = average(distance * distance, axes, math.max(freedom, 0))
+    local variance = average(floating_sum(distance * distance, axes), math.max(freedom, 0), self)
     return name == "std" and variance:sqrt() or variance
   end
 end

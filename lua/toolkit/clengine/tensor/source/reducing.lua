@@ -121,6 +121,22 @@ function reducing.whole(writer, name, is_running, values)
   if not is_running then writer:store(totals, across_lanes and "1" or "live") end
 end
 
+--- The passes that load and store a row have little else to do, so one that computes fetches the memory meanwhile.
+---@param writer clengine.tensor.Writer
+local function prefetch_next_row(writer)
+  local form = writer.form
+  local function prefetch(access, ahead)
+    local offset, stride = writer:address(access)
+    if stride == "1" then writer:line("PREFETCH(p%d + %s + %s);", access[1], offset, ahead) end
+  end
+  for _, step in ipairs(form.steps) do
+    if step[1] == "load" and not step[3] then prefetch(step[6], "p" .. form.sizes[writer.lane]) end
+  end
+  for _, access in ipairs(form.stores) do
+    prefetch(access, "0")
+  end
+end
+
 --- A step that is a whole pass over the row. It keeps its terms for the later passes, which then do not compute them.
 ---@param writer clengine.tensor.Writer
 ---@param number integer
@@ -140,7 +156,10 @@ function reducing.row(writer, number, type, terms, name)
   )
   local neutrals = start_totals(writer, name, of)
   writer:open(writer.lane)
-  if keeps then writer:line("kept%d[slot] = v%d;", number, terms) end
+  if keeps then
+    writer:line("kept%d[slot] = v%d;", number, terms)
+    prefetch_next_row(writer)
+  end
   accumulate(writer, name, of, new_lanes(writer, of, { "v" .. terms }, neutrals))
   writer:close(writer.lane)
   fold_lanes(writer, name, of)
