@@ -5,7 +5,6 @@ local dims = require "clengine.tensor.dims"
 local errors = require "clengine.errors"
 local fourier = require "clengine.tensor.fourier"
 local object = require "clengine.tensor.object"
-local run = require "clengine.tensor.run"
 local types = require "clengine.tensor.types"
 local views = require "clengine.tensor.views"
 
@@ -87,8 +86,9 @@ function Tensor:matmul(other)
   else
     local first, second = matrices(a), matrices(b)
     product = object.over(devices.allocate(device, computed, shape.count), dims.of { batch.count, m, n })
+    -- CLBlast may make padded copies of both factors.
+    devices.reserve(device, (a.count + b.count) * computed.bytes)
     gemm.multiply(matrices(product), first, second, m, n, k, batch.count, device.width)
-    run.pace(device)
   end
   product = product:reshape(shape)
   return product.element == element and product or product:cast(element.name)
@@ -110,8 +110,9 @@ local function transform(call, self, given, inverse)
   local input = object.contiguous(self.element.real == element.real and self or self:cast(element.real.name))
   local output = devices.allocate(device, element, shape.count)
   local source = { buffer = input.storage.buffer, offset = input.offset }
+  -- A transform of real numbers may pack them into a buffer of its own.
+  if input.element ~= element then devices.reserve(device, shape.count * input.element.bytes) end
   fourier.transform(output.buffer, source, dims.copy(shape), axes, inverse, device.width)
-  run.pace(device)
   return object.over(output, shape)
 end
 

@@ -26,8 +26,6 @@ local WEAK_VALUES = { __mode = "v" }
 ---@field planned integer how many have been planned
 ---@field waiting clengine.tensor.Node[] a ring of small pending results of large inputs
 ---@field waited integer the latest place in it
----@field launches integer
----@field marker clengine.Event? of an earlier launch
 ---@field lent table<clengine.Buffer, true> keeps a dead storage's buffer from dying with it
 ---@field spare table<clengine.tensor.Type, table<integer, table>> stacks of buffers, by type and weakly by count
 ---@field taken_bytes number by new storages since the last collection here
@@ -64,7 +62,6 @@ function devices.of(call, context)
       planned = 0,
       waiting = setmetatable({}, WEAK_VALUES),
       waited = 0,
-      launches = 0,
       lent = {},
       spare = {},
       taken_bytes = 0,
@@ -106,19 +103,16 @@ local function take_spare(device, type, count)
   return stack and table.remove(stack)
 end
 
---- A dead buffer lasts until the commands that use it are done, so only so much is allocated ahead of the device.
+--- Goes before an allocation. A dead buffer lasts until the commands that use it are done, so only so much is
+--- allocated ahead of the device.
 ---@param device clengine.tensor.Device
----@param type clengine.tensor.Type
----@param count integer
----@param contents any?
----@return clengine.Buffer
-local function create(device, type, count, contents)
+---@param bytes number
+function devices.reserve(device, bytes)
   if device.bytes_ahead > MOST_BYTES_AHEAD then
     device.context:finish()
     device.bytes_ahead = 0
   end
-  device.bytes_ahead = device.bytes_ahead + count * type.bytes
-  return device.context:buffer(type.element, contents or count)
+  device.bytes_ahead = device.bytes_ahead + bytes
 end
 
 --- A storage whose contents are arbitrary, unless they are given.
@@ -133,7 +127,10 @@ function devices.allocate(device, type, count, contents)
   if not (buffer or contents) and devices.collect_if_cheaper(device, device.taken_bytes) then
     buffer = take_spare(device, type, count)
   end
-  buffer = buffer or create(device, type, count, contents)
+  if not buffer then
+    devices.reserve(device, count * type.bytes)
+    buffer = device.context:buffer(type.element, contents or count)
+  end
   device.lent[buffer] = true
   return setmetatable(
     { device = device, buffer = buffer, type = type, count = count, is_shared = false, readers = false },

@@ -13,8 +13,6 @@ local source = require "clengine.tensor.source"
 local run = {}
 
 local MOST_RESULTS, MOST_KERNELS, MOST_JOBS = 8, 1024, 128
---- A script may queue so many launches, and as many again, ahead of the device.
-local QUEUED_LAUNCHES = 256
 local LARGE = 1 << 20 -- bytes
 local NO_AXES, WEAK_KEYS = {}, { __mode = "k" }
 
@@ -52,16 +50,6 @@ local function kernel_for(device, form)
   found.group, device.built = shapes.group(kernel, { width = device.width }), device.built + 1
   found.kernel, found.is_undescribed = kernel, kernel.parameters[1].kind == "unknown"
   return found
-end
-
---- Counts a queued command, and now and then waits, so that the driver's queue stays short.
----@param device clengine.tensor.Device
-function run.pace(device)
-  device.launches = device.launches + 1
-  if device.launches % QUEUED_LAUNCHES > 0 then return end
-  local earlier <close> = device.marker
-  device.marker = device.context:marker()
-  if earlier then earlier:wait() end
 end
 
 --- A job's launch, less its buffers and numbers.
@@ -110,7 +98,6 @@ local function launch(device, job, survey, ready)
   for _, node in ipairs(survey.pending) do
     node.runs = node.runs + 1
   end
-  run.pace(device)
   return ready.parts
 end
 

@@ -9,7 +9,6 @@ local elementwise = require "clengine.tensor.elementwise"
 local errors = require "clengine.errors"
 local formats = require "clengine.tensor.formats"
 local object = require "clengine.tensor.object"
-local run = require "clengine.tensor.run"
 local types = require "clengine.tensor.types"
 
 local sparse = {}
@@ -116,7 +115,6 @@ function Matrix:matmul(dense)
   local output = devices.allocate(self.device, element, shape.count)
   local source = { buffer = input.storage.buffer, offset = input.offset }
   csr.multiply(self.forms[element], output.buffer, source, shape.count // shape[1])
-  run.pace(self.device)
   return object.over(output, shape)
 end
 
