@@ -26,7 +26,7 @@ local HEADINGS = options.list(options.of_type "string")
 sheet.LAYOUT = options.declare {
   { "columns", options.list(HEADINGS), required = true, expected = "a list of lists of headings",
     about = "For each column, its headings, in lower case and the likeliest first" },
-  { "labels", HEADINGS, about = "The headings of a column of names. If none matches, the first further column of text serves" },
+  { "labels", HEADINGS, expected = "a list of headings", about = "The headings of a column of names. If none matches, the first further column of text serves" },
   { "small_from", options.integer(1), about = "The columns from this one on stay under a thousand, so `1.250` there has decimals" },
   { "decimal_mark", options.choice { ".", "," }, expected = '"." or ","', about = "For a sheet whose numbers leave it open" },
   { "most_rows", options.integer(0), about = "More lines with a digit are refused before any is read" },
