@@ -47,7 +47,7 @@ local function find_column(path, dialect, column)
     refuse("%s has no header to name %s; give positions", path, errors.describe(column))
   end
   for _, fold in ipairs { tostring, string.lower } do
-    for position, name in ipairs(found and {} or dialect.names) do
+    for position, name in ipairs(not found and dialect.names or {}) do
       if fold(name) == fold(column) then
         if found then refuse("%s has two columns %s; give a position", path, errors.describe(name)) end
         found = position
