@@ -3,7 +3,6 @@ local cli = require "clengine.cli"
 local cyk = require "clengine.cyk"
 local declared = require "clengine.cyk.options"
 local options = require "clengine.options"
-local parsers = require "clengine.cyk.parsers"
 local training = require "clengine.cyk.trained.training"
 
 local flags = {}
@@ -13,6 +12,26 @@ Usage: clengine cyk [GRAMMAR [SENTENCES]] [OPTIONS]
        clengine cyk --train TREES... -o GRAMMAR
        clengine cyk GRAMMAR --gold TREES]=]
 
+local EXAMPLES = {
+  { "clengine cyk", "Shows a built-in example and its chart." },
+  { "clengine cyk english.cfg sentences.txt --count", "Counts each sentence's trees." },
+  { "clengine cyk english.pcfg sentences.txt --nbest 3 --draw", "Draws the three most probable." },
+  { "clengine cyk --train train.mrg -o english.grammar", "Trains a grammar on bracketed trees." },
+  { "clengine cyk english.grammar --gold test.mrg", "Scores it on other trees." },
+}
+local COMMON = {
+  "--count",
+  "--best",
+  "--nbest",
+  "--table",
+  "--draw",
+  "--chars",
+  "--train",
+  "--output",
+  "--gold",
+  "--json",
+}
+
 local COMMAND_OPTIONS = options.declare {
   "Output",
   {
@@ -20,7 +39,11 @@ local COMMAND_OPTIONS = options.declare {
     options.boolean,
     help = "Read the weights as costs, and give the tree with the least total.",
   },
-  { "table", options.boolean, help = "Print the chart." },
+  {
+    "table",
+    options.boolean,
+    help = "Print the chart: a row for each span length, a column for each start.",
+  },
   { "draw", options.boolean, help = "Draw each tree too." },
   "Scoring",
   {
@@ -47,7 +70,11 @@ local TRAINING_OPTIONS = options.declare {
 
 ---@return any
 function flags.parser()
-  local parser = cli.parser("cyk", "Accepts or rejects sentences under a context-free grammar.")
+  local parser = cli.parser(
+    "cyk",
+    "Parses sentences under a context-free grammar, or trains one on a treebank.",
+    { examples = EXAMPLES, common = COMMON }
+  )
   parser:usage(USAGE)
   parser
     :argument(
@@ -59,7 +86,7 @@ function flags.parser()
   parser:argument("more"):args "*":hidden(true)
   cli.add_options(
     parser,
-    parsers.options,
+    declared.parser,
     declared.grammar,
     COMMAND_OPTIONS,
     TRAINING_OPTIONS,
@@ -86,7 +113,7 @@ end
 ---@return string[] paths
 ---@return clengine.cyk.TrainingOptions
 function flags.training(parsed)
-  forbid(parsed, "is for parsing, not for --train", parsers.options, declared.grammar, COMMAND_OPTIONS)
+  forbid(parsed, "is for parsing, not for --train", declared.parser, declared.grammar, COMMAND_OPTIONS)
   if not parsed.grammar then cli.usage_error "--train needs at least one file of trees" end
   if not parsed.output then cli.usage_error "--train needs -o FILE, for the grammar" end
   local paths = { parsed.grammar }
@@ -106,7 +133,7 @@ local function check_scoring(parsed)
 end
 
 ---@param parsed table
----@return clengine.cyk.ParserOptions
+---@return clengine.cyk.Options
 function flags.options(parsed)
   forbid(parsed, "is only for --train", TRAINING_OPTIONS, training.options)
   local own = cli.options(COMMAND_OPTIONS, parsed)
@@ -119,7 +146,7 @@ function flags.options(parsed)
     cli.usage_error "the grammar and the sentences cannot both come from standard input"
   end
   if parsed.best and parsed.cheapest then cli.usage_error "choose one of --best and --cheapest" end
-  local given = cli.given(parsers.options, parsed)
+  local given = cli.given(declared.parser, parsed)
   given.best = parsed.best or parsed.cheapest or parsed.penn or own.draw or own.gold and true
   given.chart = parsed.table or not parsed.grammar
   return cli.check_usage(cyk.options, given)

@@ -37,7 +37,9 @@ local TRACE_SHARE = 64 -- one sentence's trace has one work-group, and so only t
 ---@field empty_log2p number
 ---@field is_shown boolean? whether the chart may be read
 ---@field nbest integer?
----@field names table<clengine.cyk.Symbol, string> as ranked trees spell them
+---@field notation clengine.cyk.Notation
+---@field openings (string|false)[] by arc, if trees are ranked
+---@field arc_costs number[]
 ---@field owned table<string, any> kernels and buffers
 local Engine = {}
 Engine.__index = Engine
@@ -81,26 +83,22 @@ end
 ---@param is_double boolean
 ---@return clengine.Buffer
 function Engine:upload_weights(is_double)
-  local weights = {}
+  local weights, edges, strip_edges = {}, self.tables.edges, self.tables.strip_edges
+  edges = table.move(strip_edges, 1, #strip_edges, #edges + 1, table.move(edges, 1, #edges, 1, {}))
   if self.mode == "count" then
     local count_of
     count_of, self.empty_count = normal.counts(self.form)
-    for _, edges in ipairs { self.tables.edges, self.tables.strip_edges } do
-      for _, edge in ipairs(edges) do
-        local count, at = edge and count_of(edge) or counts.ONE, #weights
-        weights[at + 1], weights[at + 2] = count.digits, count.scale
-      end
+    for i, edge in ipairs(edges) do
+      local count = edge and count_of(edge) or counts.ONE
+      weights[2 * i - 1], weights[2 * i] = count.digits, count.scale
     end
     self.value_bytes = 16
     return self.context:buffer("ulong", weights)
   end
 
   if self.mode == "inside" then
-    for _, edges in ipairs { self.tables.edges, self.tables.strip_edges } do
-      for _, edge in ipairs(edges) do
-        local at = #weights
-        weights[at + 1], weights[at + 2] = sums.encode(edge and edge.log2p or 0)
-      end
+    for i, edge in ipairs(edges) do
+      weights[2 * i - 1], weights[2 * i] = sums.encode(edge and edge.log2p or 0)
     end
     self.value_bytes = 8
     return self.context:buffer("float", weights)
@@ -110,10 +108,8 @@ function Engine:upload_weights(is_double)
   if self.mode == "best" then
     cost_of, self.empty_choices = normal.costs(self.form, self.rule_costs)
   end
-  for _, edges in ipairs { self.tables.edges, self.tables.strip_edges } do
-    for _, edge in ipairs(edges) do
-      weights[#weights + 1] = edge and cost_of and cost_of(edge) or 0
-    end
+  for i, edge in ipairs(edges) do
+    weights[i] = edge and cost_of and cost_of(edge) or 0
   end
   local slacks = self.nbest and self.tables.arcs.slacks or {}
   table.move(slacks, 1, #slacks, #weights + 1, weights)
@@ -125,19 +121,17 @@ end
 ---@param grammar clengine.cyk.Grammar
 ---@param mode "accept"|"count"|"best"|"inside"
 ---@param options clengine.cyk.Options
+---@param notation clengine.cyk.Notation
 ---@return clengine.cyk.Engine
-function Engine.new(context, grammar, mode, options)
-  local self = setmetatable({ context = context, mode = mode, is_shown = options.chart, owned = {} }, Engine)
+function Engine.new(context, grammar, mode, options, notation)
+  local self = setmetatable({ context = context, mode = mode, notation = notation, owned = {} }, Engine)
+  self.is_shown, self.nbest = options.chart, mode == "best" and options.nbest or nil
   local rules, is_weighted = grammar.rules, mode == "best" or mode == "inside"
   if is_weighted then
     self.rule_costs, rules = grammar:costs()
   end
   self.form = normal.form(rules, grammar.start, is_weighted)
-  if mode == "inside" then
-    self.empty_log2p = sums.prepare(self.form, self.rule_costs)
-  elseif mode == "best" and options.nbest then
-    self.nbest, self.names = options.nbest, ranked.names()
-  end
+  if mode == "inside" then self.empty_log2p = sums.prepare(self.form, self.rule_costs) end
   self:choose_layout(options)
   local block = self.layout ~= "dense" and 1 or self.width == 1 and COALESCED or self.width
 
@@ -168,6 +162,9 @@ function Engine.new(context, grammar, mode, options)
   self.work_group = work_group
   self.tables, numbers =
     tables.build(self.form, self.layout, block, work_group > 1, self.nbest and self.rule_costs)
+  if self.nbest then
+    self.openings, self.arc_costs = ranked.describe_arcs(self)
+  end
   owned.weights, owned.tables = self:upload_weights(is_double), context:buffer("uint", numbers)
   for _, name in ipairs(program.kernel_names) do
     owned[name] = program:kernel(name)
@@ -362,9 +359,14 @@ function Engine:read_chart(batch, memory, outcome)
   local chart, at = {}, 1
   for start = 1, length do
     for span = 1, length - start + 1 do
-      local names = {}
+      local names, is_listed = {}, {}
       for entry = cells[at] + 1, cells[at] + cells[at + 1] do
-        names[#names + 1] = self.tables.nodes[entries[entry * stride - 1] + 1].name
+        local nonterminal = self.tables.nodes[entries[entry * stride - 1] + 1].name
+        local name = nonterminal and self.notation.symbols[nonterminal]
+        local is_unnamed_root = name == "" and nonterminal ~= ""
+        if name and not is_listed[name] and not is_unnamed_root then
+          is_listed[name], names[#names + 1] = true, name
+        end
       end
       table.sort(names, numbers_then_strings)
       chart[span], at = chart[span] or {}, at + 2

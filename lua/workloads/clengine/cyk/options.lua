@@ -15,7 +15,9 @@ local SYMBOL = options.either(options.of_type "string", options.number())
 ---@field best boolean?
 ---@field nbest integer? how many of the best trees to give; it implies `best`
 ---@field inside boolean?
+---@field penn boolean?
 ---@field chart boolean?
+---@field tagged boolean?
 ---@field chars boolean? whether a sentence given as a string is split into characters
 ---@field memory number? MiB for charts
 ---@field schedule "rows"|"sentences"|nil
@@ -29,15 +31,25 @@ local parser = options.declare {
   { "best", options.boolean, help = "Give the most probable tree, and its log2 probability." },
   { "nbest", options.integer(1, MAX_TREES), form = "N", help = "Give the N best trees, in order." },
   { "inside", options.boolean, help = "Give the log2 of the total probability of all trees." },
-  { "chart", options.boolean },
+  {
+    "penn",
+    options.boolean,
+    help = "Write brackets within words as -LRB- and -RRB-, and use no backslashes.",
+  },
+  { "chart", options.boolean, about = "Give the chart, as `--table` does." },
   "Input",
   { "chars", options.boolean, help = "Make each character a token." },
+  { "tagged", options.boolean, help = "Read tokens as word/TAG, for a trained grammar." },
   "Resources",
   { "memory", MEMORY, default = 1024, help = "The budget for charts. It limits a sentence's length." },
   { "schedule", options.choice { "rows", "sentences" }, help = "By default, whichever suits the batch." },
   { "precision", options.choice { "single", "double" }, help = "For comparing trees." },
-  { "layout", options.choice { "bits", "dense", "sparse" } },
-  { "width", options.width },
+  {
+    "layout",
+    options.choice { "bits", "dense", "sparse" },
+    about = "By default, whichever suits the grammar.",
+  },
+  { "width", options.width, about = "The vector width. By default, the device's." },
 }
 
 ---@class clengine.cyk.GrammarOptions
@@ -62,6 +74,9 @@ local function check(given)
     and (checked.count or checked.best or checked.nbest or checked.inside or checked.chart)
   then
     errors.refuse("cyk.parser", "layout", "bits can only accept or reject")
+  end
+  if checked.tagged and checked.chars then
+    errors.refuse("cyk.parser", "tagged", "a single character has no tag")
   end
   return checked
 end

@@ -1,13 +1,12 @@
 --- Parses sentences under one grammar: tokens in, results out.
 local Engine = require "clengine.cyk.engine"
-local Grammar = require "clengine.cyk.grammar"
 local batches = require "clengine.cyk.batches"
 local cl = require "clengine"
 local class = require "clengine.class"
 local counts = require "clengine.cyk.counts"
 local declared = require "clengine.cyk.options"
 local errors = require "clengine.errors"
-local lists = require "clengine.cyk.lists"
+local penn = require "clengine.cyk.penn"
 local ranked = require "clengine.cyk.ranked"
 local sentences = require "clengine.cyk.sentences"
 local sums = require "clengine.cyk.sums"
@@ -38,6 +37,8 @@ local MAX_CHART_TOKENS = 500
 ---@field grammar clengine.cyk.Grammar
 ---@field options clengine.cyk.Options
 ---@field seconds number spent on parsing so far, without building kernels
+---@field build_seconds number spent on those since it was made
+---@field notation clengine.cyk.Notation
 ---@field private context clengine.Context
 ---@field private engines clengine.cyk.Engine[]
 ---@field private budget integer
@@ -47,22 +48,18 @@ local Parser = class.new "parser"
 
 ---@param context clengine.Context
 ---@param grammar clengine.cyk.Grammar
----@param options clengine.cyk.Options?
+---@param options clengine.cyk.Options checked
+---@param rename (fun(nonterminal: string): string?)? what trees and charts show for each, if anything
 ---@return clengine.cyk.Parser
-function Parser.new(context, grammar, options)
-  errors.expect(cl.kind(context) == "context", "cyk.parser", "a context first", context)
-  errors.expect(getmetatable(grammar) == Grammar, "cyk.parser", "a grammar after the context", grammar)
-  options = declared.check(options)
-  if options.inside and grammar.weights == "costs" then
-    errors.refuse("cyk.parser", "inside", "needs a grammar of probabilities, not of costs")
+function Parser.new(context, grammar, options, rename)
+  local engines, notation = {}, trees.notation(options.penn and penn.escape or trees.escape, rename)
+  local function add(mode)
+    table.insert(engines, Engine.new(context, grammar, mode, options, notation))
   end
-  local engines = {}
-  if options.count then engines[1] = Engine.new(context, grammar, "count", options) end
-  if options.inside then engines[#engines + 1] = Engine.new(context, grammar, "inside", options) end
-  if options.best or options.nbest then
-    engines[#engines + 1] = Engine.new(context, grammar, "best", options)
-  end
-  engines[1] = engines[1] or Engine.new(context, grammar, "accept", options)
+  if options.count then add "count" end
+  if options.inside then add "inside" end
+  if options.best or options.nbest then add "best" end
+  if not engines[1] then add "accept" end
   local budget = math.min(math.floor(options.memory * MIB), context.device.max_allocation)
   return setmetatable({
     context = context,
@@ -71,7 +68,9 @@ function Parser.new(context, grammar, options)
     engines = engines,
     budget = budget,
     needs = {},
+    notation = notation,
     seconds = 0,
+    build_seconds = 0,
   }, Parser)
 end
 
@@ -118,7 +117,7 @@ end
 --- Why a sentence of this length cannot be parsed, if it cannot.
 ---@private
 ---@param length integer
----@param is_cut boolean whether the sentence goes on after that many tokens
+---@param is_cut boolean? whether the sentence goes on after that many tokens
 ---@return string?
 function Parser:refusal(length, is_cut)
   local function subject()
@@ -167,7 +166,7 @@ function Parser:record(engine, job, outcome)
   elseif engine.mode == "best" and result.accepted then
     local cost
     result.derivation, result.labels, cost = trees.build(engine, job.tokens, outcome.derivation)
-    result.tree = trees.format(result.derivation)
+    result.tree = trees.format(result.derivation, self.notation.escape)
     if self.grammar.weights == "costs" then
       result.weight = cost
     else
@@ -205,7 +204,7 @@ function Parser:run_jobs(engine, jobs, attempt)
     local batch = batches.next(engine, jobs, first, limits)
     if batch then
       local memory = self:memory_for(batch)
-      self.seconds = self.seconds - engine:finish_building(batch.by_rows, memory)
+      self.build_seconds = self.build_seconds + engine:finish_building(batch.by_rows, memory)
       for i, outcome in ipairs(engine:run(batch, memory)) do
         local job = jobs[first + i - 1]
         if outcome.has_overflowed then
@@ -225,14 +224,14 @@ end
 
 ---@private
 ---@param engine clengine.cyk.Engine
----@param parsable { result: clengine.cyk.Result, tokens: clengine.cyk.Symbol[] }[] longest first
+---@param parsable { result: clengine.cyk.Result, sentence: clengine.cyk.Sentence }[] longest first
 function Parser:run_engine(engine, parsable)
   local jobs, word_numbers = {}, engine.form.word_numbers
-  for _, sentence in ipairs(parsable) do
-    local tokens = sentence.tokens
-    local job = { result = sentence.result, tokens = tokens }
+  for _, each in ipairs(parsable) do
+    local tokens, terminals = each.sentence.tokens, each.sentence.terminals
+    local job = { result = each.result, tokens = tokens }
     for i = 1, #tokens do
-      job[i] = word_numbers[tokens[i]] or 0
+      job[i] = word_numbers[terminals[i]] or 0
     end
     if #tokens > 0 or engine.nbest and engine.form.start.is_nullable then
       jobs[#jobs + 1] = job
@@ -248,25 +247,15 @@ function Parser:run_engine(engine, parsable)
   end
 end
 
---- A sentence's tokens, and its result as far as that is known without parsing.
+--- A sentence's result, as far as that is known without parsing.
 ---@private
----@param sentence string|clengine.cyk.Symbol[]
----@return clengine.cyk.Symbol[] tokens
----@return clengine.cyk.Result result
-function Parser:tokenise(sentence)
-  local terminals, tokens, is_cut = self.grammar.terminals, sentence, false
-  if type(sentence) == "string" then
-    local split = self.options.chars and sentences.characters or sentences.words
-    tokens, is_cut = split(sentence, terminals)
-  end
-  errors.expect(type(tokens) == "table", "parse", "a sentence: a string or a list of tokens", sentence)
-  ---@cast tokens clengine.cyk.Symbol[]
-  if tokens == sentence then lists.check(tokens, "parse", "token") end
+---@param sentence clengine.cyk.Sentence
+---@return clengine.cyk.Result
+function Parser:first_result(sentence)
+  local terminals, tokens, is_cut = self.grammar.terminals, sentence.tokens, sentence.is_cut
   local result = { accepted = false, length = not is_cut and #tokens or nil }
-  for position = 1, #tokens do
-    local word = tokens[position]
+  for position, word in ipairs(sentence.terminals) do
     if not terminals[word] then
-      errors.expect(Grammar.is_symbol(word), "parse: token " .. position, "a string or a number", word)
       result.unknown = { word = word, position = position }
       result.reason = ("unknown word %s at position %d"):format(errors.describe(word), position)
       local hint = sentences.hint(word, terminals)
@@ -283,26 +272,21 @@ function Parser:tokenise(sentence)
       result.tokens, result.chart = tokens, {}
     end
   end
-  return tokens, result
+  return result
 end
 
---- Parses many sentences side by side.
----@param list (string|clengine.cyk.Symbol[])[]
+---@param list clengine.cyk.Sentence[]
 ---@return clengine.cyk.Result[]
-function Parser:parse_all(list)
-  class.check(Parser, self, "parse_all")
-  errors.expect(type(list) == "table", "parse_all", "a list of sentences", list)
-  lists.check(list, "parse_all", "sentence")
-  local started = cl.clock()
+function Parser:parse_sentences(list)
   local results, by_length, lengths, parsable = {}, {}, {}, {}
-  for i = 1, #list do
-    local tokens, result = self:tokenise(list[i])
+  for i, sentence in ipairs(list) do
+    local result, length = self:first_result(sentence), #sentence.tokens
     results[i] = result
     if result.chart or not result.reason then
-      if not by_length[#tokens] then
-        by_length[#tokens], lengths[#lengths + 1] = {}, #tokens
+      if not by_length[length] then
+        by_length[length], lengths[#lengths + 1] = {}, length
       end
-      table.insert(by_length[#tokens], { tokens = tokens, result = result })
+      table.insert(by_length[length], { sentence = sentence, result = result })
     end
   end
   table.sort(lengths)
@@ -314,7 +298,17 @@ function Parser:parse_all(list)
   for _, engine in ipairs(self.engines) do
     self:run_engine(engine, parsable)
   end
-  self.seconds = self.seconds + cl.clock() - started
+  return results
+end
+
+--- Parses many sentences side by side.
+---@param list (string|clengine.cyk.Symbol[])[]
+---@return clengine.cyk.Result[]
+function Parser:parse_all(list)
+  class.check(Parser, self, "parse_all")
+  local started = cl.clock() - self.build_seconds
+  local results = self:parse_sentences(sentences.read_all(list, self.grammar.terminals, self.options.chars))
+  self.seconds = self.seconds + cl.clock() - self.build_seconds - started
   return results
 end
 

@@ -15,23 +15,19 @@ local ROUNDING = 1e-12 -- by how much of itself a sum of costs may depend on its
 ---@field weight number?
 ---@field derivation clengine.cyk.Tree built when it is first read
 
----@param arcs clengine.cyk.Arcs
+---@param engine clengine.cyk.Engine
 ---@param tokens clengine.cyk.Symbol[]
 ---@param lines integer[] four numbers each
 ---@param root integer
 ---@return clengine.cyk.Tree
-local function build(arcs, tokens, lines, root)
-  local rules, is_word, position = arcs.rules, arcs.is_word, 0
+local function build(engine, tokens, lines, root)
+  local rules, is_word, position = engine.tables.arcs.rules, engine.tables.arcs.is_word, 0
   local function add(parent, line, depth)
     if depth > 2 * normal.MAX_DEPTH then
       errors.raise("a tree is deeper than the limit of %d", normal.MAX_DEPTH)
     end
     local arc, left, right = lines[4 * line - 3], lines[4 * line - 2], lines[4 * line - 1]
-    local rule, tree = rules[arc], parent
-    if rule then
-      tree = { symbol = rule[1], label = rule.label, first = position + 1, last = position }
-      parent[#parent + 1] = tree
-    end
+    local tree = rules[arc] and trees.open(parent, rules[arc], position, engine.notation) or parent
     if is_word[arc] then
       position = position + 1
       tree[#tree + 1] = tokens[position]
@@ -40,9 +36,9 @@ local function build(arcs, tokens, lines, root)
     if right > 0 then add(tree, right, depth + 1) end
     tree.last = position
   end
-  local top = {}
-  add(top, root, 1)
-  return top[1]
+  return trees.rooted(function(top)
+    add(top, root, 1)
+  end)
 end
 
 --- The sentence's trees in order of their costs, summed in double.
@@ -51,21 +47,21 @@ end
 ---@param lines integer[]
 ---@return { text: string, cost: number, line: integer? }[]
 local function read(engine, tokens, lines)
-  local rules, is_word, rule_costs = engine.tables.arcs.rules, engine.tables.arcs.is_word, engine.rule_costs
-  local texts, costs, names, roots, bytes = {}, { [0] = 0 }, engine.names, {}, 0
+  local is_word, openings, arc_costs = engine.tables.arcs.is_word, engine.openings, engine.arc_costs
+  local texts, costs, words, roots, bytes = {}, { [0] = 0 }, {}, {}, 0
+  for position, token in ipairs(tokens) do
+    words[position] = engine.notation.escape(token)
+  end
   for line = 1, #lines // 4 do
     local at = 4 * line
     local arc, left, right, place = lines[at - 3], lines[at - 2], lines[at - 1], lines[at]
-    local rule, text, cost = rules[arc], texts[left], costs[left] + costs[right]
+    local opening, text, cost = openings[arc], texts[left], costs[left] + costs[right] + arc_costs[arc]
     if right > 0 then
       text = text .. " " .. texts[right]
     elseif is_word[arc] then
-      text = names[tokens[place // 2 + 1]]
+      text = words[place // 2 + 1]
     end
-    if rule then
-      text = text and "(" .. names[rule[1]] .. " " .. text .. ")" or "(" .. names[rule[1]] .. ")"
-      cost = cost + rule_costs[rule]
-    end
+    if opening then text = text and opening .. " " .. text .. ")" or opening .. ")" end
     texts[line], costs[line], bytes = text, cost, bytes + #text
     if bytes > MAX_TEXT_BYTES then
       errors.raise("the best trees take more than the limit of %d MiB", MAX_TEXT_BYTES >> 20)
@@ -98,14 +94,14 @@ end
 ---@param best clengine.cyk.Result with its best tree
 ---@return clengine.cyk.RankedTree[]
 function ranked.list(engine, tokens, lines, best)
-  local roots, arcs, list, line_of = read(engine, tokens, lines), assert(engine.tables.arcs), {}, {}
+  local roots, list, line_of = read(engine, tokens, lines), {}, {}
   lead_with(roots, best.tree, best.weight or -best.log2p)
   local least = roots[1].cost
   tokens = table.move(tokens, 1, #tokens, 1, {}) -- the caller may change its list before a tree is built
   local best_derivation, lazy = best.derivation, {}
   function lazy.__index(entry, key)
     if key ~= "derivation" then return nil end
-    entry.derivation = line_of[entry] and build(arcs, tokens, lines, line_of[entry]) or best_derivation
+    entry.derivation = line_of[entry] and build(engine, tokens, lines, line_of[entry]) or best_derivation
     return entry.derivation
   end
   for i, root in ipairs(roots) do
@@ -117,15 +113,18 @@ function ranked.list(engine, tokens, lines, best)
   return list
 end
 
---- A table that gives each symbol as the bracket form writes it.
----@return table<clengine.cyk.Symbol, string>
-function ranked.names()
-  return setmetatable({}, {
-    __index = function(names, symbol)
-      names[symbol] = trees.escape(symbol)
-      return names[symbol]
-    end,
-  })
+--- By a line's arc: how its bracket begins, if it has one, and its cost.
+---@param engine clengine.cyk.Engine
+---@return (string|false)[] openings
+---@return number[] costs
+function ranked.describe_arcs(engine)
+  local notation, openings, costs = engine.notation, { [0] = false }, { [0] = 0 }
+  for arc, rule in ipairs(engine.tables.arcs.rules) do
+    local symbol = rule and notation.symbols[rule[1]]
+    openings[arc], costs[arc] =
+      symbol and "(" .. notation.escape(symbol), rule and engine.rule_costs[rule] or 0
+  end
+  return openings, costs
 end
 
 return ranked

@@ -1,6 +1,8 @@
 --- Splits text into tokens, and reads a file of sentences a part at a time.
+local Grammar = require "clengine.cyk.grammar"
 local cl = require "clengine"
 local errors = require "clengine.errors"
+local lists = require "clengine.cyk.lists"
 local options = require "clengine.options"
 local text = require "clengine.text"
 local unicode = require "clengine.cyk.unicode"
@@ -16,7 +18,7 @@ local MAX_TOKENS = 1 << 20
 ---@param terminals table<any, true>
 ---@return string[] tokens
 ---@return boolean is_cut whether the line has more
-function sentences.words(line, terminals)
+local function split_words(line, terminals)
   local words, count = {}, 0
   for word in line:gmatch "%S+" do
     if count >= MAX_TOKENS then return words, true end
@@ -38,7 +40,7 @@ end
 ---@param terminals table<any, true>
 ---@return string[] tokens
 ---@return boolean is_cut whether the line has more
-function sentences.characters(line, terminals)
+local function split_characters(line, terminals)
   local characters = {}
   for character in line:gmatch(utf8.len(line) and utf8.charpattern or ".") do
     if terminals[character] or not unicode.is_blank(character) then
@@ -47,6 +49,45 @@ function sentences.characters(line, terminals)
     end
   end
   return characters, false
+end
+
+---@class clengine.cyk.Sentence
+---@field tokens clengine.cyk.Symbol[] as trees show them
+---@field terminals clengine.cyk.Symbol[] what the grammar has for each
+---@field is_cut boolean? whether its line was too long to split
+
+---@param given string|clengine.cyk.Symbol[]
+---@param terminals table<any, true>
+---@param by_characters boolean?
+---@return clengine.cyk.Sentence
+local function read(given, terminals, by_characters)
+  if type(given) == "string" then
+    local tokens, is_cut = (by_characters and split_characters or split_words)(given, terminals)
+    return { tokens = tokens, terminals = tokens, is_cut = is_cut }
+  end
+  errors.expect(type(given) == "table", "parse", "a sentence: a string or a list of tokens", given)
+  lists.check(given, "parse", "token")
+  for position, token in ipairs(given) do
+    if not (terminals[token] or Grammar.is_symbol(token)) then
+      errors.expect(false, "parse: token " .. position, "a string or a number", token)
+    end
+  end
+  return { tokens = given, terminals = given }
+end
+
+--- A caller's sentences, in which each token is its own terminal.
+---@param list (string|clengine.cyk.Symbol[])[]
+---@param terminals table<any, true>
+---@param by_characters boolean?
+---@return clengine.cyk.Sentence[]
+function sentences.read_all(list, terminals, by_characters)
+  errors.expect(type(list) == "table", "parse_all", "a list of sentences", list)
+  lists.check(list, "parse_all", "sentence")
+  local all = {}
+  for i = 1, #list do
+    all[i] = read(list[i], terminals, by_characters)
+  end
+  return all
 end
 
 --- The likely reason why a word is not a terminal, if the grammar has something close to it.

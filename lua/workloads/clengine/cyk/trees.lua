@@ -15,6 +15,44 @@ local MAX_EMPTY_NODES = 1000000
 ---@field first integer the position of its first token
 ---@field last integer that of its last; first - 1 if it is empty
 
+--- How trees are shown.
+---@class clengine.cyk.Notation
+---@field escape fun(name: clengine.cyk.Symbol): string for the bracket form
+---@field symbols table<clengine.cyk.Symbol, clengine.cyk.Symbol|false> by nonterminal; false leaves only its children
+
+---@param escape fun(name: clengine.cyk.Symbol): string
+---@param rename (fun(nonterminal: string): string?)? by default each is shown as it is
+---@return clengine.cyk.Notation
+function trees.notation(escape, rename)
+  local function look_up(symbols, nonterminal)
+    symbols[nonterminal] = rename == nil and nonterminal or rename and rename(nonterminal) or false
+    return symbols[nonterminal]
+  end
+  return { escape = escape, symbols = setmetatable({}, { __index = look_up }) }
+end
+
+--- Adds a rule's node to a tree, and returns what takes the rule's children.
+---@param parent table
+---@param rule clengine.cyk.Rule
+---@param position integer how many tokens come before it
+---@param notation clengine.cyk.Notation
+---@return table
+function trees.open(parent, rule, position, notation)
+  local symbol = notation.symbols[rule[1]]
+  if not symbol then return parent end
+  parent[#parent + 1] = { symbol = symbol, label = rule.label, first = position + 1, last = position }
+  return parent[#parent]
+end
+
+--- Calls `fill` on an unnamed root, and returns its only child if it has one.
+---@param fill fun(root: table)
+---@return clengine.cyk.Tree
+function trees.rooted(fill)
+  local root = { symbol = "", first = 1 }
+  fill(root)
+  return #root == 1 and type(root[1]) == "table" and root[1] or root
+end
+
 ---@param engine clengine.cyk.Engine
 ---@param tokens clengine.cyk.Symbol[]
 ---@param steps integer[]? edge numbers in leftmost order; none for an empty sentence
@@ -31,9 +69,8 @@ function trees.build(engine, tokens, steps)
     end
   end
   local function open(parent, rule)
-    local tree = { symbol = rule[1], label = rule.label, first = position + 1, last = position }
-    parent[#parent + 1], labels[#labels + 1], cost = tree, rule.label, cost + rule_costs[rule]
-    return tree
+    labels[#labels + 1], cost = rule.label, cost + rule_costs[rule]
+    return trees.open(parent, rule, position, engine.notation)
   end
   local function add_empty_tree(parent, name, depth)
     check_depth(depth)
@@ -71,13 +108,11 @@ function trees.build(engine, tokens, steps)
     tree.last = position
   end
 
-  local top = {}
-  if steps then
-    add_step(top, 1)
-  else
-    add_empty(top, engine.form.start, 1)
-  end
-  return top[1], labels, cost
+  local tree = trees.rooted(function(root)
+    if steps then return add_step(root, 1) end
+    add_empty(root, engine.form.start, 1)
+  end)
+  return tree, labels, cost
 end
 
 --- Puts a backslash before a bracket, backslash or space.

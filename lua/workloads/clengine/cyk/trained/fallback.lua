@@ -1,11 +1,10 @@
 --- A tree for a sentence that has none: the likeliest few phrases that cover it, side by side under the root.
 local Grammar = require "clengine.cyk.grammar"
-local restore = require "clengine.cyk.trained.restore"
 local symbols = require "clengine.cyk.trained.symbols"
 
 local fallback = {}
 
-local PIECES, PIECE = "(pieces)", "(piece)"
+local ROOT, PIECES, PIECE = "root(fallback)", "(pieces)", "(piece)"
 local PART_LENGTH = 50 -- tokens; a longer sentence is covered a part at a time, so that any length fits
 
 --- The label that most trees have at the root.
@@ -21,7 +20,7 @@ function fallback.root(grammar)
   return best[2] and symbols.label(best[2]) or ""
 end
 
---- A grammar that derives any row of the given one's phrases and tags.
+--- A grammar that derives any row of the given one's phrases and tags, under a root of its own.
 ---@param grammar clengine.cyk.Grammar
 ---@return clengine.cyk.Grammar
 function fallback.grammar(grammar)
@@ -41,39 +40,53 @@ function fallback.grammar(grammar)
   end
   rules[#rules + 1] = { PIECES, PIECE, PIECES, weight = 0.1 }
   rules[#rules + 1] = { PIECES, PIECE, weight = 0.9 }
-  return Grammar.new(rules, { start = PIECES, name = grammar.name })
+  rules[#rules + 1] = { ROOT, PIECES, weight = 1 }
+  return Grammar.new(rules, { start = ROOT, name = grammar.name })
+end
+
+---@param tree clengine.cyk.Tree
+---@param offset integer
+local function shift(tree, offset)
+  tree.first, tree.last = tree.first + offset, tree.last + offset
+  for _, child in ipairs(tree) do
+    if type(child) == "table" then shift(child, offset) end
+  end
 end
 
 --- A tree and its score for each sentence, or false if the budget is too small even for a word.
----@param parser clengine.cyk.Parser for the best trees under `fallback.grammar`, numbered
----@param labels (string|false)[] of its symbols
+---@param parser clengine.cyk.Parser for the best trees under `fallback.grammar`
 ---@param root string
 ---@param sentences clengine.cyk.Sentence[]
 ---@param part_length integer?
 ---@return ({ derivation: clengine.cyk.Tree, log2p: number, tree: string? }|false)[]
-function fallback.cover(parser, labels, root, sentences, part_length)
+function fallback.cover(parser, root, sentences, part_length)
   part_length = part_length or PART_LENGTH
-  local parts, places, covers = {}, {}, {}
+  local parts, covers = {}, {}
   for i, sentence in ipairs(sentences) do
-    local length = #sentence.words
+    local length = #sentence.tokens
     covers[i] = { derivation = { symbol = root, first = 1, last = length }, log2p = 0.0 }
     for first = 1, length, part_length do
-      parts[#parts + 1] =
-        table.move(sentence.terminals, first, math.min(length, first + part_length - 1), 1, {})
-      places[#parts] = { number = i, offset = first - 1 }
+      local last = math.min(length, first + part_length - 1)
+      parts[#parts + 1] = {
+        tokens = table.move(sentence.tokens, first, last, 1, {}),
+        terminals = table.move(sentence.terminals, first, last, 1, {}),
+        number = i,
+        offset = first - 1,
+      }
     end
   end
-  for i, result in ipairs(parser:parse_all(parts)) do
-    if result.refused and #parts[i] > 1 then
-      return fallback.cover(parser, labels, root, sentences, #parts[i] // 2)
+  for i, result in ipairs(parser:parse_sentences(parts)) do
+    local part, pieces = parts[i], result.derivation
+    if result.refused and #part.tokens > 1 then
+      return fallback.cover(parser, root, sentences, #part.tokens // 2)
     end
-    local number = places[i].number
-    local cover = result.accepted and covers[number]
-    if cover then
-      restore.append(cover.derivation, result.derivation, sentences[number], labels, places[i].offset)
+    local cover = pieces and covers[part.number] or false
+    if pieces and cover then
+      shift(pieces, part.offset)
+      table.move(pieces, 1, #pieces, #cover.derivation + 1, cover.derivation)
       cover.log2p = cover.log2p + result.log2p
     end
-    covers[number] = cover
+    covers[part.number] = cover
   end
   return covers
 end

@@ -25,21 +25,26 @@ training.options = options.declare {
     "vertical",
     options.integer(1, 4),
     default = 2,
-    help = "Markov order upwards: 2 adds each label's parent.",
+    help = "Markov order upwards: 1 for plain labels, 2 adds the parent, 3 the grandparent.",
   },
   {
     "horizontal",
     options.integer(0, 9),
     default = 2,
-    help = "Markov order sideways: the siblings remembered.",
+    help = "Markov order sideways: the earlier siblings that a child depends on.",
   },
   { "smoothing", options.number(0, 100), default = 1, help = "The weight of unseen rules; 0 adds none." },
-  { "rare", options.integer(1), default = 2, help = "Words seen at most this often stand for unknown ones." },
+  {
+    "rare",
+    options.integer(1),
+    default = 2,
+    help = "Words seen at most this often stand for unknown ones of their shape and ending.",
+  },
   {
     "split_gain",
     options.positive(),
     default = 250,
-    help = "What a label's split must gain. More gives fewer.",
+    help = "The log likelihood that a label's split must gain. Less gives a larger, slower grammar.",
   },
 }
 
