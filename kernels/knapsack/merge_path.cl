@@ -1,5 +1,5 @@
 /* The sparse table on a GPU. A binary search for the merge path tells each work-item where its part of a
- * merge begins, and a scan packs the survivors. `advance` takes the turns whose merge fits one tile.
+ * merge begins, and a scan packs the survivors. `advance` takes the stages whose merge fits one tile.
  *
  * GROUP     work-items in a work-group, a power of two
  * PER_ITEM  candidates that each has in a tile */
@@ -121,7 +121,7 @@ INLINE uint merge_tile(local Tile *tile, const Merge *merge, global const State 
     return total;
 }
 
-GROUP_KERNEL void advance(long is_real, global const Limits *given, global const Turn *turns,
+GROUP_KERNEL void advance(long is_real, global const Limits *given, global const Stage *stages,
                           global Search *search, global State *first, global State *second, global Entry *log,
                           global Handover *handover)
 {
@@ -139,17 +139,17 @@ GROUP_KERNEL void advance(long is_real, global const Limits *given, global const
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     int round = 0;
     do {
-        /* Most turns offer a change that cannot reach the target, so each work-item looks at one. */
-        if (is_worth_a_turn(turns[min(search->turn + id, limits.last_turn - 1)].change, search->target,
-                            &limits))
+        /* Most stages offer a change that cannot reach the target, so each work-item looks at one. */
+        if (is_worth_a_stage(stages[min(search->stage + id, limits.last_stage - 1)].change, search->target,
+                             &limits))
             atomic_min(&skipped, id);
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         if (id == 0) {
-            search->turn = min(search->turn + skipped, limits.last_turn);
+            search->stage = min(search->stage + skipped, limits.last_stage);
             is_merging = goes_on(search, &limits);
             handover->merge.count = 0;
             if (is_merging && skipped < GROUP) {
-                begin_merge(search, turns, search->is_in_second ? second : first, limits.is_wide, handover,
+                begin_merge(search, stages, search->is_in_second ? second : first, limits.is_wide, handover,
                             log);
                 is_merging = 2 * search->count <= TILE;
             }

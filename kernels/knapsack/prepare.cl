@@ -92,7 +92,7 @@ kernel void sort_by_radix(long count, INSTANCE_PARAMETERS, global ulong *order, 
         const long position = order[i] & position_mask;
         const Item item = item_at(INSTANCE, position);
         long at = i;
-        for (; at > 0 && moves_left > 0 && is_richer(item, item_at(INSTANCE, order[at - 1]));
+        for (; at > 0 && moves_left > 0 && is_more_efficient(item, item_at(INSTANCE, order[at - 1]));
              at--, moves_left--)
             order[at] = order[at - 1];
         order[at] = position;
@@ -104,7 +104,8 @@ kernel void sort_by_radix(long count, INSTANCE_PARAMETERS, global ulong *order, 
 INLINE bool must_pass(Instance instance, long later_position, long earlier_position)
 {
     const Item later = item_at(instance, later_position), earlier = item_at(instance, earlier_position);
-    return is_richer(later, earlier) | (!is_richer(earlier, later) & (scrambled(later) < scrambled(earlier)));
+    return is_more_efficient(later, earlier) |
+           (!is_more_efficient(earlier, later) & (scrambled(later) < scrambled(earlier)));
 }
 
 /* One pass of a stable merge sort, over sorted runs of a length. The first, for runs of 0, only lists the

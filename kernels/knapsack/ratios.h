@@ -26,7 +26,7 @@ INLINE bool is_not_negative(long a, long b, long c, long d, bool is_wide)
 }
 
 /* Whether one item has more profit per weight than another. */
-INLINE bool is_richer(Item a, Item b)
+INLINE bool is_more_efficient(Item a, Item b)
 {
     return !is_not_negative(b.profit, a.weight, -a.profit, b.weight, true);
 }

@@ -55,7 +55,7 @@ INLINE long merge_candidates(global const State *list, const Merge *merge, long 
                              global State *merged, bool is_wide)
 {
     const long same_start = split_list(list, merge, first), same_end = split_list(list, merge, end);
-    const uint bit = 1u << merge->turn % PAGE;
+    const uint bit = 1u << merge->stage % PAGE;
     Cursor at = {same_start, first - same_start, gain_before(list, merge, same_start, first - same_start)};
     at.highest = max(at.highest, -AMOUNT_LIMIT);
     long count = 0;
@@ -86,7 +86,7 @@ static long merge_span(Merge merge, global const State *list, long first, long e
 }
 
 /* Here the log is written ahead of the merge, which then needs no atomic. */
-static void turn_page(global State *states, global Search *search, global Handover *handover,
+static void next_page(global State *states, global Search *search, global Handover *handover,
                       global Entry *log)
 {
     uint logged = search->logged;
@@ -96,11 +96,12 @@ static void turn_page(global State *states, global Search *search, global Handov
         log[logged] = entry_of(states[i], handover->page);
         states[i].history = (long)logged++ << PAGE;
     }
-    search->logged = logged, handover->page = search->turn / PAGE;
+    search->logged = logged, handover->page = search->stage / PAGE;
 }
 
-kernel void advance(long is_real, global const Limits *given, global const Turn *turns, global Search *search,
-                    global State *first, global State *second, global Entry *log, global Handover *handover)
+kernel void advance(long is_real, global const Limits *given, global const Stage *stages,
+                    global Search *search, global State *first, global State *second, global Entry *log,
+                    global Handover *handover)
 {
     if (!is_real)
         return;
@@ -108,15 +109,15 @@ kernel void advance(long is_real, global const Limits *given, global const Turn 
     search->target = max(search->target, limits.target);
     handover->merge.count = 0;
     while (goes_on(search, &limits)) {
-        if (!is_worth_a_turn(turns[search->turn].change, search->target, &limits)) {
-            search->turn++;
+        if (!is_worth_a_stage(stages[search->stage].change, search->target, &limits)) {
+            search->stage++;
             continue;
         }
         global State *list = search->is_in_second ? second : first,
                      *merged = search->is_in_second ? first : second;
-        if (handover->page != search->turn / PAGE)
-            turn_page(list, search, handover, log);
-        begin_merge(search, turns, list, limits.is_wide, handover, log);
+        if (handover->page != search->stage / PAGE)
+            next_page(list, search, handover, log);
+        begin_merge(search, stages, list, limits.is_wide, handover, log);
         if (search->count > LONGEST_ALONE)
             return;
         search->count = merge_span(handover->merge, list, 0, 2 * search->count, merged);

@@ -2,25 +2,25 @@
  * profit.
  *
  * Items are sorted by falling profit per weight, and the first `split` of them are the greedy prefix. A state
- * is a change to that prefix. Each turn lets one more item be added or removed, by merging the list with a
+ * is a change to that prefix. Each stage lets one more item be added or removed, by merging the list with a
  * changed copy, and a state is dropped once its linear bound falls short of the target.
  *
- * `advance` takes turns in one work-group while the list is short. It leaves a longer merge to `merge_spans`
+ * `advance` takes stages in one work-group while the list is short. It leaves a longer merge to `merge_spans`
  * and `pack_spans`, which must follow it, and do nothing otherwise. states.cl has these three for a CPU, and
  * merge_path.cl for a GPU. */
 #pragma once
 #include "ratios.h"
 
-/* A state holds the changes of this many turns itself; earlier ones are in the log. */
+/* A state holds the changes of this many stages itself; earlier ones are in the log. */
 #define PAGE 32
 #define NO_ENTRY 0 /* a real place in the log, since Mesa loads an entry before it tests the index */
 
 typedef struct {
     Item change;
-    Item filling, shedding; /* the best item that later turns can add, and the worst that they can remove */
-    long least_room;        /* from which those turns can still make a state fit */
+    Item filling, shedding; /* the best item that later stages can add, and the worst that they can remove */
+    long least_room;        /* from which those stages can still make a state fit */
     long item;
-} Turn;
+} Stage;
 
 typedef struct {
     long room, gain; /* the capacity left, negative when over; the profit beyond the prefix's */
@@ -37,7 +37,7 @@ typedef struct {
 
 /* What lasts from launch to launch. The host knows the fields by position. */
 typedef struct {
-    long turn, count, logged, work;
+    long stage, count, logged, work;
     long target; /* the least gain that is of interest: one more than the best so far */
     long is_in_second, best_changes, best_earlier, best_page;
 } Search;
@@ -47,20 +47,21 @@ typedef struct {
     long least_room;
     long count; /* of the list; 0 if there is nothing to merge */
     long target;
-    uint turn, list_page, is_in_second, is_wide;
+    uint stage, list_page, is_in_second, is_wide;
 } Merge;
 
-/* What the kernels of a turn pass on. It starts as zeros, and the host allows it 128 bytes. */
+/* What the kernels of a stage pass on. It starts as zeros, and the host allows it 128 bytes. */
 typedef struct {
     Merge merge;
     uint page;   /* that of the changes which the list's states hold */
     uint logged; /* the search's, in a size that can be counted atomically */
 } Handover;
 
-/* Why `advance` may stop, and what it needs to skip a turn. The host passes these as integers, in this order.
+/* Why `advance` may stop, and what it needs to skip a stage. The host passes these as integers, in this
+ * order.
  */
 typedef struct {
-    long last_turn, quota, longest, list_size, log_size;
+    long last_stage, quota, longest, list_size, log_size;
     long target, enough; /* a gain that is known to be beaten, plus one; and one that cannot be */
     long slack, rate_weight, rate_profit, is_wide;
 } Limits;
@@ -76,16 +77,16 @@ INLINE bool can_reach(long room, long gain, long target, Item rate, bool is_wide
     return is_not_negative(gain - target, rate.weight, room, rate.profit, is_wide);
 }
 
-INLINE bool is_worth_a_turn(Item change, long target, const Limits *limits)
+INLINE bool is_worth_a_stage(Item change, long target, const Limits *limits)
 {
     const Item rate = {limits->rate_weight, limits->rate_profit};
     return can_reach(limits->slack - change.weight, change.profit, target, rate, limits->is_wide);
 }
 
-/* Whether another turn is wanted, and sure to fit in the lists and the log. */
+/* Whether another stage is wanted, and sure to fit in the lists and the log. */
 INLINE bool goes_on(global const Search *search, const Limits *limits)
 {
-    return search->turn < limits->last_turn && search->count > 0 && search->count <= limits->longest &&
+    return search->stage < limits->last_stage && search->count > 0 && search->count <= limits->longest &&
            search->target <= limits->enough && search->work < limits->quota &&
            2 * search->count <= limits->list_size && search->logged + 2 * search->count < limits->log_size;
 }
@@ -150,39 +151,39 @@ INLINE long count_with_room(global const State *list, long count, long room)
     return fitting;
 }
 
-/* A state of the next list. If the turn is on a new page, its changes so far go to the log. */
+/* A state of the next list. If the stage is on a new page, its changes so far go to the log. */
 INLINE State successor(State state, bool is_changed, const Merge *merge, global Handover *handover,
                        global Entry *log)
 {
-    if (merge->list_page != merge->turn / PAGE && (uint)state.history != 0) {
+    if (merge->list_page != merge->stage / PAGE && (uint)state.history != 0) {
         const uint entry = atomic_inc(&handover->logged);
         log[entry] = entry_of(state, merge->list_page);
         state.history = (long)entry << PAGE;
     }
-    return is_changed ? changed(state, merge->change, 1u << merge->turn % PAGE) : state;
+    return is_changed ? changed(state, merge->change, 1u << merge->stage % PAGE) : state;
 }
 
-/* Hands over the next turn's merge, after noting the best solution that it will make. */
-INLINE void begin_merge(global Search *search, global const Turn *turns, global const State *list,
+/* Hands over the next stage's merge, after noting the best solution that it will make. */
+INLINE void begin_merge(global Search *search, global const Stage *stages, global const State *list,
                         bool is_wide, global Handover *handover, global Entry *log)
 {
-    const Turn turn = turns[search->turn];
-    Merge merge = {turn.change, turn.filling, turn.shedding,  turn.least_room,      search->count,
-                   0,           search->turn, handover->page, search->is_in_second, is_wide};
-    const long fitting = count_with_room(list, merge.count, turn.change.weight);
+    const Stage stage = stages[search->stage];
+    Merge merge = {stage.change,  stage.filling,  stage.shedding,       stage.least_room, search->count, 0,
+                   search->stage, handover->page, search->is_in_second, is_wide};
+    const long fitting = count_with_room(list, merge.count, stage.change.weight);
     const State last = list[max(fitting - 1, 0L)];
-    if (fitting > 0 && last.gain + turn.change.profit >= search->target) {
-        const Entry best = entry_of(successor(last, true, &merge, handover, log), merge.turn / PAGE);
-        search->target = last.gain + turn.change.profit + 1;
+    if (fitting > 0 && last.gain + stage.change.profit >= search->target) {
+        const Entry best = entry_of(successor(last, true, &merge, handover, log), merge.stage / PAGE);
+        search->target = last.gain + stage.change.profit + 1;
         search->best_changes = best.changes;
         search->best_earlier = best.earlier;
         search->best_page = best.page;
     }
     merge.target = search->target;
     handover->merge = merge;
-    handover->page = merge.turn / PAGE;
-    search->turn++;
+    handover->page = merge.stage / PAGE;
+    search->stage++;
     search->work += merge.count;
 }
 
-#include "surveys.h"
+#include "queries.h"

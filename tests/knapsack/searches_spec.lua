@@ -80,7 +80,7 @@ describe("the knapsack's", function()
         local counted = cardinality(own, own.profit + linear, 0) - own.profit
         assert.is_true(wanted <= counted and counted <= linear, seed)
         tightened = tightened + (counted < linear and 1 or 0)
-        for _, kind in ipairs { "core", "two_ended" } do
+        for _, kind in ipairs { "core", "meet_in_the_middle" } do
           local goal = {
             sorted = own,
             gain = own.greedy_gain,

@@ -8,7 +8,7 @@ local own <close> = require("clengine.knapsack.prepared").new(kernels)
 local problem = { profits = { 23, 27, 17, 29, 21, 33 }, weights = { 13, 17, 7, 19, 11, 23 }, capacity = 42 }
 own:load(require("clengine.knapsack.instance").from(problem))
 print(require "clengine.knapsack.cardinality"(own, 1000, 0))
-for _, kind in ipairs { "core", "two_ended" } do
+for _, kind in ipairs { "core", "meet_in_the_middle" } do
   local goal = { sorted = own, gain = own.greedy_gain, bound = 1000, on_step = function() end }
   local search <close> = searches[kind](kernels, goal, { bytes = 1 << 20 }, own:list())
   search:advance(1)

@@ -145,15 +145,15 @@ function Attempt:race(goal, list, allowance)
   end
   if not goes_on() then return true end
   do
-    local two_ended <close> = searches.two_ended(kernels, goal, budget, list)
+    local meeting <close> = searches.meet_in_the_middle(kernels, goal, budget, list)
     local core <close> = searches.core(kernels, goal, budget)
-    while goes_on() and take_turn(two_ended, 1) do
+    while goes_on() and take_turn(meeting, 1) do
       local share = math.min(math.max(EVEN_QUOTA / quota, CORE_SHARE), 1)
       if goes_on() and not take_turn(core, share) then break end
       quota = quota * GROWTH
     end
     core:close()
-    if run_alone(two_ended) then return true end
+    if run_alone(meeting) then return true end
   end
   local core <close> = searches.core(kernels, goal, budget)
   return run_alone(core)

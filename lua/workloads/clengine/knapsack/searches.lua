@@ -1,9 +1,9 @@
 --- Two searches over lists of states. Each gets some work at a time, and tells a goal what it finds.
 ---
---- The core search takes items outwards from the greedy solution, which is where bounds prune best. The two-ended search
---- meets in the middle: one list takes items from the heaviest down and the other from the lightest up, whichever is
---- shorter, and the best pair of their states is the answer. It needs about the square root of the states where bounds
---- are no help, as among few large items, or items in groups of like weight.
+--- The core search takes items outwards from the greedy solution, which is where bounds prune best. The other meets in
+--- the middle: one list takes items from the heaviest down and the other from the lightest up, whichever is shorter, and
+--- the best pair of their states is the answer. It needs about the square root of the states where bounds are no help,
+--- as among few large items, or items in groups of like weight.
 local states = require "clengine.knapsack.states"
 
 local searches = {}
@@ -42,7 +42,7 @@ end
 ---@param budget clengine.knapsack.Budget
 ---@param list clengine.knapsack.Item[] the sorted items
 ---@return clengine.knapsack.Search
-function searches.two_ended(kernels, goal, budget, list)
+function searches.meet_in_the_middle(kernels, goal, budget, list)
   local falling, rising = {}, {}
   for position = 1, #list do
     falling[position] = position - 1
@@ -98,27 +98,27 @@ end
 ---@param quota number
 ---@return boolean fits false if it needs more memory than there is
 function Search:advance(quota)
-  local goal, fits, total = self.goal, true, self.lists[1].turns
+  local goal, fits, total = self.goal, true, self.lists[1].stages
   if total == 0 then goal.bound = goal.gain end
   while fits and goal.gain < goal.bound and self.work < quota do
     local list, other = table.unpack(self.lists)
     if other and other.count < list.count then
       list, other = other, list
     end
-    local last_turn, before = total - (other and other.turn or 0), list.work
+    local last_stage, before = total - (other and other.stage or 0), list.work
     local gain
     fits, gain = list:advance {
       target = goal.gain + 1,
       enough = goal.bound,
       work = math.ceil(math.min(quota - self.work, LAUNCH_WORK)),
-      last_turn = last_turn,
+      last_stage = last_stage,
       longest = other and math.max(math.ceil(other.count * IMBALANCE), SHORT_LIST),
     }
     self.work = self.work + list.work - before
     self:offer(gain, function(marks)
       list:mark(marks)
     end)
-    if list.count == 0 or list.turn == last_turn then
+    if list.count == 0 or list.stage == last_stage then
       if other and list.count > 0 then self:pair() end
       goal.bound = goal.gain
     end

@@ -1,16 +1,16 @@
---- A list of states of the sparse table in kernels/knapsack/states.h, which takes its turns a few at a time.
+--- A list of states of the sparse table in kernels/knapsack/states.h, which takes its stages a few at a time.
 local cl = require "clengine"
 local shapes = require "clengine.shapes"
 
 local states = {}
 
-local TURN_WORDS, STATE_WORDS, ENTRY_WORDS, FIND_WORDS = 8, 3, 3, 3 -- of 8 bytes, but an entry's are of 4
+local STAGE_WORDS, STATE_WORDS, ENTRY_WORDS, FIND_WORDS = 8, 3, 3, 3 -- of 8 bytes, but an entry's are of 4
 local HANDOVER_WORDS, LIMIT_WORDS = 16, 11
 local FIRST_SIZE = 1024
 local SMALL_BYTES, GROWTH = 1 << 22, 4
 local MOST_ENTRIES, MOST_SPANS = 1 << 31, 512
 local STEPS_PER_CANDIDATE = 8
-local QUEUED_TURNS = 32 -- the most long merges to a wait
+local QUEUED_STAGES = 32 -- the most long merges to a wait
 local BEST = -1
 
 --- The memory that some lists share.
@@ -22,7 +22,7 @@ local BEST = -1
 ---@field target integer the least gain of interest
 ---@field enough integer a gain that cannot be beaten
 ---@field work integer states to handle
----@field last_turn integer
+---@field last_stage integer
 ---@field longest integer? it stops at a list that is longer
 
 ---@class clengine.knapsack.StateList
@@ -31,8 +31,8 @@ local BEST = -1
 ---@field budget clengine.knapsack.Budget
 ---@field taken integer bytes of that
 ---@field buffers table<string, clengine.Buffer>
----@field turns integer one for each item that the bounds left free at the start
----@field turn integer how many it has taken
+---@field stages integer one for each item that the bounds left free at the start
+---@field stage integer how many it has taken
 ---@field count integer states in the list
 ---@field logged integer
 ---@field work integer states handled so far
@@ -52,7 +52,7 @@ function states.new(kernels, sorted, budget, target, order)
   local context = kernels.context
   local start <close> = cl.array("long", STATE_WORDS * FIRST_SIZE):copy { sorted.slack }
   local buffers = {
-    turns = context:buffer("long", TURN_WORDS * sorted.count),
+    stages = context:buffer("long", STAGE_WORDS * sorted.count),
     saved = context:buffer("long", { 0, 1, 1, 0, 0, 0, 0, 0, 0 }),
     limits = context:buffer("long", LIMIT_WORDS),
     first = context:buffer(start),
@@ -63,7 +63,7 @@ function states.new(kernels, sorted, budget, target, order)
   }
   local listed <close> = context:buffer("long", order or 1)
   kernels:alone(
-    "order_turns",
+    "order_stages",
     sorted.count,
     sorted.split,
     sorted.slack,
@@ -71,19 +71,19 @@ function states.new(kernels, sorted, budget, target, order)
     order ~= nil,
     sorted.items,
     listed,
-    buffers.turns,
+    buffers.stages,
     buffers.limits
   )
-  local turns <close> = buffers.limits:read { count = 1 }
-  budget.bytes = budget.bytes - buffers.turns.bytes
+  local stages <close> = buffers.limits:read { count = 1 }
+  budget.bytes = budget.bytes - buffers.stages.bytes
   return setmetatable({
     kernels = kernels,
     sorted = sorted,
     budget = budget,
-    taken = buffers.turns.bytes,
+    taken = buffers.stages.bytes,
     buffers = buffers,
-    turns = turns[1],
-    turn = 0,
+    stages = stages[1],
+    stage = 0,
     count = 1,
     logged = 1,
     work = 0,
@@ -115,10 +115,10 @@ function List:grow(name, used, needed)
   return true
 end
 
---- Queues turns. Each launch learns from the one before what there is to do, which may be nothing.
+--- Queues stages. Each launch learns from the one before what there is to do, which may be nothing.
 ---@param size integer of each buffer, in states
 ---@param work integer
-function List:enqueue_turns(size, work)
+function List:enqueue_stages(size, work)
   local kernels, buffers, group = self.kernels, self.buffers, self.kernels.group
   local is_short = size <= 2 * kernels.longest_alone
   local spans = math.min(
@@ -141,13 +141,13 @@ function List:enqueue_turns(size, work)
     end
   end
   local may_be_long = not (is_short or kernels.is_cpu and self.count <= kernels.longest_alone)
-  for _ = 1, may_be_long and math.min(shapes.pieces(work, self.count), QUEUED_TURNS) or 1 do
+  for _ = 1, may_be_long and math.min(shapes.pieces(work, self.count), QUEUED_STAGES) or 1 do
     kernels:launch(
       "advance",
       shapes.padded(group, group),
       true,
       buffers.limits,
-      buffers.turns,
+      buffers.stages,
       buffers.saved,
       buffers.first,
       buffers.second,
@@ -161,7 +161,7 @@ function List:enqueue_turns(size, work)
   end
 end
 
---- Takes some turns.
+--- Takes some stages.
 ---@param step clengine.knapsack.Step
 ---@return boolean fits false if even one needs more memory than there is
 ---@return integer? gain of a solution that it found, which `mark` gives with no state
@@ -176,25 +176,25 @@ function List:advance(step)
   local size = math.min(#buffers.first, #buffers.second) // STATE_WORDS
   -- stylua: ignore
   local limits <close> = cl.array("long", {
-    step.last_turn, self.work + step.work, step.longest or size, size, #buffers.log // ENTRY_WORDS,
+    step.last_stage, self.work + step.work, step.longest or size, size, #buffers.log // ENTRY_WORDS,
     step.target, step.enough, sorted.slack, sorted.rate_weight, sorted.rate_profit, sorted.is_wide and 1 or 0,
   })
   buffers.limits:write(limits, { wait = false }):close()
-  self:enqueue_turns(size, step.work)
+  self:enqueue_stages(size, step.work)
   local saved <close> = buffers.saved:read()
-  self.turn, self.count, self.logged, self.work = saved[1], saved[2], saved[3], saved[4]
+  self.stage, self.count, self.logged, self.work = saved[1], saved[2], saved[3], saved[4]
   self.current = saved[6] == 0 and "first" or "second"
   return true, saved[5] > step.target and saved[5] - 1 or nil
 end
 
---- The best find of a kernel in kernels/knapsack/surveys.h.
+--- The best find of a kernel in kernels/knapsack/queries.h.
 ---@param name string
 ---@param elements integer that its workers share
 ---@param ... integer|clengine.Buffer its arguments between the workers and the finds
 ---@return integer gain
 ---@return integer first
 ---@return integer second
-function List:survey(name, elements, ...)
+function List:query(name, elements, ...)
   local workers, range = self.kernels:workers(name, elements)
   local buffer <close> = self.kernels.context:buffer("long", FIND_WORDS * workers)
   local arguments = { workers, ... }
@@ -208,19 +208,19 @@ function List:survey(name, elements, ...)
   return finds[best], finds[best + 1], finds[best + 2]
 end
 
---- The best solution that is a state and the change of one later turn.
+--- The best solution that is a state and the change of one later stage.
 ---@return integer gain
 ---@return integer state
----@return integer turn
+---@return integer stage
 function List:pair()
-  local last = self.turns
-  return self:survey(
+  local last = self.stages
+  return self:query(
     "pair_items",
-    last - self.turn,
+    last - self.stage,
     self.count,
-    self.turn,
+    self.stage,
     last,
-    self.buffers.turns,
+    self.buffers.stages,
     self.buffers[self.current]
   )
 end
@@ -232,7 +232,7 @@ end
 ---@return integer other_state
 function List:join(other)
   local own, theirs = self.buffers[self.current], other.buffers[other.current]
-  return self:survey("join_lists", self.count, self.count, other.count, self.sorted.slack, own, theirs)
+  return self:query("join_lists", self.count, self.count, other.count, self.sorted.slack, own, theirs)
 end
 
 --- A gain that no solution beats, between one that is reached and one that is known not to be beaten.
@@ -240,16 +240,16 @@ end
 ---@param high integer
 ---@return integer
 function List:bound(low, high)
-  if self.turn == 0 then return high end
+  if self.stage == 0 then return high end
   return (
-    self:survey(
+    self:query(
       "bound_states",
       self.count,
       self.count,
-      self.turn - 1,
+      self.stage - 1,
       low,
       high,
-      self.buffers.turns,
+      self.buffers.stages,
       self.buffers[self.current]
     )
   )
@@ -258,17 +258,17 @@ end
 --- Marks the items that a state has changed.
 ---@param marks clengine.Buffer
 ---@param state integer? from 0; by default the best that `advance` found
----@param turn integer? whose change comes too
-function List:mark(marks, state, turn)
+---@param stage integer? whose change comes too
+function List:mark(marks, state, stage)
   local buffers = self.buffers
   self.kernels:alone(
     "trace",
     state and state + 1 or BEST,
-    turn ~= nil,
-    turn or 0,
+    stage ~= nil,
+    stage or 0,
     buffers.saved,
     buffers.handover,
-    buffers.turns,
+    buffers.stages,
     buffers[self.current],
     buffers.log,
     marks

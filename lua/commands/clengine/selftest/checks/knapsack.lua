@@ -65,7 +65,7 @@ end
 ---@type clengine.selftest.Check[]
 return {
   { name = "sparse", run = solves("sparse", 100) },
-  { name = "two-ended", run = solves_invoices },
+  { name = "meet in the middle", run = solves_invoices },
   { name = "dense, 32-bit cells", run = solves("dense", 100) },
   { name = "dense, 64-bit cells", run = solves("dense", 1 << 30) },
   { name = "whole, 16-bit cells", run = solves("whole", 1) },

@@ -8,59 +8,60 @@ typedef struct {
 } Find;
 
 /* Outwards from the split: adding and removing alternate while both can. */
-INLINE long outward_item(long turn, long split, long count)
+INLINE long outward_item(long stage, long split, long count)
 {
     const long pairs = min(split, count - split);
-    if (turn < 2 * pairs)
-        return turn % 2 == 0 ? split + turn / 2 : split - 1 - turn / 2;
-    return pairs == split ? turn : count - 1 - turn;
+    if (stage < 2 * pairs)
+        return stage % 2 == 0 ? split + stage / 2 : split - 1 - stage / 2;
+    return pairs == split ? stage : count - 1 - stage;
 }
 
-/* Lists a turn for each item that could be changed in a solution with the target's gain, in an order, or with
- * none outwards from the split. One work-item does it. */
-kernel void order_turns(long count, long split, long slack, long target, long has_order,
-                        global const Item *items, global const long *order, global Turn *turns,
-                        global long *turn_count)
+/* Lists a stage for each item that could be changed in a solution with the target's gain, in an order, or
+ * with none outwards from the split. One work-item does it. */
+kernel void order_stages(long count, long split, long slack, long target, long has_order,
+                         global const Item *items, global const long *order, global Stage *stages,
+                         global long *stage_count)
 {
     long listed = 0;
     for (long i = 0; i < count; i++) {
         const long index = has_order ? order[i] : outward_item(i, split, count),
                    sign = index < split ? -1 : 1;
-        turns[listed].item = index;
+        stages[listed].item = index;
         listed += can_reach(slack - sign * items[index].weight, sign * items[index].profit, target,
                             items[split], true);
     }
-    *turn_count = listed;
-    Turn later = {{0, 0}, {1, 0}, {0, 1}, 0, 0};
-    for (long turn = listed - 1; turn >= 0; turn--) {
-        later.item = turns[turn].item;
+    *stage_count = listed;
+    Stage later = {{0, 0}, {1, 0}, {0, 1}, 0, 0};
+    for (long stage = listed - 1; stage >= 0; stage--) {
+        later.item = stages[stage].item;
         const Item item = items[later.item];
         const bool removes = later.item < split;
         later.change = removes ? (Item){-item.weight, -item.profit} : item;
-        turns[turn] = later;
+        stages[stage] = later;
         later.least_room -= removes ? item.weight : 0;
-        if (removes && is_richer(later.shedding, item))
+        if (removes && is_more_efficient(later.shedding, item))
             later.shedding = item;
-        if (!removes && is_richer(item, later.filling))
+        if (!removes && is_more_efficient(item, later.filling))
             later.filling = item;
     }
 }
 
-/* Pairs each turn that is still to come with the best state that it fits. A find is that state and that turn.
+/* Pairs each stage that is still to come with the best state that it fits. A find is that state and that
+ * stage.
  */
-kernel void pair_items(long workers, long count, long first_turn, long last_turn, global const Turn *turns,
-                       global const State *list, global Find *finds)
+kernel void pair_items(long workers, long count, long first_stage, long last_stage,
+                       global const Stage *stages, global const State *list, global Find *finds)
 {
     const long id = get_global_id(0);
     if (id >= workers)
         return;
     Find best = {LONG_MIN, 0, 0};
-    for (long turn = first_turn + id; turn < last_turn; turn += workers) {
-        const Item change = turns[turn].change;
+    for (long stage = first_stage + id; stage < last_stage; stage += workers) {
+        const Item change = stages[stage].change;
         const long state = count_with_room(list, count, change.weight) - 1;
         const long gain = list[max(state, 0L)].gain + change.profit;
         if (state >= 0 && gain > best.gain)
-            best = (Find){gain, state, turn};
+            best = (Find){gain, state, stage};
     }
     finds[id] = best;
 }
@@ -86,14 +87,14 @@ kernel void join_lists(long workers, long count, long other_count, long slack, g
     finds[id] = best;
 }
 
-/* The highest gain, from `low` to `high`, that a state's linear bound reaches after a turn. */
-kernel void bound_states(long workers, long count, long turn, long low, long high, global const Turn *turns,
-                         global const State *list, global Find *finds)
+/* The highest gain, from `low` to `high`, that a state's linear bound reaches after a stage. */
+kernel void bound_states(long workers, long count, long stage, long low, long high,
+                         global const Stage *stages, global const State *list, global Find *finds)
 {
     const long id = get_global_id(0);
     if (id >= workers)
         return;
-    const Turn last = turns[turn];
+    const Stage last = stages[stage];
     for (long index = count * id / workers; index < count * (id + 1) / workers; index++) {
         const State state = list[index];
         const Item rate = state.room >= 0 ? last.filling : last.shedding;
@@ -107,16 +108,16 @@ kernel void bound_states(long workers, long count, long turn, long low, long hig
     finds[id] = (Find){low, 0, 0};
 }
 
-/* Marks the items that a state has changed, and perhaps that of one more turn. `state` counts from 1, and -1
+/* Marks the items that a state has changed, and perhaps that of one more stage. `state` counts from 1, and -1
  * stands for the best that the search has found itself. */
-kernel void trace(long state, long has_turn, long turn, global const Search *search,
-                  global const Handover *handover, global const Turn *turns, global const State *list,
+kernel void trace(long state, long has_stage, long stage, global const Search *search,
+                  global const Handover *handover, global const Stage *stages, global const State *list,
                   global const Entry *log, global char *is_changed)
 {
     if (state == 0)
         return;
-    if (has_turn)
-        is_changed[turns[turn].item] = 1;
+    if (has_stage)
+        is_changed[stages[stage].item] = 1;
     const State listed = list[max(state - 1, 0L)];
     Entry entry = {search->best_changes, search->best_earlier, search->best_page};
     if (state > 0)
@@ -124,7 +125,7 @@ kernel void trace(long state, long has_turn, long turn, global const Search *sea
     for (;; entry = log[entry.earlier]) {
         for (int bit = 0; bit < PAGE; bit++) {
             if (entry.changes >> bit & 1)
-                is_changed[turns[(long)entry.page * PAGE + bit].item] = 1;
+                is_changed[stages[(long)entry.page * PAGE + bit].item] = 1;
         }
         if (entry.earlier == NO_ENTRY)
             return;
