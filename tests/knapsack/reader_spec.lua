@@ -156,7 +156,7 @@ describe("a spreadsheet of items", function()
       local contents = ("item,value,weight,%s\nbolt,5,2,\nnut,3,3,%s\n"):format(heading, cell)
       return table.concat(knapsack.parse(contents, "file", options)[1].warnings, "\n")
     end
-    for _, heading in ipairs { "Quantity", "QTY (max)", "In stock" } do
+    for _, heading in ipairs { "Quantity", "QTY (max)", "In stock", "Amount" } do
       support.assert_contains(warnings(heading, 10), heading, "the option quantities")
     end
     for _, heading in ipairs { "Volume (l)", "Gross weight", "cost" } do
@@ -165,6 +165,19 @@ describe("a spreadsheet of items", function()
     for heading, cell in pairs { size = "XL", available = "yes", discount = 5, ["unit price"] = 2 } do
       assert.are.equal("", warnings(heading, cell))
     end
+  end)
+
+  it("with one column of amounts is a subset sum", function()
+    local contents = "Open amounts\nInvoice;Amount (EUR);Qty\nA-1;1.200,50;2\nA-2;7;1\nTotal;1.207,50;\n"
+    local instance = knapsack.parse(contents, "file", { capacity = 9, quantities = true })[1]
+    assert.are.same(
+      { { 12005, 70 }, { 12005, 70 }, { 2, 1 }, { "A-1", "A-2" }, {} },
+      { instance.profits, instance.weights, instance.quantities, instance.names, instance.warnings }
+    )
+    assert_refuses({
+      ["amount\n-3\n"] = 'line 2: the amount "-3" is negative',
+      ["item,value,amount\nbolt,5,2\n"] = "profit and weight columns",
+    }, options)
   end)
 
   it("has its faults named", function()
@@ -217,6 +230,8 @@ describe("quantities", function()
     local instance = read "stock,value,weight,qty\n7,5,2,3\n"
     assert.are.same({ 3 }, instance.quantities)
     support.assert_contains(instance.warnings[1], '"stock" is ignored; another column')
+    assert.are.same({ 7 }, read("amount,value,weight\n7,5,2\n").quantities)
+    assert.are.same({ 3 }, read("amount,value,weight,qty left\n7,5,2,3\n").quantities)
   end)
 
   it("have their faults named", function()

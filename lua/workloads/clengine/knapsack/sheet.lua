@@ -1,4 +1,5 @@
 --- Reads items from a spreadsheet: a header that names the profit and weight columns, an item a row, and perhaps totals.
+--- In a subset sum, such as a list of invoices, one column of amounts is both.
 local column = require "clengine.knapsack.column"
 local errors = require "clengine.errors"
 local mention = require("clengine.options").mention
@@ -6,6 +7,7 @@ local sheets = require "clengine.sheet"
 
 local COLUMNS, LABELS =
   { { "profit", "value" }, { "weight" } }, { "name", "item", "label", "description", "id" }
+local AMOUNT = { "amount" } -- beside a profit and a weight, it may be a quantity or a price
 local QUANTITIES = {
   "quantity",
   "quantities",
@@ -41,7 +43,7 @@ local CELLS_IN_A_PATTERN = 100 -- Lua's patterns nest 200 deep
 local function check_sums(sheet)
   local separator = sheet.header.separator
   for index, amounts in ipairs { column.pair(sheet.name) } do
-    local cells_before = sheet.header[index][1] - 1
+    local cells_before = (sheet.header[index] or sheet.header[1])[1] - 1
     if separator ~= " " and cells_before < CELLS_IN_A_PATTERN then
       local before = ('[^\n"' .. separator .. "]*" .. separator):rep(cells_before)
       for digits in sheet.body:gmatch("\n" .. before .. " *(" .. ("%d"):rep(12) .. "%d+)%f[%s.,;|]") do
@@ -95,10 +97,27 @@ local function warn_of_ignored(sheet, reads_quantities)
     end
   end
   local unasked = ("each row is one item unless %s is given"):format(mention "quantities")
-  warn(QUANTITIES, reads_quantities and "another column has the quantities" or unasked)
+  for _, headings in ipairs { QUANTITIES, AMOUNT } do
+    warn(headings, reads_quantities and "another column has the quantities" or unasked)
+  end
   local ignores_quantities = not reads_quantities and next(warned) ~= nil
   warn(CONSTRAINTS, "only the weight is held to a capacity")
   return ignores_quantities
+end
+
+--- The sheet with a profit and a weight column, or else with amounts and neither of those.
+---@param contents string
+---@param path string
+---@param decimal_mark string?
+---@return clengine.Sheet?
+local function find_sheet(contents, path, decimal_mark)
+  local layout =
+    { columns = COLUMNS, labels = LABELS, decimal_mark = decimal_mark, most_rows = column.MOST_ITEMS }
+  local sheet = sheets.parse(contents, path, layout)
+  if sheet then return sheet end
+  layout.columns = { AMOUNT }
+  sheet = sheets.parse(contents, path, layout)
+  return sheet and not sheet:ignored({ "profit", "value", "weight" })[1] and sheet or nil
 end
 
 --- The items of a spreadsheet, or nil if the text has no header.
@@ -108,12 +127,13 @@ end
 ---@return clengine.knapsack.Parts? parts without a capacity
 ---@return string? mark as given, or as the numbers show it
 return function(contents, path, options)
-  local layout =
-    { columns = COLUMNS, labels = LABELS, decimal_mark = options.decimal_mark, most_rows = column.MOST_ITEMS }
-  local sheet = sheets.parse(contents, path, layout)
+  local sheet = find_sheet(contents, path, options.decimal_mark)
   if not sheet then return nil end
-  if options.quantities then sheet:add_column(QUANTITIES) end
+  local weight_at = #sheet.header
   check_sums(sheet)
+  if options.quantities then
+    sheet:add_column(not sheet:ignored(QUANTITIES)[1] and sheet:ignored(AMOUNT)[1] and AMOUNT or QUANTITIES)
+  end
   local columns, figures, quantities = { column.pair(path, options.decimals) }, { {}, {} }, {}
   local names, count, last_line, total_line, total_position = {}, 0, 0, nil, nil
   local function check(line, what, word, fault)
@@ -129,12 +149,13 @@ return function(contents, path, options)
     require_quantity()
     count, last_line = count + 1, line
     for index, amounts in ipairs(columns) do
-      check(line, amounts.role, row[index], amounts:add(row[index]))
-      figures[index][count] = tonumber(row[index]) + 0.0
+      local word = row[math.min(index, weight_at)]
+      check(line, weight_at == 1 and "amount" or amounts.role, word, amounts:add(word))
+      figures[index][count] = tonumber(word) + 0.0
     end
-    if options.quantities and row[3] ~= "" then
-      local quantity, fault = column.quantity(row[3])
-      check(line, "quantity", row[3], fault)
+    if options.quantities and row[#row] ~= "" then
+      local quantity, fault = column.quantity(row[#row])
+      check(line, "quantity", row[#row], fault)
       quantities[count] = quantity
     end
     names[count] = name
