@@ -8,6 +8,12 @@ local options = require "clengine.options"
 local flags = {}
 
 local MIB = 1 << 20
+local EXAMPLES = {
+  { "clengine knapsack kit.csv --capacity 12.5", "Picks the most valuable rows that fit." },
+  { "clengine knapsack stock.csv --capacity 400 --quantities", "Takes up to each row's quantity." },
+  { "clengine knapsack hard.txt --time-limit 10", "Gives the best items found in ten seconds." },
+  { "clengine knapsack --sizes 200,400 --groups 0,64", "Times the table, and draws a chart." },
+}
 local BUDGET = options.declare {
   {
     "memory",
@@ -35,11 +41,12 @@ local OUTPUT = options.declare {
 function flags.parser()
   local parser = cli.parser(
     "knapsack",
-    "Solves 0/1 knapsack instances exactly. With no file, it times the table on every device and work-group size."
+    "Solves knapsack instances exactly. With no file, it times the table on every device and work-group size.",
+    { examples = EXAMPLES }
   )
   parser:usage "Usage: clengine knapsack [FILE...] [OPTIONS]"
-  local about_files = "Pisinger, kplib or Jooken instances, or a spreadsheet's CSV with profit (or value) and "
-    .. "weight columns. - is standard input."
+  local about_files = "Pisinger, kplib or Jooken instances, or a spreadsheet's CSV with value and weight "
+    .. "columns, or with one of amounts. - is standard input."
   parser:argument("files", about_files):args "*"
   cli.add_options(parser, declared.reading, declared.solving, BUDGET, declared.sweep, OUTPUT)
   return parser

@@ -1,4 +1,4 @@
---- Exact 0/1 knapsack on an OpenCL device. docs/knapsack.md is the reference.
+--- Exact 0/1 and bounded knapsack on an OpenCL device. docs/knapsack.md is the reference.
 local declared = require "clengine.knapsack.options"
 local errors = require "clengine.errors"
 local generate = require "clengine.knapsack.generate"

@@ -42,7 +42,7 @@ declared.reading = options.declare {
     "decimals",
     options.integer(0, decimal.MOST_PLACES),
     group = SOLVING,
-    help = "Round profits and weights to N decimal places.",
+    help = "Round profits and weights to N decimal places, for figures such as 0.30000000000000004.",
   },
   {
     "quantities",
@@ -78,12 +78,20 @@ declared.solving = options.declare {
     group = SOLVING,
     help = "For each instance. Gives the best items found by then, and a bound.",
   },
-  { "partial", options.of_type "boolean" },
-  { "on_bounds", options.of_type "function" },
-  { "memory", BYTES, expected = "a whole number of bytes above 0" },
-  { "schedule", options.choice { "blocked", "split" } },
-  { "width", options.width },
-  { "progress", options.of_type "function" },
+  {
+    "partial",
+    options.of_type "boolean",
+    about = "Return the best items found after Ctrl-C or when memory runs out, and do not raise.",
+  },
+  { "on_bounds", options.of_type "function", about = "Gets the best value and the bound during long work." },
+  { "memory", BYTES, expected = "a whole number of bytes above 0", about = "As `--memory`, but in bytes." },
+  { "schedule", options.choice { "blocked", "split" }, about = "Of dense tables. By default, the device's." },
+  { "width", options.width, about = "The vector width. By default, the device's." },
+  {
+    "progress",
+    options.of_type "function",
+    about = "Gets the fraction done and the number of cells, during a table of 1e9 cells or more.",
+  },
 }
 
 --- Whole numbers and ranges, as in 50,100:1000:100.
@@ -136,12 +144,18 @@ declared.sweep = options.declare {
     group = SWEEP,
     help = "Work-group sizes; 0 is the driver's choice.",
   },
-  { "class", options.choice(generate.CLASSES), default = generate.CLASS, group = SWEEP, help = "" },
+  {
+    "class",
+    options.choice(generate.CLASSES),
+    default = generate.CLASS,
+    group = SWEEP,
+    help = "Of the instances.",
+  },
   { "seed", options.integer(), default = generate.SEED, group = SWEEP, help = "Of the instances." },
   { "repeats", options.integer(1, MOST_REPEATS), default = 3, group = SWEEP, help = "Timed runs of each." },
-  { "devices", options.any, default = "*" },
-  { "share", options.any },
-  { "on_row", options.any },
+  { "devices", options.any, default = "*", about = "A selector, or a list of them." },
+  { "share", options.any, about = "As in `tune.sweep`." },
+  { "on_row", options.any, about = "As in `tune.sweep`." },
 }
 
 return declared
