@@ -174,6 +174,33 @@ local function scale()
   end, { time = 15, memory = 10 })
 end
 
+--- Sentences of one shape over a vocabulary that grows with their number.
+local function write_treebank(count)
+  local lines = {}
+  for i = 1, count do
+    local subject = ("(NP (DT the) (JJ j%d) (NN n%d))"):format(i % 97, i // 3)
+    local place = ("(PP (IN in) (NP (NP (NN n%d)) (PP (IN of) (NP (NNP P%d)))))"):format(i // 5, i // 2)
+    lines[i] = ("(S %s (VP (VBD v%d) (NP (NN n%d)) %s) (. .))"):format(subject, i // 10, i % 1000, place)
+  end
+  return save(count .. ".mrg", table.concat(lines, "\n"))
+end
+
+local function scale_treebank()
+  local command, grammar = { harness.clengine, "cyk" }, harness.work .. "/generated.grammar"
+  growth.measure("Training on %s trees", 1000, function(count)
+    return { command, "--train", write_treebank(count), "-o", harness.work .. "/" .. count .. ".grammar" }
+  end, { time = 12, memory = 10 })
+  harness.run { command, "--train", write_treebank(1000), "-o", grammar }
+  growth.measure("Scoring %s trees", 500, function(count)
+    return { command, grammar, "--gold", write_treebank(count) }
+  end, { time = 12, memory = 10 })
+  local sums = save("sums.pcfg", "E -> E '+' E [0.25] | 'n' [0.75]\n")
+  local sentences = save("long-sums.txt", (("n + "):rep(11) .. "n\n"):rep(100))
+  growth.measure("The %s best trees", 100, function(count)
+    return { command, sums, sentences, "--nbest", count }
+  end, { time = 12, memory = 10 })
+end
+
 local function treebank()
   local grammar, gold = harness.work .. "/gum.grammar", data("gum_test.ptb", "treebank")
   local training =
@@ -259,6 +286,7 @@ local CASES = {
   },
   { name = "treebank", run = treebank },
   { name = "scale", run = scale },
+  { name = "scale-treebank", run = scale_treebank },
 }
 
 harness.main {

@@ -232,6 +232,13 @@ local function scale()
     end
     return { solve, write(count .. ".csv", lines), "--capacity", problem.capacity }
   end, linear)
+  growth.measure("%s rows with quantities", 5000, function(count)
+    local problem, lines = knapsack.generate(count), { "Value,Weight,Quantity" }
+    for i, weight in ipairs(problem.weights) do
+      lines[i + 1] = ("%d,%d,%d"):format(problem.profits[i], weight, i % 100)
+    end
+    return { solve, write(count .. "-stock.csv", lines), "--quantities", "--capacity", 50 * problem.capacity }
+  end, linear)
 end
 
 harness.main {
