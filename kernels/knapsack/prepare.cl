@@ -63,15 +63,14 @@ INLINE ulong scrambled(Item item)
 #define POSITION_BITS (64 - DIGITS * DIGIT_BITS)
 
 /* On one core, a radix sort by the rounded ratio is several times as fast as merging. An insertion sort then
- * makes the order exact, unless that would take long. Either way it leaves the positions in `order`. There
- * are at most 2^POSITION_BITS items, and one work-item does it. */
-kernel void sort_by_radix(long count, INSTANCE_PARAMETERS, global ulong *order, global ulong *spare,
-                          global Summary *summary)
+ * makes the order exact, or gives up and returns false if that would take long. There are at most
+ * 2^POSITION_BITS items. */
+INLINE bool sort_by_radix(long count, Instance instance, global ulong *order, global ulong *spare)
 {
     const ulong digit_mask = (1 << DIGIT_BITS) - 1, position_mask = (1 << POSITION_BITS) - 1;
     uint starts[DIGITS][1 << DIGIT_BITS] = {{0}};
     for (long i = 0; i < count; i++) {
-        const Item item = item_at(INSTANCE, i);
+        const Item item = item_at(instance, i);
         const ulong ratio = ~as_uint((float)item.profit / (float)item.weight);
         const ulong key = order[i] = ratio << 32 | (scrambled(item) >> 32 & ~position_mask) | i;
         for (int digit = 0; digit < DIGITS; digit++)
@@ -90,14 +89,14 @@ kernel void sort_by_radix(long count, INSTANCE_PARAMETERS, global ulong *order, 
     long moves_left = 4 * count;
     for (long i = 0; i < count; i++) {
         const long position = order[i] & position_mask;
-        const Item item = item_at(INSTANCE, position);
+        const Item item = item_at(instance, position);
         long at = i;
-        for (; at > 0 && moves_left > 0 && is_more_efficient(item, item_at(INSTANCE, order[at - 1]));
+        for (; at > 0 && moves_left > 0 && is_more_efficient(item, item_at(instance, order[at - 1]));
              at--, moves_left--)
             order[at] = order[at - 1];
         order[at] = position;
     }
-    summary->is_sorted = moves_left > 0;
+    return moves_left > 0;
 }
 #endif
 
@@ -145,24 +144,23 @@ static long common_divisor(long a, long b)
     return a;
 }
 
-/* Lists the kinds, with no more of each than can fit. One work-item does it. */
-kernel void find_kinds(long count, INSTANCE_PARAMETERS, global const ulong *order, global Kind *kinds,
+/* Lists the kinds, with no more of each than can fit. */
+INLINE void find_kinds(long count, Instance instance, global const ulong *order, global Kind *kinds,
                        global Summary *summary)
 {
-    if (count == 0)
-        return;
     long i = 0, found = 0, weightless_profit = 0;
-    for (; i < count && item_at(INSTANCE, order[i]).weight == 0; i++)
-        weightless_profit += profits[order[i]] * quantity_at(INSTANCE, order[i]);
+    for (; i < count && item_at(instance, order[i]).weight == 0; i++)
+        weightless_profit += instance.profits[order[i]] * quantity_at(instance, order[i]);
     summary->weightless = i, summary->weightless_profit = weightless_profit;
     Item unit = {0, 0};
-    while (i < count && item_at(INSTANCE, order[i]).profit > 0) {
-        Kind kind = {item_at(INSTANCE, order[i]), 0, i};
-        for (; i < count && weights[order[i]] == kind.item.weight && profits[order[i]] == kind.item.profit;
+    while (i < count && item_at(instance, order[i]).profit > 0) {
+        Kind kind = {item_at(instance, order[i]), 0, i};
+        for (; i < count && instance.weights[order[i]] == kind.item.weight &&
+               instance.profits[order[i]] == kind.item.profit;
              i++)
-            kind.count += min(quantity_at(INSTANCE, order[i]), capacity - kind.count);
+            kind.count += min(quantity_at(instance, order[i]), instance.capacity - kind.count);
         if (kind.count > 1)
-            kind.count = min(kind.count, capacity / kind.item.weight);
+            kind.count = min(kind.count, instance.capacity / kind.item.weight);
         if (kind.count == 0)
             continue;
         unit = (Item){common_divisor(unit.weight, kind.item.weight),
@@ -172,7 +170,7 @@ kernel void find_kinds(long count, INSTANCE_PARAMETERS, global const ulong *orde
     for (long k = 0; k < found && (unit.weight > 1 || unit.profit > 1); k++)
         kinds[k].item = (Item){kinds[k].item.weight / unit.weight, kinds[k].item.profit / unit.profit};
     summary->kinds = found, summary->profit_unit = max(unit.profit, 1L);
-    summary->capacity = capacity / max(unit.weight, 1L);
+    summary->capacity = instance.capacity / max(unit.weight, 1L);
 }
 
 /* The size of a kind's next bundle, after so many of its items. */
@@ -181,13 +179,10 @@ INLINE long bundle_size(long count, long used)
     return min(used + 1, count - used);
 }
 
-/* Lists the bundles, finds the prefix that fits, and marks the later ones that still fit. One work-item does
- * it. */
-kernel void make_bundles(long count, global const Kind *kinds, global Item *bundles, global char *is_changed,
+/* Lists the bundles, finds the prefix that fits, and marks the later ones that still fit. */
+INLINE void make_bundles(global const Kind *kinds, global Item *bundles, global char *is_changed,
                          global Summary *summary)
 {
-    if (count == 0)
-        return;
     Summary found = *summary;
     long room = found.capacity;
     found.split = -1;
@@ -215,6 +210,36 @@ kernel void make_bundles(long count, global const Kind *kinds, global Item *bund
     if (found.split < 0)
         found.split = found.bundles;
     *summary = found;
+}
+
+/* Whether no amount is negative, and their sums are below 2^62. */
+INLINE bool are_valid(long count, Instance instance)
+{
+    ulong profit = 0, weight = 0, bits = 0;
+    for (long i = 0; i < count; i++) {
+        profit += instance.profits[i], weight += instance.weights[i];
+        bits |= instance.profits[i] | instance.weights[i] | profit | weight;
+    }
+    return bits >> 62 == 0;
+}
+
+/* Checks, sorts and bundles the items, as far as it can. If it leaves them unsorted, the host has them
+ * merged, and launches it again. One work-item does it. */
+kernel void prepare(long count, INSTANCE_PARAMETERS, long is_sorted, global ulong *order, global ulong *spare,
+                    global Kind *kinds, global Item *bundles, global char *is_changed,
+                    global Summary *summary)
+{
+    if (count == 0 || !(is_sorted || are_valid(count, INSTANCE)))
+        return;
+#if WIDTH > 1
+    if (!is_sorted && count <= 1 << POSITION_BITS)
+        is_sorted = sort_by_radix(count, INSTANCE, order, spare);
+#endif
+    summary->is_valid = 1, summary->is_sorted = is_sorted;
+    if (!is_sorted)
+        return;
+    find_kinds(count, INSTANCE, order, kinds, summary);
+    make_bundles(kinds, bundles, is_changed, summary);
 }
 
 INLINE Item plus(Item sum, Kind kind, long count)
@@ -296,15 +321,4 @@ kernel void list_solution(long count, INSTANCE_PARAMETERS, global Summary *summa
         listed += taken > 0;
     }
     summary->listed = listed, summary->solution = sum;
-}
-
-/* Whether no amount is negative, and their sums are below 2^62. One work-item does it. */
-kernel void check_amounts(long count, INSTANCE_PARAMETERS, global Summary *summary)
-{
-    ulong profit = 0, weight = 0, bits = 0;
-    for (long i = 0; i < count; i++) {
-        profit += profits[i], weight += weights[i];
-        bits |= profits[i] | weights[i] | profit | weight;
-    }
-    summary->is_valid = bits >> 62 == 0;
 }

@@ -48,7 +48,7 @@ function Kernels:keep(program)
 end
 
 function Kernels:build_preparation()
-  if self.named.find_kinds then return end
+  if self.named.prepare then return end
   local started = cl.clock()
   self:keep(self.context:program_file("clengine/knapsack/prepare.cl", { defines = { WIDTH = self.width } }))
   self.build_seconds = self.build_seconds + cl.clock() - started

@@ -6,7 +6,7 @@ local shapes = require "clengine.shapes"
 
 local prepared = {}
 
-local KIND_WORDS, KEYED_WORDS, MOST_FOR_RADIX = 4, 2, 1 << 20
+local KIND_WORDS, KEYED_WORDS = 4, 2
 -- stylua: ignore
 local SUMMARY = {
   "kinds", "count", "weightless", "weightless_profit", "profit_unit", "capacity", "split", "profit", "slack", "greedy_gain",
@@ -69,9 +69,9 @@ local function most_bundles(instance)
   return count
 end
 
---- Launches a kernel on one work-item, with the instance and then some buffers.
+--- Launches a kernel on one work-item, with the instance and then its other arguments.
 ---@param name string
----@param ... clengine.Buffer
+---@param ... clengine.Buffer|boolean
 function Prepared:launch(name, ...)
   local figures = self.figures
   self.kernels:alone(name, self.positions, figures[1], figures[2], figures[3], figures[4], figures[5], ...)
@@ -113,20 +113,30 @@ function Prepared:load(instance)
     { instance.capacity, self.has_quantities, buffers.profits, buffers.weights, buffers.quantities }
   buffers.summary = context:buffer("long", #SUMMARY)
   buffers.order, buffers.spare = context:buffer("ulong", count), context:buffer("ulong", count)
-  self:launch("check_amounts", buffers.summary)
-  if kernels.width > 1 and count <= MOST_FOR_RADIX then
-    self:launch("sort_by_radix", buffers.order, buffers.spare, buffers.summary)
-  end
   local bundles = most_bundles(instance)
   buffers.kinds, buffers.items =
     context:buffer("long", KIND_WORDS * count), context:buffer("long", 2 * bundles)
   buffers.greedy = context:buffer("char", bundles)
-  self:read_summary()
+  local function prepare(is_sorted)
+    local order, spare = buffers.order, buffers.spare
+    self:launch(
+      "prepare",
+      is_sorted,
+      order,
+      spare,
+      buffers.kinds,
+      buffers.items,
+      buffers.greedy,
+      buffers.summary
+    )
+    self:read_summary()
+  end
+  prepare(false)
   if self.is_valid == 0 then return false end
-  if self.is_sorted == 0 then self:merge_sort() end
-  self:launch("find_kinds", buffers.order, buffers.kinds, buffers.summary)
-  kernels:alone("make_bundles", count, buffers.kinds, buffers.items, buffers.greedy, buffers.summary)
-  self:read_summary()
+  if self.is_sorted == 0 then
+    self:merge_sort()
+    prepare(true)
+  end
   self.items, self.greedy, self.is_wide = buffers.items, buffers.greedy, is_wide(self)
   return true
 end
