@@ -14,8 +14,11 @@ function modes.train(flags)
   local paths, options = cyk_flags.training(flags)
   if not ranks.is_root then return end
   cli.check_outputs { flags.output }
-  for _, path in ipairs(paths) do
-    if path == flags.output then cli.usage_error("-o: %s is one of the files of trees", path) end
+  -- In `--train -o *.mrg`, the output is a treebank.
+  if not flags.output:find "^/dev/" then
+    cli.check_replaceable(flags.output, function(head)
+      return head:find "^%%trained%-grammar" or not head:find "%([^%s()]+%s+[^%s()]+%)"
+    end)
   end
   local started = cl.clock()
   local trees = cyk.load_trees(paths)
