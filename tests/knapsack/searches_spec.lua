@@ -141,7 +141,7 @@ describe("the knapsack's", function()
     local own <close> = prepared.new(kernels.new(context, 8))
     own:load(instances.from(problem))
     assert.are.same(items.sort(own:list()), own:list())
-    assert.are.equal(0, own.is_sorted)
+    assert.is_true(own.kernels.is_warm.merge_runs)
   end)
 
   it("times_ratio floors a product past 64 bits", function()
