@@ -14,8 +14,11 @@ Usage: clengine cyk [GRAMMAR [SENTENCES]] [OPTIONS]
 
 local EXAMPLES = {
   { "clengine cyk", "Shows a built-in example and its chart." },
-  { "clengine cyk english.cfg sentences.txt --count", "Counts each sentence's trees." },
-  { "clengine cyk english.pcfg sentences.txt --nbest 3 --draw", "Draws the three most probable." },
+  { "clengine cyk --count --draw", "Also counts its trees, and draws the best." },
+  {
+    "clengine cyk english.pcfg sentences.txt --nbest 3 --draw",
+    "Draws each sentence's three most probable trees.",
+  },
   { "clengine cyk --train train.mrg -o english.grammar", "Trains a grammar on bracketed trees." },
   { "clengine cyk english.grammar --gold test.mrg", "Scores it on other trees." },
 }

@@ -10,6 +10,10 @@ local flags = {}
 local MIB = 1 << 20
 local EXAMPLES = {
   { "clengine knapsack kit.csv --capacity 12.5", "Picks the most valuable rows that fit." },
+  {
+    "printf 'amount\\n19.90\\n45\\n30.10\\n' | clengine knapsack - --capacity 50",
+    "Finds amounts that add up.",
+  },
   { "clengine knapsack stock.csv --capacity 400 --quantities", "Takes up to each row's quantity." },
   { "clengine knapsack hard.txt --time-limit 10", "Gives the best items found in ten seconds." },
   { "clengine knapsack --sizes 200,400 --groups 0,64", "Times the table, and draws a chart." },

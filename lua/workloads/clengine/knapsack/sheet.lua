@@ -105,7 +105,7 @@ local function warn_of_ignored(sheet, reads_quantities)
   return ignores_quantities
 end
 
---- The sheet with a profit and a weight column, or else with amounts and neither of those.
+--- The sheet with a profit and a weight column, or else with amounts and nothing like those.
 ---@param contents string
 ---@param path string
 ---@param decimal_mark string?
@@ -117,7 +117,7 @@ local function find_sheet(contents, path, decimal_mark)
   if sheet then return sheet end
   layout.columns = { AMOUNT }
   sheet = sheets.parse(contents, path, layout)
-  return sheet and not sheet:ignored({ "profit", "value", "weight" })[1] and sheet or nil
+  return sheet and not sheet:ignored({ "profit", "value", "price", "weight" })[1] and sheet or nil
 end
 
 --- The items of a spreadsheet, or nil if the text has no header.
