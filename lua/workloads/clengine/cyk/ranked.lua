@@ -118,7 +118,7 @@ end
 ---@return (string|false)[] openings
 ---@return number[] costs
 function ranked.describe_arcs(engine)
-  local notation, openings, costs = engine.notation, { [0] = false }, { [0] = 0 }
+  local notation, openings, costs = engine.notation, {}, { [0] = 0 }
   for arc, rule in ipairs(engine.tables.arcs.rules) do
     local symbol = rule and notation.symbols[rule[1]]
     openings[arc], costs[arc] =

@@ -25,7 +25,7 @@ local MAX_EMPTY_NODES = 1000000
 ---@return clengine.cyk.Notation
 function trees.notation(escape, rename)
   local function look_up(symbols, nonterminal)
-    symbols[nonterminal] = rename == nil and nonterminal or rename and rename(nonterminal) or false
+    symbols[nonterminal] = not rename and nonterminal or rename and rename(nonterminal) or false
     return symbols[nonterminal]
   end
   return { escape = escape, symbols = setmetatable({}, { __index = look_up }) }
