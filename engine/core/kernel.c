@@ -12,16 +12,11 @@ static void drop_kernel(void *handle)
     clReleaseKernel(handle);
 }
 
-static void drop_program(void *handle)
-{
-    clReleaseProgram(handle);
-}
-
 static void release_kernel(cle_object *object)
 {
     cle_kernel *kernel = (cle_kernel *)object;
     cle_engine_dispose(object->engine, drop_kernel, kernel->handle);
-    cle_engine_dispose(object->engine, drop_program, kernel->program);
+    cle_engine_dispose(object->engine, cle_drop_program, kernel->program);
     for (cl_uint i = 0; kernel->parameters && i < kernel->parameter_count; i++) {
         free(kernel->parameters[i].name);
         free(kernel->parameters[i].type_name);

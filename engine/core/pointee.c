@@ -33,9 +33,9 @@ static bool names_a_clash(const char *word, const void *given)
 }
 
 /* The answer is a kernel's required group, since a failed assertion would be counted on standard error. */
-static void write_probe(FILE *probe, const cle_device *device, const char *source, const char *name)
+static void write_probe(FILE *probe, const cle_device *device, const char *name)
 {
-    fprintf(probe, "%s\nkernel __attribute__((reqd_work_group_size(1", source);
+    fputs("kernel __attribute__((reqd_work_group_size(1", probe);
     const cle_type *type = NULL;
     for (size_t i = 0; (type = candidate_at(i)); i++) {
         const bool exists = strcmp(type->scalar->name, "half") == 0
@@ -48,20 +48,18 @@ static void write_probe(FILE *probe, const cle_device *device, const char *sourc
 }
 
 /* Leaves `type` alone if `name` is no candidate, or if the compiler cannot say. */
-static bool ask_compiler(cle_context *context, const cle_source *source, const char *name,
-                         const cle_type **type, cle_error *error)
+static bool ask_compiler(const cle_kernel *kernel, const char *name, const cle_type **type, cle_error *error)
 {
     char *text = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
-    if (!stream)
-        return cle_fail_as(error, CLE_NO_MEMORY, "not enough memory");
-    fprintf(stream, "%s -w%c", source->options, '\0');
-    write_probe(stream, &context->device, source->text, name);
+    if (stream)
+        write_probe(stream, &kernel->context->device, name);
     cle_program program = {0};
     cle_kernel probe = {0};
-    const bool built = (fclose(stream) == 0 || cle_fail_as(error, CLE_NO_MEMORY, "not enough memory")) &&
-                       cle_program_build(&program, context, text + strlen(text) + 1, text, error);
+    const bool built =
+        ((stream && fclose(stream) == 0) || cle_fail_as(error, CLE_NO_MEMORY, "not enough memory")) &&
+        cle_source_build_probe(&program, kernel, text, error);
     const bool answered =
         built ? cle_kernel_open(&probe, &program, "clengine_probe", error) : cle_is_open(&program.object);
     if (probe.required_group[0] > 1)
@@ -81,13 +79,12 @@ static bool find_suspect(const cle_kernel *kernel, const char *name, const cle_t
         return false;
     const bool is_suspect = !strstr(source.text, "CLENGINE_UNCHECKED_POINTERS") &&
                             cle_source_leads_to(&source, name, names_a_clash, given);
-    bool answered = true;
-    if (is_suspect && strcmp(name, boolean.name) == 0)
-        *type = &boolean;
-    else if (is_suspect)
-        answered = ask_compiler(kernel->context, &source, name, type, error);
     free(source.text);
-    return answered;
+    if (is_suspect && strcmp(name, boolean.name) != 0)
+        return ask_compiler(kernel, name, type, error);
+    if (is_suspect)
+        *type = &boolean;
+    return true;
 }
 
 static bool look_up(const cle_kernel *kernel, const char *name, const cle_type *given, const cle_type **type,

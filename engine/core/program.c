@@ -4,7 +4,6 @@
 #include "wait.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +19,7 @@ typedef struct {
     char options[];
 } build_job;
 
-static void drop_program(void *handle)
+void cle_drop_program(void *handle)
 {
     clReleaseProgram(handle);
 }
@@ -35,7 +34,7 @@ static void release_program(cle_object *object)
 {
     cle_pointees_drop(((cle_program *)object)->pointees);
     ((cle_program *)object)->pointees = NULL;
-    cle_engine_dispose(object->engine, drop_program, ((cle_program *)object)->handle);
+    cle_engine_dispose(object->engine, cle_drop_program, ((cle_program *)object)->handle);
 }
 
 static bool log_has_error(const build_job *job)
@@ -166,51 +165,4 @@ void cle_program_restore_names(cl_program program, char *text)
                 !has_name(source, at))
                 memmove(at, at + prefix, strlen(at + prefix) + 1);
     free(source);
-}
-
-static bool build_with_assertion(cle_context *context, char *source, size_t room, const char *options,
-                                 const char *condition, bool *holds, cle_error *error)
-{
-    const size_t length = strlen(source);
-    /* Oclgrind warns in spite of -w. */
-    snprintf(source + length, room - length,
-             "\n#pragma clang diagnostic ignored \"-Wconstant-logical-operand\"\n"
-             "typedef char clengine_assertion[(%s) ? 1 : -1];\n",
-             condition);
-    cle_program probe = {0};
-    *holds = cle_program_build(&probe, context, source, options, error);
-    const bool answered = cle_is_open(&probe.object);
-    cle_close(&probe.object);
-    return answered;
-}
-
-bool cle_program_holds(cle_context *context, cl_program built, const char *condition, bool *holds,
-                       cle_error *error)
-{
-    enum { ASSERTION_ROOM = 128 };
-    static const char quietly[] = " -w"; /* PoCL counts warnings on standard error */
-    cl_device_id device = context->device.id;
-    size_t source_size = 0;
-    size_t options_size = 0;
-    if (!cle_check(error, clGetProgramInfo(built, CL_PROGRAM_SOURCE, 0, NULL, &source_size),
-                   "clGetProgramInfo") ||
-        !cle_check(error,
-                   clGetProgramBuildInfo(built, device, CL_PROGRAM_BUILD_OPTIONS, 0, NULL, &options_size),
-                   "clGetProgramBuildInfo"))
-        return false;
-    const size_t room = source_size + strlen(condition) + ASSERTION_ROOM;
-    char *source = calloc(1, room + options_size + sizeof quietly);
-    if (!source)
-        return cle_fail_as(error, CLE_NO_MEMORY, "not enough memory");
-    char *options = source + room;
-    const bool answered =
-        cle_check(error, clGetProgramInfo(built, CL_PROGRAM_SOURCE, source_size, source, NULL),
-                  "clGetProgramInfo") &&
-        cle_check(error,
-                  clGetProgramBuildInfo(built, device, CL_PROGRAM_BUILD_OPTIONS, options_size, options, NULL),
-                  "clGetProgramBuildInfo") &&
-        memcpy(options + strlen(options), quietly, sizeof quietly) &&
-        build_with_assertion(context, source, room, options, condition, holds, error);
-    free(source);
-    return answered;
 }

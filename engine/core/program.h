@@ -35,8 +35,6 @@ bool cle_program_build(cle_program *program, cle_context *context, const char *s
 /* Takes that prefix off the names in a text from the driver, in place, unless the source spells them so. */
 void cle_program_restore_names(cl_program program, char *text);
 
-/* Asks the compiler whether a constant expression is true at the end of a built program's source. */
-bool cle_program_holds(cle_context *context, cl_program built, const char *condition, bool *holds,
-                       cle_error *error);
+void cle_drop_program(void *handle);
 
 #endif

@@ -1,5 +1,7 @@
 #include "proof.h"
 
+#include "source.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,22 +43,30 @@ static void write_condition(FILE *condition, const char *declared, const cle_typ
     }
 }
 
+static void write_assertion(FILE *assertion, const char *declared, const cle_type *type)
+{
+    /* Oclgrind warns in spite of -w. */
+    fputs("#pragma clang diagnostic ignored \"-Wconstant-logical-operand\"\n"
+          "typedef char clengine_assertion[(",
+          assertion);
+    write_condition(assertion, declared, type);
+    fputs(") ? 1 : -1];\n", assertion);
+}
+
 bool cle_prove_fit(const cle_kernel *kernel, const char *declared, const cle_type *type, cle_error *error)
 {
-    char *condition = NULL;
+    char *assertion = NULL;
     size_t length = 0;
-    FILE *stream = open_memstream(&condition, &length);
+    FILE *stream = open_memstream(&assertion, &length);
     if (stream)
-        write_condition(stream, declared, type);
-    cl_program program = NULL;
-    bool fits = false;
-    const bool answered =
+        write_assertion(stream, declared, type);
+    cle_program probe = {0};
+    const bool fits =
         ((stream && fclose(stream) == 0) || cle_fail_as(error, CLE_NO_MEMORY, "not enough memory")) &&
-        cle_check(error,
-                  clGetKernelInfo(kernel->handle, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL),
-                  "clGetKernelInfo") &&
-        cle_program_holds(kernel->context, program, condition, &fits, error);
-    free(condition);
+        cle_source_build_probe(&probe, kernel, assertion, error);
+    const bool answered = cle_is_open(&probe.object);
+    cle_close(&probe.object);
+    free(assertion);
     return answered &&
            (fits ||
             cle_fail(error, "got %s (%zu bytes), which is not what the program declares %s to be%s",

@@ -10,11 +10,8 @@ static const char letters[] = "abcdefghijklmnopqrstuvwxyz_ABCDEFGHIJKLMNOPQRSTUV
 
 static bool query(cle_source *source, const cle_kernel *kernel, size_t sizes[2], cle_error *error)
 {
-    cl_program program = NULL;
-    return cle_check(error,
-                     clGetKernelInfo(kernel->handle, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL),
-                     "clGetKernelInfo") &&
-           cle_check(error, clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizes[0], source->text, &sizes[0]),
+    cl_program program = kernel->program;
+    return cle_check(error, clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizes[0], source->text, &sizes[0]),
                      "clGetProgramInfo") &&
            cle_check(error,
                      clGetProgramBuildInfo(program, kernel->context->device.id, CL_PROGRAM_BUILD_OPTIONS,
@@ -51,6 +48,27 @@ bool cle_source_read(cle_source *source, const cle_kernel *kernel, cle_error *er
     }
     join_lines(source->text);
     return true;
+}
+
+bool cle_source_build_probe(cle_program *probe, const cle_kernel *kernel, const char *addition,
+                            cle_error *error)
+{
+    static const char quietly[] = " -w"; /* PoCL counts warnings on standard error */
+    cle_source source;
+    if (!cle_source_read(&source, kernel, error))
+        return false;
+    const size_t text_size = strlen(source.text) + 1 + strlen(addition) + 1;
+    const size_t options_size = strlen(source.options) + sizeof quietly;
+    char *text = malloc(text_size + options_size);
+    if (text) {
+        snprintf(text, text_size, "%s\n%s", source.text, addition);
+        snprintf(text + text_size, options_size, "%s%s", source.options, quietly);
+    }
+    const bool built = text ? cle_program_build(probe, kernel->context, text, text + text_size, error)
+                            : cle_fail_as(error, CLE_NO_MEMORY, "not enough memory");
+    free(text);
+    free(source.text);
+    return built;
 }
 
 static bool has(const cle_source *source, const char *part)

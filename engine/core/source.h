@@ -11,6 +11,11 @@ typedef struct {
 
 bool cle_source_read(cle_source *source, const cle_kernel *kernel, cle_error *error);
 
+/* Builds the kernel's program again with `addition` at its end, to ask the compiler about it. The probe is
+ * open afterwards if the compiler gave an answer, even a refusal. */
+bool cle_source_build_probe(cle_program *probe, const cle_kernel *kernel, const char *addition,
+                            cle_error *error);
+
 /* False only if no kernel can tell how its range is divided into launches and work-groups, other than through
  * local memory. */
 bool cle_source_may_see_groups(const cle_source *source);
