@@ -15,13 +15,23 @@ static void drop_context(void *handle)
     clReleaseContext(handle);
 }
 
+static void forget_last(cle_queue *queue)
+{
+    if (queue->last_sharer) {
+        *queue->last_sharer = NULL;
+        queue->last_sharer = NULL;
+        queue->last = NULL;
+    }
+    cle_forget_event(&queue->last);
+}
+
 static void release_queue(cle_object *object)
 {
     cle_queue *queue = (cle_queue *)object;
     cle_error ignored;
     cle_context_flush(queue->context, &ignored);
     cle_settle(object->engine, queue->last);
-    cle_forget_event(&queue->last);
+    forget_last(queue);
     cle_forget_event(&queue->checkpoint);
     cle_engine_dispose(object->engine, drop_queue, queue->handle);
     for (cle_queue *other = &queue->context->queue; other; other = other->next)
@@ -118,7 +128,7 @@ bool cle_context_flush(cle_context *context, cle_error *error)
 
 void cle_queue_record(cle_queue *queue, cl_event event)
 {
-    cle_forget_event(&queue->last);
+    forget_last(queue);
     queue->last = event;
     queue->unflushed = true;
     queue->since_checkpoint++;
@@ -155,7 +165,11 @@ static bool retire(cle_queue *queue, cl_event *event, double timeout, cle_error 
     if (!cle_context_flush(queue->context, error))
         return false;
     const bool done = !*event || cle_wait(queue->object.engine, *event, timeout, error);
-    if (done || error->kind == CLE_FAILED)
+    if (!done && error->kind != CLE_FAILED)
+        return false;
+    if (event == &queue->last)
+        forget_last(queue);
+    else
         cle_forget_event(event);
     return done;
 }

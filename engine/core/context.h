@@ -15,6 +15,10 @@ typedef struct cle_queue {
     bool shared; /* with a host program or a native module, whose commands `last` does not know */
     bool unflushed;
     cl_event last, checkpoint;
+    /* Counting a reference to a new event contends for a lock with the driver's threads, so `last` may share
+     * one with a cle_event, and whichever lets go later releases it. This is that event's pointer to the
+     * queue, or NULL. */
+    struct cle_queue **last_sharer;
     unsigned since_checkpoint;
     bool must_follow; /* the context has a `prerequisite` that this queue has not yet been put behind */
 } cle_queue;

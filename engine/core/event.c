@@ -2,12 +2,17 @@
 
 #include "wait.h"
 
-enum { EVENT_WEIGHT = 2048 };
+/* It also paces the collector: a greater one costs collections, and a smaller lets dropped events pile up. */
+enum { EVENT_WEIGHT = 768 };
 
 static void release_event(cle_object *object)
 {
-    cle_forget_event(&((cle_event *)object)->handle);
-    cle_forget_event(&((cle_event *)object)->first);
+    cle_event *event = (cle_event *)object;
+    if (event->sharer)
+        event->sharer->last_sharer = NULL;
+    else
+        cle_forget_event(&event->handle);
+    cle_forget_event(&event->first);
 }
 
 static void open_event(cle_event *event, cle_object *owner, cle_context *context, const cle_command *command)
@@ -16,7 +21,12 @@ static void open_event(cle_event *event, cle_object *owner, cle_context *context
     event->context = context;
     event->handle = command->result;
     event->first = command->first;
-    clRetainEvent(event->handle);
+    if (command->queue->last_sharer) {
+        clRetainEvent(event->handle);
+    } else {
+        event->sharer = command->queue;
+        event->sharer->last_sharer = &event->sharer;
+    }
     if (event->first)
         clRetainEvent(event->first);
 }

@@ -8,7 +8,8 @@ typedef struct {
     cle_object object;
     cle_context *context; /* NULL for an observer's event, which outlives its context */
     cl_event handle;
-    cl_event first; /* where the driver ran the command in parts, and `handle` is the last of them */
+    cl_event first;    /* where the driver ran the command in parts, and `handle` is the last of them */
+    cle_queue *sharer; /* whose `last` has the same reference to `handle`, or NULL */
 } cle_event;
 
 /* Where and when a command runs. The caller fills in the first six members, and zeroes the others. */
