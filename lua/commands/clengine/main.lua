@@ -13,6 +13,11 @@ Runs a Lua 5.4 script that can `require "clengine"`, or with none, opens a promp
 SCRIPT is a file, - for standard input, or a shipped script: %s.
 Each of those has its own --help.
 
+Examples:
+  clengine --devices        List the OpenCL devices.
+  clengine raycast          Draw the built-in head.
+  clengine --profile cyk    Parse the built-in sentences, and time each kernel.
+
 Options:
   -e CODE        Run CODE first.
   -i             Open the prompt afterwards.
@@ -126,17 +131,21 @@ local function parse(words)
   return invocation
 end
 
+---@param failure any
+---@return integer status
+local function report_failure(failure)
+  if errors.is_interruption(failure) then return complain(INTERRUPTED, "interrupted") end
+  return complain(FAILED, tostring(failure))
+end
+
 ---@param chunk function?
 ---@param load_error string?
 ---@param ... string
 ---@return integer status
 local function run(chunk, load_error, ...)
-  if not chunk then
-    return complain(FAILED, load_error --[[@as string]])
-  end
+  if not chunk then return report_failure(load_error) end
   local ran, failure = xpcall(chunk, script.trace, ...)
-  if ran then return DONE end
-  return errors.is_interruption(failure) and complain(INTERRUPTED, "interrupted") or complain(FAILED, failure)
+  return ran and DONE or report_failure(failure)
 end
 
 --- Runs one of the executable's own tools, whose failure is one line.
@@ -146,8 +155,7 @@ end
 local function attempt(tool, ...)
   local done, outcome = pcall(tool, ...)
   if done then return outcome or DONE end
-  return errors.is_interruption(outcome) and complain(INTERRUPTED, "interrupted")
-    or complain(FAILED, tostring(outcome))
+  return report_failure(outcome)
 end
 
 --- Busted reads its flags from `arg`, and exits if a spec fails.

@@ -23,7 +23,12 @@ end
 --- The library needs an address and a block, but the command has examples to fall back on.
 local OPTIONS = options.declare {
   "The block",
-  { "address", FIELD.address[2], default = "kexample00", help = "Who is paid." },
+  {
+    "address",
+    FIELD.address[2],
+    default = "kexample00",
+    help = "Who is paid: k and nine lower-case letters or digits.",
+  },
   {
     "block",
     FIELD.block[2],
@@ -36,11 +41,18 @@ local OPTIONS = options.declare {
   { "blocks", options.integer(1), default = 1, help = "Mine a chain of N, each on the hash of the last." },
   FIELD.prefix,
   FIELD.base,
-  { "time_limit", SECONDS, help = "Give up after this long, and print how to resume." },
+  { "time_limit", SECONDS, help = "Give up on the chain after this long, and print how to resume." },
   "Instead of mining",
   { "benchmark", SECONDS, help = "Search for this long, and print the hash rate." },
-  { "verify", STRING, form = "NONCE", help = "Check a nonce. The status is 0 if it solves the block." },
+  { "verify", STRING, form = "NONCE", help = "Check a whole nonce against --address and --block." },
   { "verify_hex", STRING, form = "HEX", read = from_hex, help = "The same for a nonce given as bytes." },
+}
+
+local EXAMPLES = {
+  { "clengine miner", "Mines a chain of five easy blocks." },
+  { "clengine miner --address k5ztameslf --block 0000000006c8 --work 1000000", "Mines one block." },
+  { "clengine miner --work 1000000 --blocks 3 --device '*'", "Mines a chain on every device." },
+  { "clengine miner --benchmark 2", "Measures the hash rate." },
 }
 
 --- A nonce may start with a dash.
@@ -51,7 +63,8 @@ function flags.parser()
   local parser = cli.parser(
     "miner",
     "Searches for Krist's proof of work, offline. With no address, block or work, it mines five easy blocks. "
-      .. "Every device that --device matches takes part; '*' matches all."
+      .. "Every device that --device matches takes part; '*' matches all.",
+    { examples = EXAMPLES }
   )
   parser:usage "Usage: clengine miner [OPTIONS]"
   local flag = cli.add_options(parser, OPTIONS)

@@ -10,11 +10,18 @@ local OUTPUT = "np.out"
 -- A line of timings or of a check. NetPIPE's own file has fewer decimals.
 local TIMED_LINE, CHECKED_LINE = "^ *%d+ [%d.]+ +%d+%." .. ("%d"):rep(11) .. "\n", "^ +%d+ %d+\n"
 
+local EXAMPLES = {
+  { "clengine pingpong -u 1048576", "Times messages of up to 1 MiB on this host, and draws the charts." },
+  { "clengine pingpong -u 1048576 --mode device", "The same from one OpenCL buffer to another." },
+  { "clengine pingpong -u 65536 -i", "Checks that every byte arrives." },
+}
+
 ---@return any
 function flags.parser()
   local parser = cli.parser(
     "pingpong",
-    "Measures latency and bandwidth between two MPI ranks, as NetPIPE does.\nWithout mpirun, it starts both on this host."
+    "Measures latency and bandwidth between two MPI ranks, as NetPIPE does.\nWithout mpirun, it starts both on this host.",
+    { examples = EXAMPLES }
   )
   parser:usage "Usage: [mpirun -np 2] clengine pingpong [OPTIONS]"
   cli.add_options(parser, declared)

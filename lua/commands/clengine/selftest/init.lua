@@ -2,25 +2,8 @@
 local catalogue = require "clengine.selftest.catalogue"
 local cl = require "clengine"
 local cli = require "clengine.cli"
-local options = require "clengine.options"
 local processes = require "clengine.selftest.processes"
-
-local OPTIONS = options.declare {
-  {
-    "only",
-    options.of_type "string",
-    form = "TEXT",
-    help = "Run only the checks and probes with this in their names.",
-  },
-  { "jobs", options.integer(1, 256), default = 2, form = "N", help = "How many run side by side." },
-  {
-    "time_limit",
-    options.integer(1, 86400),
-    default = 120,
-    form = "SECONDS",
-    help = "After this long, a check counts as hung.",
-  },
-}
+local selftest_flags = require "clengine.selftest.flags"
 
 local DEVICE_FIELDS = { "name", "type", "version", "platform", "platform_version", "driver_version" }
 
@@ -36,7 +19,7 @@ end
 ---@param checks clengine.selftest.Check[]
 ---@param outcomes clengine.selftest.Outcome[]
 ---@return table report
-local function sort_out(checks, outcomes)
+local function classify(checks, outcomes)
   local report = { checks = {}, skipped = {}, driver_faults = {}, failed = 0 }
   for position, check in ipairs(checks) do
     local name, outcome = check.name, outcomes[position]
@@ -92,11 +75,8 @@ end
 ---@param executable string
 ---@param words string[] those after --selftest
 local function run(executable, words)
-  local parser =
-    cli.parser("--selftest", "Checks the shipped kernels on a device, against the host's answers.")
-  cli.add_options(parser, OPTIONS)
-  local flags = cli.parse(parser, words)
-  local chosen, checks = cli.options(OPTIONS, flags), {}
+  local flags = cli.parse(selftest_flags.parser(), words)
+  local chosen, checks = cli.options(selftest_flags.OPTIONS, flags), {}
   for _, check in ipairs(catalogue.all()) do
     if check.name:find(chosen.only or "", 1, true) then checks[#checks + 1] = check end
   end
@@ -105,7 +85,7 @@ local function run(executable, words)
   local device, started = cl.select_devices(flags.device)[1], cl.clock()
   cl.vector_width(device) -- a wrong CLENGINE_WIDTH is no fault of the device
   local outcomes = processes.run(executable, device, checks, chosen, cli.progress_bar(#checks, "checks"))
-  local report = sort_out(checks, outcomes)
+  local report = classify(checks, outcomes)
   report.version, report.seconds, report.device = cl.version, cl.clock() - started, {}
   for _, field in ipairs(DEVICE_FIELDS) do
     report.device[field] = device[field]

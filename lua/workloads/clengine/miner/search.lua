@@ -72,13 +72,6 @@ local function check_bases(job, devices)
   end
 end
 
---- Unlike class.check, this lets a closed search be stopped, changed and asked for its progress.
----@param self any
----@param method string
-local function check_self(self, method)
-  errors.check_receiver(getmetatable(self) == Search, "search:" .. method, "a search", self)
-end
-
 --- Builds the kernel on each context, and tests it there.
 ---@param contexts clengine.Context|clengine.Context[]
 ---@param job clengine.miner.Job
@@ -115,7 +108,7 @@ end
 --- counters again from `base`, or from 0.
 ---@param changes clengine.miner.Job
 function Search:set(changes)
-  check_self(self, "set")
+  class.check_receiver(Search, self, "set")
   local old, job = self.job, jobs.check(changes, self.job)
   check_bases(job, #self.workers)
   local restarts = changes.base
@@ -129,13 +122,13 @@ end
 
 --- Ends the run, from a callback or while one has yielded.
 function Search:stop()
-  check_self(self, "stop")
+  class.check_receiver(Search, self, "stop")
   self.ending = self.ending or "stopped"
 end
 
 ---@return clengine.miner.Progress
 function Search:progress()
-  check_self(self, "progress")
+  class.check_receiver(Search, self, "progress")
   local hashes, bases = 0, {}
   for i, worker in ipairs(self.workers) do
     hashes, bases[i] = hashes + worker.hashes, worker.range.base
