@@ -1,6 +1,6 @@
 /* A simulation in C whose step is a Lua script: heat spreads along a rod.
  * Edit the script while it runs. A version that fails or takes too long is reported, and the last good one
- * goes on. Usage: rod SCRIPT [STEPS [SECONDS_FOR_EACH]] */
+ * goes on. Usage: rod SCRIPT [STEPS [SECONDS_FOR_EACH]], where 0 seconds is no limit. */
 #include <clengine.h>
 
 #include <signal.h>

@@ -66,10 +66,10 @@ describe("clengine --selftest", function()
     support.assert_contains(failures(report)["algorithms: scan"], "first difference at [1]")
   end)
 
-  for fault, failure in pairs { crash = "crashed with signal 6: the driver's last words", hang = "hung" } do
-    it(("reports a %s, and goes on"):format(fault), function()
+  for fault, failure in pairs { crash = "crashed with signal 6: the driver's last words", late = "hung" } do
+    it(("reports a check that %s, and goes on"):format(failure:match "%a+"), function()
       local report, result =
-        selftest(faulty(fault .. ":between_pixels"), "--only", "engine", "--jobs", "1", "--time-limit", "15")
+        selftest(faulty(fault .. ":between_pixels"), "--only", "engine", "--jobs", "1", "--time-limit", "400")
       assert.are.same({ 1, 3 }, { result.status, #report.checks })
       assert.are.same({ ["engine: images"] = failure }, failures(report))
     end)
@@ -87,9 +87,15 @@ describe("clengine --selftest", function()
   end)
 
   it("ends its workers when it is told to end", function()
-    local words = { "timeout", "--foreground", "2", support.executable, "--selftest", "--only", "images" }
-    local result = support.run(words, { env = faulty "hang:between_pixels", timeout = 9 })
-    assert.are.equal("clengine: interrupted\n", result.errors)
+    local script = [[
+      "$0" --selftest --only images --time-limit 86400 &
+      until [ -e hung ]; do sleep 0.05; done
+      kill $!; wait $!]]
+    local result = support.run(
+      { "sh", "-c", script, support.executable },
+      { env = faulty "hang:between_pixels" }
+    )
+    assert.are.same({ 143, "clengine: interrupted\n" }, { result.status, result.errors })
   end)
 
   it("gives advice that works on this driver", function()

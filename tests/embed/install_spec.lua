@@ -85,7 +85,7 @@ describe("an installed tree that was moved", function()
   it("builds a host with pkg-config", function()
     shell(
       [[cc "$1/share/clengine/examples/embed/rod.c" $(PKG_CONFIG_PATH="$1/lib/pkgconfig" pkg-config --cflags --libs clengine)
-      LD_LIBRARY_PATH="$1/lib" ./a.out "$1/share/clengine/examples/embed/step.lua" 1 | grep -x 'step 1: 128 in the middle']],
+      LD_LIBRARY_PATH="$1/lib" ./a.out "$1/share/clengine/examples/embed/step.lua" 1 0 | grep -x 'step 1: 128 in the middle']],
       prefix
     )
   end)
@@ -177,7 +177,7 @@ describe("an installed tree that was moved", function()
         path,
         replacement
       )
-      return support.run { build .. "/rod", support.write(path, edit .. step), "3" }
+      return support.run { build .. "/rod", support.write(path, edit .. step), "3", "0" }
     end
 
     it("spreads heat", function()

@@ -5,17 +5,19 @@ local holds, refuses = fixture.holds, fixture.refuses
 local ctx, program = fixture.open()
 
 -- Returns the event, and a buffer whose first element becomes 1 when the kernel ends.
-local function start_slow_kernel(queue)
-  local state = ctx:buffer("uint", 2)
-  return program:kernel("spin"):enqueue({ global = 1, queue = queue }, state, fixture.A_WHILE), state
+local function start_slow_kernel(queue, after)
+  local state, range = ctx:buffer("uint", 2), { global = 1, queue = queue, after = after }
+  return program:kernel("spin"):enqueue(range, state, fixture.A_WHILE), state
 end
 
 describe("a wait", function()
   it("gives false after its timeout, and the kernel goes on", function()
-    local queue = ctx:queue()
-    local event, state = start_slow_kernel(queue)
-    assert.are.same({ false, false, false }, { event:wait(0.001), queue:finish(0), ctx:finish(0.001) })
-    assert.is_truthy(({ queued = true, submitted = true, running = true })[event:status()])
+    local queue, gate, open = ctx:queue(), fixture.gate(ctx)
+    local event, state = start_slow_kernel(queue, gate)
+    local ended, status = { event:wait(0.001), queue:finish(0), ctx:finish(0.001) }, event:status()
+    open()
+    assert.are.same({ false, false, false }, ended)
+    assert.is_truthy(status == "queued" or status == "submitted", status)
     assert.is_true(ctx:finish())
     assert.are.same({ true, "event (complete)" }, { event:wait(0), tostring(event) })
     assert.are.equal(1, state:read()[1])
@@ -37,6 +39,17 @@ describe("an event", function()
     assert.is_true(times.queued <= times.submitted and times.submitted <= times.started)
     assert.is_near((times.ended - times.started) * 1e-9, event:seconds(), 1e-9)
     assert.is_true(event:seconds() > 0.01 and event:seconds() <= cl.clock() - began)
+  end)
+
+  it("may be closed before its queue is waited for, or used after its queue is closed", function()
+    local queue = ctx:queue()
+    local dropped, state = start_slow_kernel(queue)
+    dropped:close()
+    queue:finish()
+    holds({ 1 }, state:read { count = 1 })
+    local kept = queue:marker()
+    queue:close()
+    assert.are.equal("complete", kept:status())
   end)
 
   it("orders commands across queues", function()
@@ -76,11 +89,14 @@ end)
 describe("a launch without an event", function()
   it("returns nothing, opens nothing, and is waited for by finish", function()
     local spin, state, queue = program:kernel "spin", ctx:buffer("uint", 2), ctx:queue()
+    local gate, open = fixture.gate(ctx)
     collectgarbage()
     local before = cl.open_objects()
-    assert.are.equal(0, select("#", spin:launch({ global = 1, queue = queue }, state, fixture.A_WHILE)))
-    assert.are.equal(before, (cl.open_objects()))
-    assert.are.same({ false, true }, { queue:finish(0), ctx:finish() })
+    local results =
+      select("#", spin:launch({ global = 1, queue = queue, after = gate }, state, fixture.A_WHILE))
+    local opened, has_ended = cl.open_objects() - before, queue:finish(0)
+    open()
+    assert.are.same({ 0, 0, false, true }, { results, opened, has_ended, ctx:finish() })
     assert.are.equal(1, state:read()[1])
   end)
 
@@ -106,9 +122,10 @@ end)
 
 describe("a transfer that is not waited for", function()
   it("is waited for by the first access to its array", function()
-    local kernel_event, state = start_slow_kernel()
+    local gate, open = fixture.gate(ctx)
+    local _, state = start_slow_kernel(nil, gate)
     local array = state:read { wait = false }
-    assert.are_not.equal("complete", kernel_event:status())
+    open()
     assert.are.equal(1, array[1])
   end)
 

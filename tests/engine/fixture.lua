@@ -60,9 +60,9 @@ function fixture.sequence(count)
   return list
 end
 
--- Starts a command, sends it Ctrl-C, or the named signals, a moment after its first line of output, and returns its status, all
--- its later output, and the seconds that it took to end.
-function fixture.interrupt(words, ...)
+-- Starts a command, and sends it Ctrl-C, or the named signal, once it has printed "ready" and then waits or loops.
+-- Returns its status and all its later output.
+function fixture.interrupt(words, signal)
   local command = { "exec timeout -s KILL 120 sh -c 'echo $$; exec \"$@\"' sh" }
   for _, word in ipairs(words) do
     command[#command + 1] = support.quote(word)
@@ -70,13 +70,18 @@ function fixture.interrupt(words, ...)
   local pipe = io.popen(table.concat(command, " ") .. " 2>&1")
   local process, first_line = pipe:read("l", "l")
   assert.are.equal("ready", first_line)
-  for position, signal in ipairs(... and { ... } or { "INT" }) do
-    os.execute(("sleep %g; kill -%s %s"):format(position == 1 and 0.3 or 0.05, signal, process))
-  end
-  local sent = cl.clock()
+  assert(os.execute(support.signal_command(signal or "INT", process)))
   local output = pipe:read "a"
   local _, how, status = pipe:close()
-  return { status = how == "exit" and status or how, output = output, seconds = cl.clock() - sent }
+  return { status = how == "exit" and status or how, output = output }
+end
+
+-- An event of the context that ends only when the second result is called.
+local gate
+function fixture.gate(ctx)
+  gate = gate or assert(package.loadlib(support.compile "gate", "new_gate"))
+  local buffer <close> = ctx:buffer("int", { 0 })
+  return gate(buffer)
 end
 
 fixture.READY = 'print "ready"; io.stdout:flush(); '

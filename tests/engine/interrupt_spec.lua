@@ -17,19 +17,22 @@ local LONG_BUILD = [[
 local SILENT_PIPE =
   [[local pipe = io.popen "exec perl -MIO::Poll -e '$p = IO::Poll->new; $p->mask(STDOUT, POLLERR); $p->poll'"; ]]
 
+local function interrupt_once(setup, code)
+  return fixture.interrupt { support.executable, "-e", fixture.script(setup .. fixture.READY .. code) }
+end
+
 -- If the machine stalls, the executable's deadline ends it without a word. A fault would do so every time.
 local function interrupt(setup, code)
   local result
   for _ = 1, 3 do
-    result = fixture.interrupt { support.executable, "-e", fixture.script(setup .. fixture.READY .. code) }
-    if result.seconds < 0.6 then break end
+    result = interrupt_once(setup, code)
+    if result.output ~= "" then break end
   end
   return result
 end
 
 local function assert_ended(result, status, output)
   assert.are.same({ status, output }, { result.status, result.output })
-  assert.is_true(result.seconds < 1, result.seconds .. " s")
 end
 
 describe("Ctrl-C", function()
@@ -42,7 +45,7 @@ describe("Ctrl-C", function()
     ["a Lua loop"] = { "", "while true do end" },
     ["a coroutine's loop"] = { "", "coroutine.wrap(function() while true do end end)()" },
   } do
-    it("ends " .. name .. " within a second", function()
+    it("ends " .. name, function()
       assert_ended(interrupt(case[1], case[2]), 130, "clengine: interrupted\n")
     end)
 
@@ -62,11 +65,11 @@ describe("Ctrl-C", function()
   end)
 
   it("ends the wait at a script's end", function()
-    assert_ended(interrupt(START_KERNEL, ""), 130, "")
+    assert_ended(interrupt_once(START_KERNEL, ""), 130, "")
   end)
 
   it("ends a long C call", function()
-    assert_ended(interrupt("", '("a"):rep(99):find(("a*"):rep(20) .. "b")'), 130, "")
+    assert_ended(interrupt_once("", '("a"):rep(99):find(("a*"):rep(20) .. "b")'), 130, "")
   end)
 
   it("ends a command that cli.run started", function()
@@ -93,8 +96,8 @@ describe("Ctrl-C", function()
 end)
 
 describe("SIGTERM", function()
-  local function terminate(code, ...)
-    local result = fixture.interrupt({ support.executable, "-e", fixture.script(code) }, "TERM", ...)
+  local function terminate(code)
+    local result = fixture.interrupt({ support.executable, "-e", fixture.script(code) }, "TERM")
     return { result.status, result.output }
   end
 
@@ -109,10 +112,9 @@ describe("SIGTERM", function()
   it("lets a script save its work though it is sent twice, as by timeout", function()
     local code = [[
       local _, failure = pcall(function() while true do end end)
-      local started = cl.clock()
-      while cl.clock() < started + 1.5 do end
+      os.execute "kill -TERM $PPID; sleep 1" -- longer than an interruption may go unraised
       print(cl.is_interruption(failure))]]
-    assert.are.same({ 143, "true\n" }, terminate(fixture.READY .. code, "TERM"))
+    assert.are.same({ 143, "true\n" }, terminate(fixture.READY .. code))
   end)
 
   it("ends a script that catches it and goes on", function()

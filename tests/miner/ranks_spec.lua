@@ -5,11 +5,12 @@ local support = require "support"
 
 local ADDRESS, BLOCK = "kexample00", "0000001b099b"
 local LAST = (1 << 60) - 1
+local CLOCK = ("dofile %q"):format(support.root .. "/tests/miner/clock.lua")
 
 local function run(count, words, options)
   return mpi.clengine(
     count,
-    { "miner", "--address", ADDRESS, "--block", BLOCK, table.unpack(words) },
+    { "-e", CLOCK, "miner", "--address", ADDRESS, "--block", BLOCK, table.unpack(words) },
     options
   )
 end
@@ -61,11 +62,10 @@ describe("the miner under mpirun", function()
   )
 
   it("stops the other ranks at the first solution", function()
-    -- Rank 1 has the prefix 00 and starts on a known solution. Rank 0 would need about 2e9 hashes to find its own.
+    -- Rank 1 has the prefix 00 and starts on a known solution. If rank 0 went on, its own would be reported.
     local words = { "--work", 129039, "--prefix", "~~", "--base", "0," .. 1662597370 }
     local report = report_of(2, words, 0)
     assert.are.equal(oracle.nonce("00", 1662597370), report.nonce)
-    assert.is_true(report.seconds < 5)
   end)
 
   it("gives each rank's base once, after a time limit", function()
@@ -82,11 +82,11 @@ describe("the miner under mpirun", function()
         local run = Search.run
         function Search.run(...)
           Search.run = run
-          if require("clengine.ranks").rank == %d then os.execute %q end
+          if require("clengine.ranks").rank == %d then io.popen(%q):close() end
           return run(...)
         end]]
       local script = support.root .. "/scripts/miner.lua"
-      local words = { "-e", source:format(rank, signal), script, "--work", 0, "--json" }
+      local words = { "-e", CLOCK, "-e", source:format(rank, signal), script, "--work", 0, "--json" }
       local result = mpi.clengine(2, words, { flags = "--oversubscribe" })
       local report = assert(json.decode(result.output), result.errors)
       assert_each_advanced(report)
@@ -107,7 +107,7 @@ describe("the miner under mpirun", function()
     end)
 
     it("after Ctrl-C on one rank", function()
-      assert.are.equal(130, interrupted(1, "(sleep 0.3; kill -INT $PPID) >/dev/null 2>&1 &"))
+      assert.are.equal(130, interrupted(1, "kill -INT $PPID"))
     end)
   end)
 

@@ -305,15 +305,17 @@ describe("a search", function()
         collectgarbage "restart"
       end)
       local search = miner.new(ctx, job { work = 1 << 28, base = 3 })
-      local _, ending = search:run {
-        seconds = 0.5,
-        on_solution = function()
-          most = math.max(most, (cl.open_objects()))
-        end,
-      }
+      local solutions, runs = 0, 0
+      local function on_solution()
+        solutions, most = solutions + 1, math.max(most, (cl.open_objects()))
+      end
+      while solutions < 20 do
+        assert.are.equal("time", select(2, search:run { seconds = 0.25, on_solution = on_solution }))
+        runs = runs + 1
+      end
       local progress = search:progress()
-      assert.are.same({ "time", { 3 + progress.hashes } }, { ending, progress.bases })
-      assert.is_true(progress.seconds >= 0.5)
+      assert.are.same({ 3 + progress.hashes }, progress.bases)
+      assert.is_true(progress.seconds >= 0.25 * runs)
       assert.is_near(2 ^ 20, progress.expected_seconds * progress.hashes / progress.seconds, 1)
       assert.is_true(most > before and most < before + 12, most - before)
       search:close()

@@ -442,9 +442,11 @@ describe("the end of a job", function()
     support.assert_contains(result.errors, "out of cheese")
   end)
 
-  local INTERRUPT = [[
-    local function interrupt_soon() os.execute "(sleep 0.2; kill -INT $PPID) >/dev/null 2>&1 &" end
-  ]]
+  -- The pipes are kept, since closing one would wait for its command.
+  local INTERRUPT = ([[
+    local pipes = {}
+    local function interrupt_soon() pipes[#pipes + 1] = io.popen %q end
+  ]]):format(support.signal_command("INT", "$PPID"))
 
   it("comes after Ctrl-C on one rank", function()
     local result =

@@ -160,15 +160,21 @@ describe("pingpong", function()
       local folder = support.folder()
       -- The ranks have the folder on their command line, and --json keeps them from writing to a closed pipe.
       local script = [[
-        count() { pgrep -fc -- "-o $PWD/np.out"; }
-        env --default-signal=INT "$0" pingpong --json -o "$PWD/np.out" &
-        until [ "$(count)" -ge 4 ]; do sleep 0.05; done
-        sleep 0.5; kill -"$1" $!; wait $!; status=$?
-        for _ in $(seq 200); do [ "$(count)" -eq 0 ] && exit $status; sleep 0.05; done
-        pkill -f -- "-o $PWD/np.out"]]
+        env --default-signal=INT "$0" -e "$2" pingpong --json -o "$PWD/np.out" &
+        until [ -e started ]; do sleep 0.05; done
+        kill -"$1" $!; wait $!; status=$?
+        while pgrep -f -- "-o $PWD/np.out" >/dev/null; do sleep 0.05; done
+        exit $status]]
+      local tell_start = [[
+        local pingpong = require "clengine.pingpong"
+        local run = pingpong.run
+        function pingpong.run(options, setup)
+          function setup.on_start() io.open("started", "w"):close() end
+          return run(options, setup)
+        end]]
       local result = support.run(
-        { "sh", "-c", script, support.executable, signal },
-        { folder = folder, timeout = 60 }
+        { "sh", "-c", script, support.executable, signal, tell_start },
+        { folder = folder }
       )
       assert.are.equal(status, result.status, result.errors)
       assert.is_nil(support.read(folder .. "/np.out"))

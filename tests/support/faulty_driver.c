@@ -1,10 +1,13 @@
 /* Preloaded between the engine and the driver, it goes wrong as the variable FAULT says:
  *
  *   crash:KERNEL  a launch of that kernel aborts
- *   hang:KERNEL   it never returns
+ *   hang:KERNEL   it makes the file "hung" in the current folder, and never returns
+ *   late:KERNEL   the same, and the parent process, which is timeout(1), acts as if its time were up
  *   idle          no launch or copy does anything; a caller that keeps waiting for progress is aborted */
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,8 +33,14 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
         fputs("the driver's last words\n", stderr);
         abort();
     }
-    while (is_fault("hang:", name))
+    if (is_fault("late:", name)) {
+        signal(SIGTERM, SIG_DFL);
+        kill(getppid(), SIGALRM);
+    }
+    while (is_fault("hang:", name) || is_fault("late:", name)) {
+        close(creat("hung", S_IRUSR | S_IWUSR));
         pause();
+    }
     static int launches;
     if (is_fault("idle", "") && ++launches > 2000)
         abort();

@@ -82,6 +82,11 @@ function support.clengine(words, options)
   return support.run({ support.executable, table.unpack(words) }, options)
 end
 
+-- A shell command that signals a process once that waits or loops. `process` may be a variable such as $PPID.
+function support.signal_command(signal, process)
+  return ("sh %s %s %s"):format(support.quote(support.root .. "/tests/support/signal.sh"), signal, process)
+end
+
 -- Compiles tests/support/NAME.c into NAME.so in a new folder, and returns that file.
 function support.compile(name)
   local library = ("%s/%s.so"):format(support.folder(), name)

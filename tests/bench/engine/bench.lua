@@ -1,4 +1,5 @@
 --- The cost of the engine's checks: launches, transfers and start-up beside plain C and PyOpenCL.
+local growth = require "bench.growth"
 local harness = require "bench.harness"
 
 local folder = harness.root .. "/tests/bench/engine/"
@@ -63,7 +64,7 @@ local function start_up()
   }
 end
 
-local function growth()
+local function unwaited()
   local function peak(count)
     return harness.run({ COMMANDS.clengine, "unwaited", count }).peak_mib
   end
@@ -74,6 +75,36 @@ local function growth()
     figure = peak(1000000) - peak(200000),
     at_most = 4,
   }
+end
+
+local function interruption()
+  local endless = [=[
+    local ctx = require("clengine").context(1)
+    local spin = ctx:program("kernel void spin(global volatile uint *x) { while (x[0]) x[1]++; }"):kernel "spin"
+    spin:enqueue(1, ctx:buffer("uint", { 0, 0 })):wait()
+    spin:enqueue(1, ctx:buffer("uint", { 1, 0 })):wait()]=]
+  local command = 'timeout --foreground -s INT 2 "$0" -e "$1"; test $? = 124'
+  harness.limit {
+    label = "From Ctrl-C in an endless kernel to the process's end",
+    unit = "ms",
+    figure = 1000 * (harness.run({ "sh", "-c", command, harness.clengine, endless }).seconds - 2),
+    at_most = 1000,
+  }
+end
+
+local function scale()
+  growth.measure("A list of %s elements behind __index", 500000, function(count)
+    local code = [[
+      local list = setmetatable({}, { __len = function() return %d end, __index = function(_, i) return i end })
+      require("clengine").array("int", list)]]
+    return { harness.clengine, "-e", code:format(count) }
+  end, { time = 12, memory = 10 })
+  growth.measure("A program with %s of #include MACRO", 2, function(count)
+    local code = [[
+      local includes = ("#include HEADER\n"):rep(%d)
+      require("clengine").context(1):program(includes, { defines = { HEADER = '"simd.h"' } })]]
+    return { harness.clengine, "-e", code:format(count) }
+  end, { time = 12, memory = 1.5 })
 end
 
 harness.main {
@@ -104,6 +135,8 @@ harness.main {
       end,
     },
     { name = "start-up", run = start_up },
-    { name = "growth", run = growth },
+    { name = "growth", run = unwaited },
+    { name = "interruption", run = interruption },
+    { name = "scale", run = scale },
   },
 }
