@@ -12,8 +12,8 @@ it("the architecture's sample workload runs", function()
   } do
     support.write(folder .. "/" .. place, assert(page:match("`" .. path .. "`:\n\n```%l+\n(.-)```"), path))
   end
-  assert.are.same(
-    { status = 0, output = "871 takes 178 steps\n", errors = "" },
-    support.clengine { folder .. "/collatz.lua" }
-  )
+  for _, env in ipairs { {}, support.acting_driver "gpu small no-arg-info" } do
+    local result = support.clengine({ folder .. "/collatz.lua" }, { env = env })
+    assert.are.same({ status = 0, output = "871 takes 178 steps\n", errors = "" }, result)
+  end
 end)

@@ -11,7 +11,7 @@ while :; do
     ticks=$((${12} + ${13}))
     first=${first:-$ticks}
     if [ "$1" = S ]; then asleep=$((asleep + 1)); else asleep=0; fi
-    [ $asleep -lt 3 ] && [ $((ticks - first)) -lt 10 ] || break
+    if [ $asleep -ge 3 ] || [ $((ticks - first)) -ge 10 ]; then break; fi
     sleep 0.02
 done
 kill "-$signal" "$process"
