@@ -2,7 +2,10 @@
  *
  * Items are sorted by falling profit per weight, so that equal ones meet. Those form a kind, which is cut
  * into bundles of 1, 2, 4 and so on: any number of them is a sum of bundles. The rest of the solver sees only
- * bundles. */
+ * bundles.
+ *
+ * A position that is carried through nested loops is an int: with a long, Intel's GPU compiler 1.0.12504
+ * crashes. */
 #include "ratios.h"
 
 typedef struct {
@@ -148,7 +151,8 @@ static long common_divisor(long a, long b)
 INLINE void find_kinds(long count, Instance instance, global const ulong *order, global Kind *kinds,
                        global Summary *summary)
 {
-    long i = 0, found = 0, weightless_profit = 0;
+    int i = 0;
+    long found = 0, weightless_profit = 0;
     for (; i < count && item_at(instance, order[i]).weight == 0; i++)
         weightless_profit += instance.profits[order[i]] * quantity_at(instance, order[i]);
     summary->weightless = i, summary->weightless_profit = weightless_profit;
@@ -303,7 +307,7 @@ kernel void list_solution(long count, INSTANCE_PARAMETERS, global Summary *summa
         return;
     for (long i = 0; i < count; i++)
         counts[order[i]] = i < summary->weightless ? quantity_at(INSTANCE, order[i]) : 0;
-    for (long k = 0, bundle = 0; k < summary->kinds; k++) {
+    for (int k = 0, bundle = 0; k < summary->kinds; k++) {
         long taken = 0;
         for (long used = 0, size; used < kinds[k].count; used += size, bundle++) {
             size = bundle_size(kinds[k].count, used);

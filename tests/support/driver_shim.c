@@ -219,7 +219,7 @@ static void save_program(cl_program program, const char *options, const char *fo
     snprintf(path, sizeof path, "%s/pXXXXXX.cl", folder);
     FILE *file = fdopen(mkstemps(path, 3), "w");
     if (file) {
-        fprintf(file, "// %s\n%s", options, source);
+        fprintf(file, "// %s\n%s", options ? options : "", source);
         fclose(file);
     }
     free(source);

@@ -221,6 +221,26 @@ function errors.require(module, package_name)
   errors.raise("the Lua module '%s' is missing. On Debian: sudo apt install %s", module, package_name)
 end
 
+--- Raises that an optional part was not built.
+---@param what string such as "TIFF reader"
+---@param packages string Debian's
+function errors.not_built(what, packages)
+  errors.raise("this clengine was built without its %s; install %s, and build again", what, packages)
+end
+
+--- A native module that a build may lack.
+---@param module string
+---@param what string
+---@param packages string Debian's
+---@return any
+function errors.require_optional(module, what, packages)
+  local found, result = pcall(require, module)
+  if found then return result end
+  if errors.is_interruption(result) then error(result, 0) end
+  if not package.searchpath(module, package.cpath) then errors.not_built(what, packages) end
+  errors.raise("cannot load the %s, which needs %s: %s", what, packages, tostring(result):match "[^\n\t]*$")
+end
+
 --- Checks that a table of options, if given, has no other keys than `names`.
 ---@param call string
 ---@param options table?

@@ -2,6 +2,7 @@
 local errors = require "clengine.errors"
 local options = require "clengine.options"
 local parsing = require "clengine.cli.parser"
+local run = require "clengine.cli.run"
 local shell = require "clengine.shell"
 local text = require "clengine.text"
 
@@ -218,6 +219,19 @@ end
 function flags.options(declaration, parsed)
   check_declaration("cli.options", declaration)
   return parsing.check_usage(declaration.check, declaration, "options", flags.given(declaration, parsed))
+end
+
+--- Wrong usage if a flag of these declarations was typed. The message is that flag and the complaint.
+---@param parsed table
+---@param complaint string
+---@param ... clengine.Declaration
+function flags.forbid(parsed, complaint, ...)
+  for _, declaration in ipairs { ... } do
+    local given = flags.given(declaration, parsed)
+    for _, option in ipairs(declaration) do
+      if given[option[1]] ~= nil then run.usage_error("%s %s", flag_of(declaration, option), complaint) end
+    end
+  end
 end
 
 --- The flags that give some options again, quoted for a shell. Those at their defaults are left out.

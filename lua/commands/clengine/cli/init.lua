@@ -18,6 +18,7 @@ local cli = {
   command_line = flags.command_line,
   end_progress = console.end_progress,
   fail = run.fail,
+  forbid = flags.forbid,
   given = flags.given,
   json = json.encode,
   note = console.note,

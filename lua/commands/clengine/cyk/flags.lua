@@ -98,25 +98,12 @@ function flags.parser()
   return parser
 end
 
---- Wrong usage if any flag of some declarations was typed.
----@param parsed table
----@param complaint string
----@param ... clengine.Declaration
-local function forbid(parsed, complaint, ...)
-  for _, declaration in ipairs { ... } do
-    local given = cli.given(declaration, parsed)
-    for _, name in ipairs(declaration.names) do
-      if given[name] ~= nil then cli.usage_error("%s %s", options.mention(name), complaint) end
-    end
-  end
-end
-
 --- What --train was given.
 ---@param parsed table
 ---@return string[] paths
 ---@return clengine.cyk.TrainingOptions
 function flags.training(parsed)
-  forbid(parsed, "is for parsing, not for --train", declared.parser, declared.grammar, COMMAND_OPTIONS)
+  cli.forbid(parsed, "is for parsing, not for --train", declared.parser, declared.grammar, COMMAND_OPTIONS)
   if not parsed.grammar then cli.usage_error "--train needs at least one file of trees" end
   if not parsed.output then cli.usage_error "--train needs -o FILE, for the grammar" end
   local paths = { parsed.grammar }
@@ -138,7 +125,7 @@ end
 ---@param parsed table
 ---@return clengine.cyk.Options
 function flags.options(parsed)
-  forbid(parsed, "is only for --train", TRAINING_OPTIONS, training.options)
+  cli.forbid(parsed, "is only for --train", TRAINING_OPTIONS, training.options)
   local own = cli.options(COMMAND_OPTIONS, parsed)
   if parsed.more and parsed.more[1] then cli.usage_error "too many arguments (see --help)" end
   if own.gold then

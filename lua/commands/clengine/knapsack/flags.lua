@@ -56,23 +56,12 @@ function flags.parser()
   return parser
 end
 
---- Refuses the flags of the job that is not being done.
----@param parsed table
----@param purpose string
----@param ... clengine.Declaration
-local function refuse(parsed, purpose, ...)
-  for _, declaration in ipairs { ... } do
-    local name = next(cli.given(declaration, parsed))
-    if name then cli.usage_error("%s %s", options.mention(name), purpose) end
-  end
-end
-
 --- The options for solving files.
 ---@param parsed table
 ---@return table solving for knapsack.new
 ---@return table reading for knapsack.parse
 function flags.options(parsed)
-  refuse(parsed, "is for the sweep, which runs when no file is given", declared.sweep, OUTPUT)
+  cli.forbid(parsed, "is for the sweep, which runs when no file is given", declared.sweep, OUTPUT)
   local solving = cli.options(declared.solving, parsed)
   local budget = cli.options(BUDGET, parsed).memory
   solving.memory = budget and math.floor(budget * MIB)
@@ -82,7 +71,7 @@ end
 ---@param parsed table
 ---@return clengine.knapsack.SweepOptions
 function flags.sweep_options(parsed)
-  refuse(parsed, "needs a file to solve", declared.reading, declared.solving, BUDGET)
+  cli.forbid(parsed, "needs a file to solve", declared.reading, declared.solving, BUDGET)
   local given = cli.given(declared.sweep, parsed)
   given.devices = parsed.device or (os.getenv "CLENGINE_DEVICE" or ""):match ".+"
   return cli.check_usage(knapsack.sweep_options, given)

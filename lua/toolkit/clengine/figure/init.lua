@@ -72,14 +72,12 @@ function Page:warnings()
   return { self.canvas:lacks_glyphs() and lack or nil }
 end
 
----@param call string
-local function canvas_module(call)
-  local found, result = pcall(require, "clengine.canvas")
-  if found then return result end
-  if errors.is_interruption(result) then error(result, 0) end
-  errors.raise(
-    "%s: this build has no canvas module. On Debian: sudo apt install libcairo2-dev libpango1.0-dev fonts-dejavu-core, and build again",
-    call
+---@return any
+local function canvas_module()
+  return errors.require_optional(
+    "clengine.canvas",
+    "figures",
+    "libcairo2-dev libpango1.0-dev fonts-dejavu-core"
   )
 end
 
@@ -87,7 +85,7 @@ end
 ---@return clengine.Page
 function figure.new(options)
   local spec = declarations.new:check("figure.new", options)
-  local canvases = canvas_module "figure.new"
+  local canvases = canvas_module()
   local ruler <close> = canvases.new(1, 1)
   local plan = layout.plan(spec, function(text, size)
     return ruler:measure(text, size)
@@ -239,7 +237,7 @@ end
 ---@param options clengine.FieldOptions of which `size`, `map` and `range` count
 ---@return { pixels: clengine.Array, width: integer, height: integer }
 function figure.colour(values, options)
-  return (colour_field("figure.colour", canvas_module "figure.colour", values, options))
+  return (colour_field("figure.colour", canvas_module(), values, options))
 end
 
 --- A finished page that shows such a grid with its colour bar.
@@ -247,7 +245,7 @@ end
 ---@param options clengine.FieldOptions
 ---@return clengine.Page
 function figure.field(values, options)
-  local picture, spec, knots = colour_field("figure.field", canvas_module "figure.field", values, options)
+  local picture, spec, knots = colour_field("figure.field", canvas_module(), values, options)
   local _ <close> = picture.pixels
   local columns, rows = picture.width, picture.height
 

@@ -2,9 +2,7 @@
 local errors = require "clengine.errors"
 
 local path = package.searchpath("clengine.mpi.native", package.cpath)
-if not path then
-  errors.raise "this clengine was built without MPI; install libopenmpi-dev and openmpi-bin, and build again"
-end
+if not path then errors.not_built("MPI module", "libopenmpi-dev openmpi-bin") end
 local opener, cause = package.loadlib(path --[[@as string]], "luaopen_clengine_mpi_native")
 if not opener then
   errors.raise("the MPI library that clengine was built with must be on LD_LIBRARY_PATH: %s", cause)

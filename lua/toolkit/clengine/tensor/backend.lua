@@ -28,10 +28,9 @@ end
 ---@return any
 function backend.require(call, name)
   return backend.find(name)
-    or errors.raise(
-      "%s: this build has no %s module. On Debian: sudo apt install %s, and build again",
-      call,
-      name,
+    or errors.require_optional(
+      "clengine." .. name,
+      ("%s module, which %s needs"):format(name, call),
       PACKAGES[name]
     )
 end

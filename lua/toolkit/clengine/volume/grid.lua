@@ -77,27 +77,10 @@ function grid.is_length(value)
   return grid.is_finite(value) and value > 0
 end
 
----@param what string
----@param packages string
-local function refuse_as_absent(what, packages)
-  errors.raise("this clengine was built without its %s; install %s, and build again", what, packages)
-end
-
---- A native module, which a build may lack.
----@param name string
----@param what string
----@param packages string Debian's
----@return any
-function grid.require(name, what, packages)
-  local found, result = pcall(require, name)
-  if cl.is_interruption(result) then error(result, 0) end
-  return found and result or refuse_as_absent(what, packages)
-end
-
 --- The native half that all readers share.
 ---@return any
 function grid.native()
-  return grid.require("clengine.voxels", "volume readers", "zlib1g-dev")
+  return errors.require_optional("clengine.voxels", "volume readers", "zlib1g-dev")
 end
 
 --- Starts a format's reader program, which a build may lack.
@@ -108,7 +91,7 @@ end
 ---@return any process
 function grid.start_reader(path, format, packages, ...)
   local process, reason, is_absent = grid.native().start(format:lower() .. "-reader", ...)
-  if is_absent then refuse_as_absent(("%s reader, which %s needs"):format(format, path), packages) end
+  if is_absent then errors.not_built(("%s reader, which %s needs"):format(format, path), packages) end
   return process or errors.raise("cannot start the %s reader for %s: %s", format, path, reason)
 end
 

@@ -1,6 +1,7 @@
 --- NIfTI-1 and -2, as one file or a pair, and their forerunner Analyze 7.5.
 local affine = require "clengine.volume.affine"
 local file = require "clengine.volume.file"
+local errors = require "clengine.errors"
 local grid = require "clengine.volume.grid"
 local lengths = require "clengine.lengths"
 local series = require "clengine.volume.series"
@@ -64,7 +65,8 @@ end
 ---@return table
 local function read_header(source)
   local bytes = source:head(LARGEST_HEADER + EXTENSION_FLAG_BYTES)
-  local header, size = grid.require("clengine.nifti", "NIfTI reader", "libnifti2-dev").header(bytes)
+  local header, size =
+    errors.require_optional("clengine.nifti", "NIfTI reader", "libnifti2-dev").header(bytes)
   if #bytes == 0 then file.refuse(source.path, "the file is empty") end
   if size then
     file.refuse(source.path, "the file is truncated: it has %d of the header's %d bytes", #bytes, size)

@@ -1,5 +1,6 @@
 --- The pages of a TIFF file: their list, the checks that they can be read, and their pixels.
 local file = require "clengine.volume.file"
+local errors = require "clengine.errors"
 local grid = require "clengine.volume.grid"
 
 local pages = {}
@@ -39,7 +40,7 @@ local CODECS = {
 
 ---@return any
 local function native()
-  return grid.require("clengine.tiff", "TIFF reader", "libtiff-dev")
+  return errors.require_optional("clengine.tiff", "TIFF reader", "libtiff-dev")
 end
 
 ---@param page clengine.TiffPage

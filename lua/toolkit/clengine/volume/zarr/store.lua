@@ -1,6 +1,6 @@
 --- A Zarr's folder, and the JSON that describes its groups and arrays in formats 2 and 3.
 local file = require "clengine.volume.file"
-local grid = require "clengine.volume.grid"
+local errors = require "clengine.errors"
 local json = require "clengine.json"
 
 local MAX_BYTES, MAX_NESTING = 4 << 20, 32
@@ -71,7 +71,7 @@ end
 ---@param is_file boolean
 ---@return clengine.ZarrStore
 local function open(path, is_file)
-  local native = grid.require("clengine.zarr", "Zarr reader", "libblosc-dev libzstd-dev")
+  local native = errors.require_optional("clengine.zarr", "Zarr reader", "libblosc-dev libzstd-dev")
   local root, reason = native.resolve(is_file and (path:match "^.*/" or ".") or path)
   if not root then file.refuse(path, "%s", reason) end
   return setmetatable({ path = path, root = root, native = native }, Store)
