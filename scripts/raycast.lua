@@ -62,7 +62,8 @@ end
 ---@param reading clengine.LoadOptions
 local function render(flags, reading)
   set_limits(flags, reading)
-  local frames = flags.time and volumes.count(flags.volume, reading) or flags.frames
+  -- A series has yet to be counted, but the check of its first file needs no more than one frame.
+  local frames = flags.time and 1 or flags.frames
   local paths, options = ranks.from_root(raycast_flags.paths, flags, frames), raycast_flags.options(flags)
   if flags.view and not ranks.is_root then return end
   if flags.sheet then return draw.sheet(flags, reading, options, paths) end
@@ -82,7 +83,7 @@ local function render(flags, reading)
   if flags.view then
     require("clengine.raycast.view").run(flags, reading, renderer, paths[1])
   elseif flags.time then
-    draw.series(flags, reading, renderer, paths, frames)
+    draw.series(flags, reading, renderer)
   else
     draw.turn(flags, renderer, paths)
   end

@@ -130,7 +130,7 @@ SIMD_INLINE void composite(SCENE_PARAMETER, const Rays *rays, Edge edge, floatv 
         const floatv past_shell = edge.position + edge.shell_steps;
         const floatv start = is_shell ? edge.position : past_shell, end = is_shell ? past_shell : rays_end;
         const floatv first = start + taken, left = end - first, before = tally->transmittance;
-        const maskv alive = held(is_alive(tally, left));
+        const maskv alive = unnarrowed(is_alive(tally, left));
         if (!is_shell && !simd_any(alive))
             return;
 
@@ -144,7 +144,7 @@ SIMD_INLINE void composite(SCENE_PARAMETER, const Rays *rays, Edge edge, floatv 
         EACH_OF (i, count) {
             maskv shows = (values[i] > low) & (values[i] < bands.s1);
             if (bands.s2 < bands.s3)
-                shows = held(shows | (alive & (values[i] > bands.s2) & (values[i] < bands.s3)));
+                shows = unnarrowed(shows | (alive & (values[i] > bands.s2) & (values[i] < bands.s3)));
             entry = entry_of(scene->palette, values[i], shows);
             store_lanes(entry, &entries[i]);
             any_entry |= entry;

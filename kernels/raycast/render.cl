@@ -5,9 +5,9 @@
 #include "rays.h"
 #include "soft.h"
 
-/* Sends one thick ray down the middle of each packet, and returns the depth to which the whole packet
+/* Sends a beam as wide as each packet down its middle, and returns the depth to which the whole packet
  * is clear, or infinity. This crosses the space before the first surface once instead of WIDTH times. */
-SIMD_INLINE floatv scout(const Scene *scene, global const uchar *map, floatv column, floatv row)
+SIMD_INLINE floatv trace_beams(const Scene *scene, global const uchar *map, floatv column, floatv row)
 {
     constant Frame *frame = scene->frame;
     Rays rays;
@@ -117,9 +117,9 @@ kernel void render(global uchar4 *restrict picture, global uint *restrict depths
     const floatv column =
         convert_floatv(corner.x + lane % PACKET_ROWS * PACKET_COLUMNS) + 0.5f * (PACKET_COLUMNS - 1);
     const floatv row = convert_floatv(corner.y + lane / PACKET_ROWS * PACKET_ROWS) + 0.5f * (PACKET_ROWS - 1);
-    floatv clear = scout(scene, map, column, row);
+    floatv clear = trace_beams(scene, map, column, row);
 #ifdef LABEL_BYTES
-    clear = simd_min(scout(scene, labels.map, column, row), clear);
+    clear = simd_min(trace_beams(scene, labels.map, column, row), clear);
 #endif
     simd_store(clear, clear_depths);
 #endif

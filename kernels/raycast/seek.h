@@ -73,7 +73,7 @@ SIMD_INLINE Edge seek_by_steps(SCENE_PARAMETER, const Rays *rays, floatv start, 
     floatv taken = whole_steps(simd_min(clear - 0.5f, end) - start);
     Crossing crossing = {.before_value = NAN};
     maskv seeking = start + taken < end;
-    /* A packet has been scouted, so its first batch is likely to find something. */
+    /* A packet starts where its beam stopped, so its first batch is likely to find something. */
     for (bool looks = WIDTH == 1; simd_any(seeking); looks = true) {
         if (looks) {
             const floatv taken_before = taken;
@@ -90,7 +90,7 @@ SIMD_INLINE Edge seek_by_steps(SCENE_PARAMETER, const Rays *rays, floatv start, 
             crossing.before_value = seeking ? number_or_nan(values[BATCH - 1]) : crossing.before_value;
             tally->samples += steps;
             taken += convert_floatv(steps);
-            seeking = held(seeking & (start + taken < end));
+            seeking = unnarrowed(seeking & (start + taken < end));
             continue;
         }
         EACH_OF (i, BATCH) {
@@ -101,7 +101,7 @@ SIMD_INLINE Edge seek_by_steps(SCENE_PARAMETER, const Rays *rays, floatv start, 
             crossing.before_value = seeking ? number_or_nan(values[i]) : crossing.before_value;
             tally->samples += seeking ? 1 : 0;
             taken += seeking ? (floatv)1.0f : 0.0f;
-            seeking = held(seeking & (start + taken < end));
+            seeking = unnarrowed(seeking & (start + taken < end));
         }
     }
     const floatv position = start + taken;

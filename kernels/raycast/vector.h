@@ -154,7 +154,7 @@ SIMD_INLINE float least_lane(floatv lanes)
 
 /* The same mask, kept in whole lanes. For AVX2, LLVM would narrow one that lives through a loop, and widen it
  * again at each use. */
-SIMD_INLINE maskv held(maskv mask)
+SIMD_INLINE maskv unnarrowed(maskv mask)
 {
 #if WIDTH == 8 && defined(__AVX2__) && !defined(__AVX512F__)
     __asm__("" : "+x"(mask));

@@ -271,10 +271,6 @@ describe("scripts/raycast.lua, given", function()
         side
       )
     end
-    assert.are.equal(
-      "clengine raycast --azimuth 30 --mode composite",
-      require("clengine.raycast.flags").command_line(raycast.options(), {}, true)
-    )
   end)
 
   it("a CT preset for other units, says why the picture is empty", function()

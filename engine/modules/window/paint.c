@@ -74,7 +74,6 @@ static bool paint_pixels(SDL_Surface *screen, void *pixels, int width, int heigh
     return is_painted;
 }
 
-/* window:show(pixels, width, height[, caption]) */
 /* Spreads a table, or what its metamethod __picture gives, over the places of the pixels and their size. */
 static void spread_picture(lua_State *L)
 {
@@ -90,6 +89,7 @@ static void spread_picture(lua_State *L)
     lua_pop(L, 1);
 }
 
+/* window:show(pixels, width, height[, caption]) or window:show(picture[, caption]) */
 int window_show(lua_State *L)
 {
     if (lua_istable(L, 2) && !lua_isinteger(L, 3))

@@ -7,6 +7,7 @@ local output = require "clengine.raycast.output"
 local panels = require "clengine.raycast.panels"
 local ranks = require "clengine.ranks"
 local raycast = require "clengine.raycast"
+local raycast_flags = require "clengine.raycast.flags"
 local series = require "clengine.raycast.series"
 local settings = require "clengine.raycast.settings"
 local volumes = require "clengine.volume"
@@ -34,22 +35,20 @@ end
 ---@param sharing table? the ranks, if they share its tiles
 ---@return table? frame with those, only at rank 0
 local function draw_frame(flags, renderer, path, sharing)
-  local is_figure = panels.are_wanted(renderer.options) or output.is_vector(path)
+  local is_figure = panels.are_wanted(renderer.options) or panels.is_vector(path)
   local page <close> = is_figure and renderer:figure(nil, sharing) or nil
-  local drawn = page
-    or not is_figure
-      and (sharing and renderer:render_together(sharing) or not sharing and renderer:render())
-  return drawn
-      and {
-        encoded = output.encode(drawn, path, flags.quality),
-        size = page and page.size or renderer.options.size,
-        panels = page and page.panels,
-        warnings = page and page:warnings() or {},
-        seconds = drawn.seconds,
-        samples = drawn.samples,
-        exchange_seconds = drawn.exchange_seconds,
-      }
-    or nil
+  local drawn = page ---@type any
+  if not is_figure then drawn = panels.render(renderer, sharing) end
+  if not drawn then return nil end
+  return {
+    encoded = output.encode(drawn, path, flags.quality),
+    size = page and page.size or renderer.options.size,
+    panels = page and page.panels,
+    warnings = page and page:warnings() or {},
+    seconds = drawn.seconds,
+    samples = drawn.samples,
+    exchange_seconds = drawn.exchange_seconds,
+  }
 end
 
 --- Ranks take whole frames if there is one for each, and else share the tiles of every frame.
@@ -160,11 +159,10 @@ end
 ---@param flags table
 ---@param reading clengine.LoadOptions
 ---@param renderer clengine.raycast.Renderer
----@param paths string[]
----@param count integer
-function draw.series(flags, reading, renderer, paths, count)
+function draw.series(flags, reading, renderer)
   local playback <close> = series.open(renderer, flags.volume, settings.with(reading, { index = false }))
-  run(flags, renderer, paths, count, function(index)
+  local paths = ranks.from_root(raycast_flags.paths, flags, playback.count)
+  run(flags, renderer, paths, playback.count, function(index)
     playback:go_to(index)
   end)
 end

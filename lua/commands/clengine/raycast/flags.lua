@@ -4,6 +4,7 @@ local declared = require "clengine.raycast.options"
 local geometry = require "clengine.geometry"
 local import = require "clengine.raycast.import"
 local label_table = require "clengine.volume.label_table"
+local limits = require "clengine.raycast.limits"
 local options = require "clengine.options"
 local output = require "clengine.raycast.output"
 local ranks = require "clengine.ranks"
@@ -29,7 +30,7 @@ local OUTPUT = options.declare {
   "Output",
   { "output", options.of_type "string", default = "raycast.png", aliases = { "o" }, form = "FILE",
     help = ".png, .jpg, .svg or .pdf; for several frames also .mp4 or .gif; - is PNG on standard output." },
-  { "frames", options.integer(1, 100000), help = "A full turn in N pictures: out.png becomes out_000.png and so on." },
+  { "frames", options.integer(1, limits.FRAMES), help = "A full turn in N pictures: out.png becomes out_000.png and so on." },
   { "time", options.boolean, help = "A frame for each volume of a 4-D file." },
   { "rate", options.number(0.01, 1000), help = "A movie's frames a second. By default 24, or 8 with --time." },
   { "sheet", options.boolean, help = "Several scans in one picture, by default as three slices each." },
@@ -43,11 +44,39 @@ local LAYER = options.declare {
   { "label_index", options.integer(1), help = "Which layer of a 4-D segmentation, from 1." },
 }
 
+local HELP = {
+  examples = {
+    { "clengine raycast -o head.png", "The built-in head, drawn as its kind of scan usually is." },
+    {
+      "clengine raycast --preset ct-soft-tissue --from right --clip -999,-999,-999,95,999,999",
+      "Another look, side and cut.",
+    },
+    { "clengine raycast --panels 3d,ortho --title Phantom -o figure.pdf", "A figure with three slices." },
+    { "clengine raycast --frames 60 --size 512x512 -o turn.mp4", "A full turn as a movie." },
+    { "clengine raycast --view", "A window to turn it in." },
+  },
+  common = {
+    "--output",
+    "--size",
+    "--from",
+    "--preset",
+    "--window",
+    "--mode",
+    "--clip",
+    "--overlay",
+    "--labels",
+    "--panels",
+    "--frames",
+    "--view",
+    "--info",
+  },
+}
+
 --- Each --overlay starts an entry of the parsed `overlays`, and the flags after it fill that in.
 ---@param parser any
 local function add_overlay_flags(parser)
   local first =
-    parser:option("--overlay", "A further volume, on any grid. Up to four; the next flags apply to the last.")
+    parser:option("--overlay", "A further volume, on any grid. Up to four, each followed by its --overlay- flags.")
   first:argname("FILE"):target("overlays"):count("*"):action(function(parsed, _, path)
     table.insert(parsed.overlays, { volume = path })
   end)
@@ -68,7 +97,8 @@ end
 function flags.parser()
   local parser = cli.parser(
     "raycast",
-    "Draws a volume as a picture, a figure or a movie, or in a window. Places are the patient's, in mm: +x right, +y front, +z up."
+    "Draws a volume as a picture, a figure or a movie, or in a window. Places are in mm: +x right, +y front, +z up.",
+    HELP
   )
   parser:usage "Usage: clengine raycast [VOLUME] [OPTIONS]"
   parser:argument("volume", "A scan, or a DICOM folder. Without one, a built-in head phantom."):args "?"
@@ -79,13 +109,11 @@ function flags.parser()
   return parser
 end
 
---- A line for a shell that gives some flags and options again. Those at their defaults are left out.
+--- A line for a shell that gives some flags and options again. Defaults that are fixed are left out.
 ---@param values table by name, with files as their names
 ---@param reading clengine.LoadOptions
----@param is_slice boolean? a slice has other defaults, so its camera and mode are always spelt out
----@param spells_all boolean? so is all that we may choose otherwise than its default
 ---@return string
-function flags.command_line(values, reading, is_slice, spells_all)
+function flags.command_line(values, reading)
   local line, overlays = "clengine raycast", {}
   for _, overlay in ipairs(values.overlays or {}) do
     table.insert(
@@ -93,8 +121,7 @@ function flags.command_line(values, reading, is_slice, spells_all)
       shell.word("--overlay=" .. overlay.volume) .. " " .. cli.command_line(OVERLAY, overlay, ALWAYS)
     )
   end
-  local always = spells_all and settings.with(ALWAYS, { label_opacity = values.preset == "atlas" })
-    or { azimuth = is_slice, mode = is_slice, step = settings.given(values, "step") ~= false }
+  local always = settings.with(ALWAYS, { label_opacity = values.preset == "atlas" })
   for _, words in ipairs {
     values.volume and shell.word((values.volume:gsub("^%-", "./-"))) or "",
     values.device and shell.word("--device=" .. values.device) or "",
@@ -147,8 +174,8 @@ end
 ---@return clengine.raycast.OverlayOptions[]?
 local function read_overlays(parsed)
   local overlays = {}
-  if #parsed.overlays > 4 then
-    cli.usage_error("--overlay: there may be up to 4, not %d", #parsed.overlays)
+  if #parsed.overlays > limits.OVERLAYS then
+    cli.usage_error("--overlay: there may be up to %d, not %d", limits.OVERLAYS, #parsed.overlays)
   end
   for position, given in ipairs(parsed.overlays) do
     overlays[position] = cli.check_usage(OVERLAY.check, OVERLAY, "raycast", given)
@@ -225,13 +252,14 @@ function flags.for_slice(parsed, volume)
   }
 end
 
-flags.numbered = output.numbered
-
 --- Raises if flags that say what to do rule each other out.
 ---@param parsed table
 function flags.check_together(parsed)
   if parsed.others[1] and not parsed.sheet then
     cli.usage_error("too many arguments: to draw %s beside %s, give --sheet", parsed.others[1], parsed.volume)
+  end
+  if #parsed.others >= limits.SCANS then
+    cli.usage_error("--sheet: there may be up to %d scans, not %d", limits.SCANS, #parsed.others + 1)
   end
   if parsed.stray_overlay_flag then
     cli.usage_error(

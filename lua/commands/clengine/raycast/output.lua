@@ -1,9 +1,9 @@
 --- Where the raycast command's frames go: files, a movie, or standard output.
 local cl = require "clengine"
 local cli = require "clengine.cli"
-local errors = require "clengine.errors"
 local figure = require "clengine.figure"
 local movie = require "clengine.movie"
+local panels = require "clengine.raycast.panels"
 
 local output = {}
 
@@ -18,13 +18,6 @@ local STANDARD = { ["-"] = true, ["/dev/stdout"] = true, ["/dev/fd/1"] = true, [
 ---@return boolean
 function output.is_standard(path)
   return STANDARD[path] == true
-end
-
---- Whether a format needs a figure, even for a bare picture.
----@param path string
----@return boolean
-function output.is_vector(path)
-  return figure.format_of(path) == "svg" or figure.format_of(path) == "pdf"
 end
 
 --- A path with a number before its extension.
@@ -52,7 +45,7 @@ local function check_format(path, parsed, frames)
   if parsed.rate and not is_movie then
     cli.usage_error("--rate is for a movie, and %s is not named .mp4 or .gif", path)
   end
-  if parsed.view and (output.is_vector(path) or output.is_standard(path)) then
+  if parsed.view and (panels.is_vector(path) or output.is_standard(path)) then
     cli.usage_error "-o: the viewer saves PNG or JPEG files; the command that it saves beside one takes any -o"
   end
   if output.is_standard(path) and (frames or parsed.json) then
@@ -87,7 +80,7 @@ function output.paths(path, parsed, frames)
   for index = 1, not movie.is_movie(path) and frames or 0 do
     paths[index] = output.numbered(path, index - 1, #tostring(frames - 1))
   end
-  if not (parsed.view or path == "-") then cli.check_outputs { paths[1] } end
+  if not (parsed.view or output.is_standard(path)) then cli.check_outputs { paths[1] } end
   return paths
 end
 
@@ -110,12 +103,7 @@ end
 ---@param path string
 ---@param contents string
 function output.write(path, contents)
-  if path ~= "-" then return cl.write_file(path, contents) end
-  local written, reason = io.stdout:write(contents)
-  if written then
-    written, reason = io.stdout:flush()
-  end
-  if not written then errors.raise("cannot write to standard output: %s", reason) end
+  cl.write_file(output.is_standard(path) and "/dev/stdout" or path, contents)
 end
 
 return output

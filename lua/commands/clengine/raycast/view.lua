@@ -2,6 +2,7 @@
 local cl = require "clengine"
 local cli = require "clengine.cli"
 local flags = require "clengine.raycast.flags"
+local output = require "clengine.raycast.output"
 local raycast = require "clengine.raycast"
 local settings = require "clengine.raycast.settings"
 local text = require "clengine.text"
@@ -20,14 +21,14 @@ local function exists(path)
 end
 
 --- The first numbered path that is free, for the picture and for what is saved beside it.
----@param output string
+---@param first string
 ---@return string
-local function free_path(output)
+local function free_path(first)
   for number = 1, math.maxinteger do
-    local path = flags.numbered(output, number)
+    local path = output.numbered(first, number)
     if not (exists(path) or exists(path .. ".sh") or exists(path .. ".txt")) then return path end
   end
-  return output
+  return first
 end
 
 --- The user may have changed a transfer function, so its knots are saved too.
@@ -72,14 +73,14 @@ end
 ---@param parsed table the command's flags
 ---@param reading clengine.LoadOptions
 ---@param renderer clengine.raycast.Renderer
----@param output string the path that saved pictures are numbered after
-function command.run(parsed, reading, renderer, output)
+---@param first string the path that saved pictures are numbered after
+function command.run(parsed, reading, renderer, first)
   local report =
     { files = {}, commands = {}, moving_ms = {}, moving_share = {}, device = renderer.context.device.name }
   local function save(picture)
-    local path = free_path(output)
+    local path = free_path(first)
     raycast.save(picture, path, { quality = parsed.quality })
-    local line = flags.command_line(flags_for(parsed, renderer:choices(), path), reading, false, true)
+    local line = flags.command_line(flags_for(parsed, renderer:choices(), path), reading)
     cl.write_file(path .. ".sh", line .. "\n")
     table.insert(report.files, path)
     table.insert(report.commands, line)

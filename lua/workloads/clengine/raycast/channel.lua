@@ -114,16 +114,16 @@ end
 --- The options with its colour and window. A preset that the user named keeps the window that it would fit.
 ---@param options clengine.raycast.Options
 ---@return clengine.raycast.Options
-function Channel:dress(options)
+function Channel:styled(options)
   local projects = look.projects(options)
-  local dressed = settings.with(
+  local styled = settings.with(
     options,
     { colour_map = self.is_alone and options.colour_map or colour_map(self, options, projects) }
   )
   if not options.transfer and (projects or options.mode == "composite" and not options.preset) then
-    dressed.window = self.number == 0 and not projects and options.window or self:window(options)
+    styled.window = self.number == 0 and not projects and options.window or self:window(options)
   end
-  return dressed
+  return styled
 end
 
 --- Its colours across its window, as on a slice or a colour bar.
@@ -146,7 +146,7 @@ end
 function Channel:tinting(options, fields)
   local layer = self.layer
   local arguments =
-    layer:append_to({ layer:stage(layout.Frame, fields) }, layer:paint("slices", self:ramp(options), 1))
+    layer.grid:append_to({ layer:stage(layout.Frame, fields) }, layer:paint("slices", self:ramp(options), 1))
   table.insert(arguments, self:colour(options))
   return layer:blender(options.width), arguments
 end

@@ -12,7 +12,7 @@ local fit = {}
 ---@param dims integer[]
 ---@param voxel string
 ---@param device clengine.Device
----@return clengine.raycast.Cut?
+---@return clengine.raycast.Partition?
 local function try(dims, voxel, device)
   local count = 1.0 * dims[1] * dims[2] * dims[3]
   local is_within = count <= layout.MAX_VOXELS
@@ -56,7 +56,7 @@ end
 ---@param dims integer[] the volume's
 ---@param voxel string
 ---@param device clengine.Device
----@return clengine.raycast.Cut
+---@return clengine.raycast.Partition
 function fit.plan(dims, voxel, device)
   dims = grid_dims(dims, 1)
   return try(dims, voxel, device) or refuse(dims, voxel, device)

@@ -4,6 +4,7 @@ local cl = require "clengine"
 local fit = require "clengine.raycast.fit"
 local geometry = require "clengine.geometry"
 local layout = require "clengine.raycast.layout"
+local lengths = require "clengine.lengths"
 local shapes = require "clengine.shapes"
 local volumes = require "clengine.volume"
 
@@ -116,7 +117,7 @@ local function describe(self)
       map_dims[axis], last_inside[axis] = ((size - 2) >> shift) + 1, (size - 1) * (1 - 2 ^ -23)
     end
   until map_dims[1] * map_dims[2] * map_dims[3] <= MAX_BLOCKS
-  local map_row = -(-map_dims[1] // layout.MAP_RUN) * layout.MAP_RUN
+  local map_row = shapes.pieces(map_dims[1], layout.MAP_RUN) * layout.MAP_RUN
   self.map_dims = map_dims
   self.map = self.context:buffer("uchar", map_row * map_dims[2] * map_dims[3] + layout.VOXEL_PADDING)
   self.description = self.context:buffer(layout.Grid, {
@@ -125,8 +126,8 @@ local function describe(self)
       last_inside = last_inside,
       row = self.dims[1],
       slice = self.dims[1] * self.dims[2],
-      lead = self.voxels.cut.lead,
-      part_shift = self.voxels.cut.shift,
+      lead = self.voxels.partition.lead,
+      part_shift = self.voxels.partition.shift,
       is_large = self.count * cl.sizeof(self.voxel) > CACHED_BYTES and 1 or 0,
       block_shift = shift,
       map_row = map_row,
@@ -141,11 +142,11 @@ end
 ---@return clengine.raycast.Grid
 function Grid.upload(context, volume)
   local voxel = tostring(volume.voxels and volume.voxels.type or volume.type)
-  local cut = fit.plan(volume.dims, voxel, context.device)
-  local dims = cut.dims
+  local partition = fit.plan(volume.dims, voxel, context.device)
+  local dims = partition.dims
   local self =
     setmetatable({ context = context, voxel = voxel, dims = dims, count = dims[1] * dims[2] * dims[3] }, Grid)
-  self.voxels = Store.new(context, voxel, cut)
+  self.voxels = Store.new(context, voxel, partition)
   upload(self, volume)
   measure(self, volume --[[@as clengine.Volume]])
   describe(self)
@@ -167,11 +168,57 @@ function Grid:corners(place)
   return corners
 end
 
+--- Where its first voxel lies from a place.
+---@param place clengine.Vector
+---@return clengine.Vector
+function Grid:first_voxel(place)
+  return self:corners(place)[8]
+end
+
 --- The least and the greatest coordinates in the volume's box.
 ---@return clengine.Vector low
 ---@return clengine.Vector high
 function Grid:bounds()
   return geometry.bounds(self:corners { 0, 0, 0 })
+end
+
+--- Those bounds, for a message.
+---@return string
+function Grid:describe_bounds()
+  local low, high = self:bounds()
+  local spans, unit = {}, self.unit or "mm"
+  for axis, name in ipairs { "x", "y", "z" } do
+    spans[axis] = ("%s %.5g to %.5g"):format(
+      name,
+      low[axis] / lengths.unit(unit),
+      high[axis] / lengths.unit(unit)
+    )
+  end
+  local advice = lengths.unit(unit) ~= 1 and "; a place is in mm unless it has a unit, as in z=4um" or ""
+  return ("%s, %s and %s %s%s"):format(spans[1], spans[2], spans[3], unit, advice)
+end
+
+---@param low clengine.Vector
+---@param high clengine.Vector
+---@return boolean
+function Grid:misses_box(low, high)
+  local own_low, own_high = self:bounds()
+  for axis = 1, 3 do
+    if high[axis] < own_low[axis] or low[axis] > own_high[axis] then return true end
+  end
+  return false
+end
+
+---@param point clengine.Vector
+---@param normal clengine.Vector
+---@return boolean
+function Grid:misses_plane(point, normal)
+  local least, most, slack = math.huge, -math.huge, 1e-4 * self.finest_spacing
+  for _, corner in ipairs(self:corners(point)) do
+    local along = geometry.dot(corner, geometry.unit(normal))
+    least, most = math.min(least, along), math.max(most, along)
+  end
+  return least > slack or most < -slack
 end
 
 --- A place's position among the voxels, counted from 0.
@@ -213,7 +260,7 @@ end
 ---@return clengine.Affine
 local function affine_of(self)
   local affine = geometry.transpose(self.axes)
-  for axis, coordinate in ipairs(self:corners({ 0, 0, 0 })[8]) do
+  for axis, coordinate in ipairs(self:first_voxel { 0, 0, 0 }) do
     affine[axis][4] = coordinate
   end
   return affine
@@ -296,6 +343,23 @@ end
 function Grid:range()
   local one, other = self.min * self.slope + self.intercept, self.max * self.slope + self.intercept
   return math.min(one, other), math.max(one, other)
+end
+
+--- Appends what a kernel takes to sample and classify the volume, or labels that lie on its grid.
+---@param arguments any[]
+---@param painting { palette: clengine.Buffer, colours: clengine.Buffer }
+---@param source { map: clengine.Buffer, voxels: clengine.raycast.Store }? by default its own
+---@return any[] arguments
+function Grid:append_to(arguments, painting, source)
+  source = source or self
+  table.move(
+    { self.description, painting.palette, source.map, painting.colours },
+    1,
+    4,
+    #arguments + 1,
+    arguments
+  )
+  return source.voxels:append_to(arguments)
 end
 
 --- Maps the space that is empty under a palette's bands.

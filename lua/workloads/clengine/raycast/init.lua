@@ -43,7 +43,7 @@ end
 ---@param path string
 ---@return boolean
 function raycast.is_jpeg(path)
-  return path:lower():find "%.jpe?g$" ~= nil
+  return figure.format_of(path) == "jpeg"
 end
 
 --- Writes a picture as a PNG file, or as JPEG, SVG or PDF if the name says so.
@@ -62,7 +62,7 @@ function raycast.save(picture, path, options)
     errors.raise "raycast.save: the picture is gone; save it before the renderer draws again or closes"
   end
   local quality = errors.check_options("raycast.save", options, { "quality" }).quality
-  if figure.format_of(path) == "svg" or figure.format_of(path) == "pdf" then
+  if panels.is_vector(path) then
     local shape, size = { width = picture.width, height = picture.height }, { picture.width, picture.height }
     local page <close> =
       figure.new { panels = { shape }, size = size, background = "transparent", annotation = false }

@@ -12,15 +12,15 @@ local shapes = require "clengine.shapes"
 ---@class clengine.raycast.Labels
 ---@field bytes integer of a label
 ---@field described clengine.raycast.Label[]
----@field warnings string[]
+---@field warning string?
 ---@field package grid clengine.raycast.Grid
 ---@field package program clengine.Program
----@field package voxels clengine.raycast.Store
+---@field voxels clengine.raycast.Store
 ---@field package runs clengine.Buffer
 ---@field package normals clengine.Buffer
----@field package map clengine.Buffer
----@field package colours clengine.Buffer red, green, blue and opacity, by label
----@field package palette clengine.Buffer that takes a label to its place there
+---@field map clengine.Buffer
+---@field colours clengine.Buffer red, green, blue and opacity, by label
+---@field palette clengine.Buffer that takes a label to its place there
 local Labels = {}
 Labels.__index = Labels
 
@@ -35,11 +35,9 @@ local LONGEST_STRIDE = 4
 ---@return table
 local function placement(volume, grid)
   local affine, to_labels = volume.affine, geometry.invert(volume.affine)
-  local axes = geometry.transpose(geometry.invert(grid.to_voxels))
-  local origin = geometry.advance(grid.centre, { affine[1][4], affine[2][4], affine[3][4] }, -1)
-  for axis = 1, 3 do
-    origin = geometry.advance(origin, axes[axis], -(grid.dims[axis] - 1) / 2)
-    axes[axis] = geometry.transform(to_labels, axes[axis])
+  local axes, origin = {}, grid:first_voxel { affine[1][4], affine[2][4], affine[3][4] }
+  for axis, step in ipairs(grid.axes) do
+    axes[axis] = geometry.transform(to_labels, step)
   end
   return { axes = axes, origin = geometry.transform(to_labels, origin) }
 end
@@ -87,11 +85,11 @@ local function resample(self, segmentation, placed)
     end
   end)
   local found <close> = has_label:read()
-  self.warnings = found[1] == 0 and { "no label lies within the scan; are both in the same space?" }
-    or not flags:tostring():find "\1" and {
-      "no label is left to show: those that were picked are hidden, or have no voxels",
-    }
-    or {}
+  if found[1] == 0 then
+    self.warning = "no label lies within the scan; are both in the same space?"
+  elseif not flags:tostring():find "\1" then
+    self.warning = "no label is left to show: those that were picked are hidden, or have no voxels"
+  end
 end
 
 --- Finds the voxels on surfaces, and gives each a normal.
@@ -149,7 +147,7 @@ function Labels.upload(scan, segmentation, described)
     bytes = bytes,
     described = described,
     program = segmentation:program(scan, segmentation.type),
-    voxels = Store.new(context, segmentation.type, grid.voxels.cut),
+    voxels = Store.new(context, segmentation.type, grid.voxels.partition),
     map = context:buffer("uchar", #grid.map),
     colours = context:buffer("float4", layout.LAST_LABEL + 1),
     palette = context:buffer(layout.Palette, {
@@ -209,14 +207,7 @@ end
 ---@return clengine.raycast.Caster
 function Labels:caster()
   local function append_to(arguments)
-    table.move(
-      { self.grid.description, self.palette, self.map, self.colours },
-      1,
-      4,
-      #arguments + 1,
-      arguments
-    )
-    return self.voxels:append_to(arguments)
+    return self.grid:append_to(arguments, self, self)
   end
   return { program = self.program, takes_nearest = true, append_to = append_to }
 end

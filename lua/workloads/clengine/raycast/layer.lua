@@ -152,22 +152,6 @@ function Layer:map_for(painting)
   end)
 end
 
---- Appends what a kernel takes to sample and classify the volume.
----@param arguments any[]
----@param painting clengine.raycast.Painting
----@return any[] arguments
-function Layer:append_to(arguments, painting)
-  local grid = self.grid
-  table.move(
-    { grid.description, painting.palette, grid.map, painting.colours },
-    1,
-    4,
-    #arguments + 1,
-    arguments
-  )
-  return grid.voxels:append_to(arguments)
-end
-
 function Layer:close()
   self.cache:close()
   self.grid:close()

@@ -161,10 +161,10 @@ layout.Finish = cl.struct("Finish", {
 })
 
 --- How many buffers a kernel takes for a volume.
----@param cut clengine.raycast.Cut
+---@param partition clengine.raycast.Partition
 ---@return integer
-function layout.part_slots(cut)
-  return cut.parts > 1 and layout.MAX_PARTS or 1
+function layout.part_slots(partition)
+  return partition.parts > 1 and layout.MAX_PARTS or 1
 end
 
 layout.STRUCTS = {}

@@ -6,6 +6,7 @@ local knots = require "clengine.raycast.knots"
 local label_table = require "clengine.volume.label_table"
 local layout = require "clengine.raycast.layout"
 local lengths = require "clengine.lengths"
+local limits = require "clengine.raycast.limits"
 local options = require "clengine.options"
 local presets = require "clengine.raycast.presets"
 local text = require "clengine.text"
@@ -79,8 +80,7 @@ local volumes = require "clengine.volume"
 ---@field channel integer?
 ---@field name string? for its colour bar
 
-local MAX_OVERLAYS, MAX_PANELS = 4, 256
-local MAX_SIDE, MAX_PIXELS, FARTHEST = 65536, 1 << 28, 1e9
+local FARTHEST = 1e9
 
 local choice, list, number = options.choice, options.list, options.number
 local coordinate, level, strength = number(-FARTHEST, FARTHEST), number(-1e38, 1e38), number(0, 1000)
@@ -138,10 +138,13 @@ local label_colour = options.like(list(level, 4), {
   end,
 })
 
-local size = options.like(list(options.integer(1, MAX_SIDE), 2), {
-  expected = ("a width and height of 1 to %d pixels, and at most %d in all"):format(MAX_SIDE, MAX_PIXELS),
+local size = options.like(list(options.integer(1, limits.SIDE), 2), {
+  expected = ("a width and height of 1 to %d pixels, and at most %d in all"):format(
+    limits.SIDE,
+    limits.PIXELS
+  ),
   where = function(sides_of_picture)
-    return sides_of_picture[1] * sides_of_picture[2] <= MAX_PIXELS
+    return sides_of_picture[1] * sides_of_picture[2] <= limits.PIXELS
   end,
 })
 
@@ -195,10 +198,11 @@ local table_of_labels = options.kind("a table with names or colours, or a file's
   return value
 end)
 
-local some_labels = options.like(list(options.either(options.integer(1), options.of_type "string")), {
-  expected = "labels' numbers or names",
-  is_numeric = false,
-})
+local some_labels =
+  options.like(list(options.either(options.integer(1), options.of_type "string"), 1, limits.PICKED_LABELS), {
+    expected = ("up to %d labels' numbers or names"):format(limits.PICKED_LABELS),
+    is_numeric = false,
+  })
 
 local PANELS =
   { "3d", "ortho", "mosaic", "mosaic=x", "mosaic=y", "mosaic=z", "plane", table.unpack(sides.choices) }
@@ -228,12 +232,12 @@ local OVERLAY = options.declare({
     where = function(ends) return ends[1] < ends[2] end,
     help = "The magnitudes across its colour map. Those under LOW are clear." },
   { "map", options.like(options.kind(maps, function(name) return colours.map(name) and name end),
-    { names = colours.MAP_NAMES }), form = "NAME", help = "By default, warm above zero and cool below." },
+    { names = colours.MAP_NAMES }), form = "NAME", help = "Its colours above zero. By default, warm there and cool below." },
   { "opacity", number(0, 1), default = 0.85, form = "A", help = "From 0 to 1." },
-  { "depth", options.positive(FARTHEST), form = "MM", help = "How far under a surface it shows through." },
+  { "depth", options.positive(FARTHEST), form = "MM", help = "How far under a surface it shows. By default, about 30 in a brain and 60 through a scalp." },
   { "index", options.integer(1), help = "Which volume of a 4-D file, from 1." },
   { "channel", options.integer(1), help = "Which channel of a stack, from 1." },
-  { "name", options.of_type "string", form = "TEXT", help = "For its colour bar." },
+  { "name", options.of_type "string", form = "TEXT", help = "For its colour bar. By default, its modality or its file's name." },
 }, "overlay")
 
 local overlay = options.kind("a table with a volume", function(value)
@@ -254,60 +258,65 @@ end
 -- stylua: ignore
 local declared = options.declare {
   "Output",
-  { "size", size, default = { 1024, 1024 }, form = "WxH", help = "In pixels." },
+  { "size", size, default = { 1024, 1024 }, form = "WxH", help = "In pixels. With panels, it fits them by default." },
   { "background", background, default = "black", form = "COLOUR",
-    help = "R,G,B from 0 to 1, #rrggbb, black, grey, white or transparent." },
+    help = "R,G,B from 0 to 1, #rrggbb, black, grey, white or transparent.", about = "Behind the volume and the figure." },
   { "supersample", options.integer(1, 4), default = 1, help = "N x N rays for each pixel, up to 4." },
   { "marker", options.boolean, default = false, help = "Draw the patient's axes: R, L, A, P, S and I." },
 
   "Camera",
-  { "from", side, form = "SIDE", help = "A side of the patient." },
+  { "from", side, form = "SIDE", help = "A side of the patient, in place of an azimuth and an elevation." },
   { "azimuth", angle, default = 30, help = "0 is from the front, 90 from the patient's right." },
   { "elevation", angle, default = 10, help = "90 is from above." },
-  { "turn", angle, default = 0 },
+  { "turn", angle, default = 0, about = "How far the camera goes on around the up axis, however it was placed." },
   { "distance", number(0, FARTHEST), form = "MM", expected = "mm, from 0 to 1e9",
     help = "From the target. By default, what is visible fills the picture." },
-  { "eye", place, help = "A place for the camera, instead of those three." },
+  { "eye", place, help = "A place for the camera, instead of an azimuth, an elevation and a distance." },
   { "look_at", place, help = "The target. By default, the centre of what is visible." },
   { "up", place, where = is_not_zero, expected = "a direction", help = "What is up in the picture. By default, +z." },
   { "fov", number(1e-6, 179), default = 30, form = "DEG", expected = "more than 0 and at most 179 degrees",
     help = "The vertical field of view." },
-  { "projection", choice { "perspective", "parallel" }, default = "perspective", help = "" },
+  { "projection", choice { "perspective", "parallel" }, default = "perspective",
+    help = "A parallel view has the scale that perspective has at the target." },
 
   "What is shown",
   { "mode", choice { "composite", "maximum", "average", "isosurface", "minimum" }, default = "composite",
     help = "The average looks like an X-ray." },
   { "iso", level, form = "VALUE", help = "The isosurface at this value. By default, the window's centre." },
   { "preset", choice(presets.NAMES), help = "By default, chosen for the scan." },
-  { "colour_map", colour_map, form = "NAME", aliases = { "colormap" }, help = maps .. " or a file." },
+  { "colour_map", colour_map, form = "NAME", aliases = { "colormap" }, 
+    help = "Other colours across the window: " .. maps .. " or a transfer function's file.",
+    about = "Other colours across the window." },
   { "transfer", transfer, form = "FILE", help = "A transfer function: 3D Slicer's .vp or .vp.json, ParaView's .json, "
     .. "or lines of value red green blue opacity-per-mm." },
   { "window", window,
-    help = "The values that the preset spans, and a slice's greys. By default, chosen from the histogram." },
+    help = "The values that the preset spans, and a slice's greys. By default, chosen." },
   { "ranges", list(range, 1, 2), each = "range", form = "LOW,HIGH[,R,G,B]",
     help = "Show only these values, in this colour (0 to 1). Up to twice." },
   { "clip", box, form = "X,Y,Z,X,Y,Z", expected = "two corners in mm",
     help = "Keep only the box between two corners." },
   { "cut", options.boolean, default = false, help = "Remove the clip box instead." },
   { "plane", plane, help = "Cut away the side that the normal points to." },
-  { "overlays", list(overlay, 1, MAX_OVERLAYS), expected = ("a list of up to %d overlays"):format(MAX_OVERLAYS) },
+  { "overlays", list(overlay, 1, limits.OVERLAYS), expected = ("a list of up to %d overlays"):format(limits.OVERLAYS),
+    about = "Each is a table of `volume`, or its file's name, and what the `--overlay-` flags set." },
   { "channel_colours", list(colour, 1, 4), each = "channel_colour", form = "R,G,B",
     help = "For the first channel, from 0 to 1. Repeat it for the next." },
   { "channel_windows", list(window, 1, 4), each = "channel_window", form = "CENTRE,WIDTH", help = "The same for its window." },
 
   "Figure",
-  { "panels", list(panel, 1, MAX_PANELS), expected = ("a list of 1 to %d panels"):format(MAX_PANELS), read = cells,
+  { "panels", list(panel, 1, limits.PANELS), expected = ("a list of 1 to %d panels"):format(limits.PANELS), read = cells,
     help = "Side by side: 3d, a side such as left, a slice x=MM, y=MM or z=MM, ortho, mosaic or plane." },
   { "at", place, read = function(word) return lengths.parse(word), "X,Y,Z in mm, or with a unit as in 5,5,4um" end,
-    help = "Where ortho's slices meet. By default, the overlay's peak or the subject's centre." },
+    help = "Where ortho's slices meet. By default, at the overlay's peak, or amid the shown labels or the subject." },
   { "slice_window", window, help = "The slices' greys, apart from the 3-D views' window." },
   { "radiological", options.boolean, default = false, help = "Put the patient's right on a slice's left." },
-  { "title", options.of_type "string", form = "TEXT", help = "" },
-  { "columns", options.integer(1, MAX_PANELS), help = "Panels in a row." },
-  { "annotation", options.boolean, default = true, help = "No text, bar or crosshair." },
+  { "title", options.of_type "string", form = "TEXT", help = "Over the figure." },
+  { "columns", options.integer(1, limits.PANELS), help = "Panels in a row." },
+  { "annotation", options.boolean, default = true, help = "No text, bar or crosshair.",
+    about = "Text, bars and crosshairs." },
 
   "Labels",
-  { "labels", volume, form = "FILE", help = "A segmentation to show over the scan, a colour for each label." },
+  { "labels", volume, form = "FILE", help = "A segmentation on any grid, with a colour for each label." },
   { "label_opacity", number(0, 1), default = 0.8, form = "K", help = "Of a label's surface, from 0 to 1." },
   { "label_colours", list(label_colour), each = "label_colour", form = "LABEL,R,G,B",
     help = "One label's colour, from 0 to 1. Repeat it for others." },
@@ -317,12 +326,13 @@ local declared = options.declare {
   { "see_through_labels", some_labels, read = cells, help = "These like glass." },
 
   "Shading",
-  { "shading", options.boolean, default = true, help = "Colours as the transfer function gives them." },
+  { "shading", options.boolean, default = true, help = "Colours as the transfer function gives them.",
+    about = "Lights each surface on the side that the ray meets." },
   { "lighting", choice { "phong", "soft" },
-    help = "Soft has ambient occlusion and shadows. It is the default unless a flag sets the look or the light." },
-  { "ambient", strength, default = 0.2, form = "K", help = "" },
-  { "diffuse", strength, default = 0.7, form = "K", help = "" },
-  { "specular", strength, default = 0.3, form = "K", help = "" },
+    help = "Soft has ambient occlusion and shadows, and is the default unless you set the look or the light." },
+  { "ambient", strength, default = 0.2, form = "K", help = "The light from all around." },
+  { "diffuse", strength, default = 0.7, form = "K", help = "The light that a surface scatters." },
+  { "specular", strength, default = 0.3, form = "K", help = "The white highlight." },
   { "exponent", number(0, 10000), default = 20, help = "Of the highlight." },
   { "light", place, help = "The light's place. By default, at the eye." },
   { "attenuation", list(number(0, FARTHEST), 3), default = { 1, 0, 0 }, form = "C,L,Q", where = is_not_zero,
@@ -331,12 +341,13 @@ local declared = options.declare {
   "Sampling",
   { "step", number(1e-3, 1e4), default = 0.5, form = "VOXELS", expected = "from 0.001 to 10000 voxels",
     help = "Between samples, in units of the smallest spacing. Without it, the longest that looks converged." },
-  { "sampling", choice { "trilinear", "nearest", "cubic" }, default = "trilinear", help = "Cubic suits thick slices." },
+  { "sampling", choice { "trilinear", "nearest", "cubic" }, default = "trilinear", help = "Nearest suits labels, and cubic thick slices." },
   { "tile", options.integer(1), default = 512, help = "Pixels across one launch. It changes no pixel." },
-  { "skipping", options.boolean, default = true, help = "Sample empty space too." },
+  { "skipping", options.boolean, default = true, help = "Sample empty space too.",
+    about = "Leaps over empty space, which changes no pixel by more than 1/255." },
   { "pack_budget", number(0), default = 512, form = "MIB", expected = "MiB, 0 or more",
     help = "Has no effect." },
-  { "width", options.width },
+  { "width", options.width, about = "Lanes for each work-item. The command reads `CLENGINE_WIDTH`." },
 }
 declared.by_name.overlays[2].fields = OVERLAY
 

@@ -202,7 +202,7 @@ function Overlay:pass(options, scan)
   })
   local fields = frame.describe(options, grid, { knots = self.knots, unit = 1 }, SAMPLING)
   local arguments = { described, layer:stage(layout.Frame, fields) }
-  return layer:blender(options.width), layer:append_to(arguments, self:painting())
+  return layer:blender(options.width), layer.grid:append_to(arguments, self:painting())
 end
 
 function Overlay:close()

@@ -44,6 +44,14 @@ function panels.are_wanted(options)
   return (options.panels or options.annotation and (options.title or options.overlays)) and true or false
 end
 
+--- Whether a file's format needs a figure, even for a bare picture.
+---@param path string
+---@return boolean
+function panels.is_vector(path)
+  local format = figure.format_of(path)
+  return format == "svg" or format == "pdf"
+end
+
 --- To a power of ten that is no more than a length.
 ---@param coordinate number
 ---@param length number
@@ -235,6 +243,15 @@ local function draw_slice(renderer, page, index, content)
   return picture
 end
 
+--- The 3-D view, drawn alone or with other ranks.
+---@param renderer clengine.raycast.Renderer
+---@param ranks clengine.raycast.Ranks?
+---@return clengine.raycast.Picture? picture with ranks, only at rank 0
+function panels.render(renderer, ranks)
+  if ranks then return renderer:render_together(ranks) end
+  return renderer:render()
+end
+
 --- Only a parallel view has one scale.
 ---@param renderer clengine.raycast.Renderer
 ---@param page clengine.raycast.Figure
@@ -243,7 +260,7 @@ end
 ---@param ranks clengine.raycast.Ranks?
 ---@return clengine.raycast.Picture?
 local function draw_view(renderer, page, index, content, ranks)
-  local picture = ranks and renderer:render_together(ranks) or not ranks and renderer:render() or nil
+  local picture = panels.render(renderer, ranks)
   if not picture then return nil end
   local options, view = renderer:resolve(), renderer:camera()
   local pitch = 2 * view.distance * math.tan(math.rad(options.fov) / 2) / picture.height
@@ -286,9 +303,9 @@ function panels.draw(renderer, ranks)
     end
     if picture then
       page.samples, page.seconds = page.samples + picture.samples, page.seconds + picture.seconds
-      page.exchange_seconds = picture.exchange_seconds
-          and picture.exchange_seconds + (page.exchange_seconds or 0)
-        or page.exchange_seconds
+      if picture.exchange_seconds then
+        page.exchange_seconds = (page.exchange_seconds or 0) + picture.exchange_seconds
+      end
     end
   end
   is_done = true

@@ -17,7 +17,7 @@ end
 ---@param defines table<string, any>
 ---@return string
 local function key_of(grid, file, defines)
-  local words = { file, grid.voxel, tostring(layout.part_slots(grid.voxels.cut)) }
+  local words = { file, grid.voxel, tostring(layout.part_slots(grid.voxels.partition)) }
   for name, value in pairs(defines) do
     words[#words + 1] = value and ("%s=%s"):format(name, value) or nil
   end
@@ -42,7 +42,7 @@ end
 function Programs:get(grid, file, defines)
   local key = key_of(grid, file, defines)
   if not self.built[key] then
-    local all = { VOXEL = defines.VOXEL or grid.voxel, PARTS = layout.part_slots(grid.voxels.cut) }
+    local all = { VOXEL = defines.VOXEL or grid.voxel, PARTS = layout.part_slots(grid.voxels.partition) }
     all.VOXEL_BYTES = cl.sizeof(all.VOXEL)
     for _, more in ipairs { layout.DEFINES, defines } do
       for name, value in pairs(more) do

@@ -7,7 +7,6 @@ local Layer = require "clengine.raycast.layer"
 local Light = require "clengine.raycast.light"
 local Overlay = require "clengine.raycast.overlay"
 local Segmentation = require "clengine.raycast.segmentation"
-local checks = require "clengine.raycast.checks"
 local cl = require "clengine"
 local frame = require "clengine.raycast.frame"
 local hull = require "clengine.raycast.hull"
@@ -17,6 +16,7 @@ local palette = require "clengine.raycast.palette"
 local settings = require "clengine.raycast.settings"
 local shapes = require "clengine.shapes"
 local texture = require "clengine.raycast.texture"
+local warnings = require "clengine.raycast.warnings"
 
 ---@class clengine.raycast.Scene
 ---@field scan clengine.raycast.Layer
@@ -97,7 +97,7 @@ end
 ---@param options clengine.raycast.Options
 ---@return clengine.raycast.Look
 function Scene:look(options)
-  options = self.channel and self.channel:dress(options) or options
+  options = self.channel and self.channel:styled(options) or options
   return self.cache:get("look", look.inputs(options), function()
     return look.choose(options, self.scan)
   end)
@@ -154,9 +154,10 @@ end
 ---@param options clengine.raycast.Options
 ---@return string[]
 function Scene:warnings(options)
-  local labels, warnings = self:labels(options), checks.warnings(options, self.grid, self:overlays(options))
-  checks.add_for_channels(warnings, options, self:channels())
-  return table.move(labels and labels.warnings or {}, 1, 1, #warnings + 1, warnings)
+  local labels, found =
+    self:labels(options), warnings.list(options, self.grid, self:overlays(options), self:channels())
+  found[#found + 1] = labels and labels.warning
+  return found
 end
 
 --- The scan's colours at a step, with the map to match.
@@ -201,7 +202,7 @@ function Scene:hull(options)
     table.move(around, 1, #around, #points + 1, points)
   end
   for _, overlay in ipairs(self:overlays(options)) do
-    local around = not checks.misses(self.grid, overlay.layer.grid:bounds()) and overlay:hull(options) or {}
+    local around = not self.grid:misses_box(overlay.layer.grid:bounds()) and overlay:hull(options) or {}
     table.move(around, 1, #around, #points + 1, points)
   end
   return points
@@ -218,7 +219,7 @@ local function provide_light(self, options)
       takes_nearest = options.sampling == "nearest",
       is_clear = look.projects(options),
       append_to = function(arguments, cell)
-        return self.scan:append_to(arguments, paint(self, options, "light", cell))
+        return self.grid:append_to(arguments, paint(self, options, "light", cell))
       end,
     }
     local around = points[1] and points or self.grid:corners { 0, 0, 0 }
@@ -287,7 +288,7 @@ function Scene:view(options, sampling, changes)
   local light = frame.lighting(options) == "SOFT" and provide_light(self, options) or nil
   fields.lattice = light and light.lattice
   local arguments =
-    scan:append_to({ scan:stage(layout.Frame, fields) }, paint(self, options, "rays", fields.step))
+    grid:append_to({ scan:stage(layout.Frame, fields) }, paint(self, options, "rays", fields.step))
   arguments[#arguments + 1] = light and light.planes or cl.null
   arguments[#arguments + 1] = image
   if labels then labels:append_to(arguments) end

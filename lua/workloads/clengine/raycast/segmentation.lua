@@ -160,17 +160,18 @@ end
 ---@param option string
 ---@return table<integer, true> by folded label
 local function listed_in(self, names, options, option)
-  local listed, occurs = {}, {}
+  local listed, occurs, by_name = {}, {}, {}
+  for number, name in pairs(options[option] and names or {}) do
+    by_name[plain(name)] = by_name[plain(name)] or {}
+    table.insert(by_name[plain(name)], number)
+  end
   for _, number in ipairs(self.numbers) do
     occurs[Segmentation.fold(number)] = true
   end
   for _, word in ipairs(options[option] or {}) do
-    local number, matches = math.tointeger(word), {}
-    matches[1] = number and number > 0 and (occurs[Segmentation.fold(number)] or names[number]) and number
-      or nil
-    for named, name in pairs(not number and names or {}) do
-      matches[#matches + 1] = plain(name) == plain(word) and named or nil
-    end
+    local number = math.tointeger(word)
+    local is_known = number and number > 0 and (occurs[Segmentation.fold(number)] or names[number])
+    local matches = is_known and { number } or not number and by_name[plain(word)] or {}
     if #matches == 0 then refuse_label(self, names, option, word) end
     for _, match in ipairs(matches) do
       listed[Segmentation.fold(match)] = true

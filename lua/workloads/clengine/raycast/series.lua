@@ -3,11 +3,13 @@
 local class = require "clengine.class"
 local errors = require "clengine.errors"
 local framing = require "clengine.raycast.framing"
+local limits = require "clengine.raycast.limits"
 local volumes = require "clengine.volume"
 
 local series = {}
 
 ---@class clengine.raycast.Series: clengine.Closable
+---@field count integer of the file's volumes
 ---@field package renderer clengine.raycast.Renderer
 ---@field package reader thread
 ---@field package index integer of the volume that the renderer has
@@ -17,14 +19,20 @@ local Series = class.new "series"
 ---@param renderer clengine.raycast.Renderer
 ---@param path string
 ---@param reading clengine.LoadOptions?
+---@return integer count
 local function take_strongest(renderer, path, reading)
-  local strongest = -math.huge
-  volumes.each(path, reading, function(volume)
+  local strongest, total = -math.huge, 0
+  volumes.each(path, reading, function(volume, _, count)
+    if count > limits.FRAMES then
+      errors.raise("%s has %d volumes, and the limit is %d", path, count, limits.FRAMES)
+    end
+    total = count
     local mean = volumes.describe(renderer.context, volume).mean or -math.huge
     if mean <= strongest then return end
     renderer:replace(volume)
     strongest = mean
   end)
+  return total
 end
 
 --- Fixes the renderer's options. The subject may move, so the camera frames the volume's box.
@@ -34,7 +42,7 @@ end
 ---@return clengine.raycast.Series
 function series.open(renderer, path, reading)
   errors.expect(type(renderer) == "table" and renderer.replace, "raycast.series", "a renderer", renderer)
-  take_strongest(renderer, path, reading)
+  local count = take_strongest(renderer, path, reading)
   local choices = renderer:choices()
   if framing.is_free(renderer.options) then
     choices.look_at, choices.distance = renderer:sphere(), nil
@@ -43,7 +51,7 @@ function series.open(renderer, path, reading)
   local reader = coroutine.create(function()
     volumes.each(path, reading, coroutine.yield)
   end)
-  return setmetatable({ renderer = renderer, reader = reader, index = 0 }, Series)
+  return setmetatable({ renderer = renderer, reader = reader, index = 0, count = count }, Series)
 end
 
 --- Gives the renderer a later volume. The file is read once, so there is no going back.

@@ -4,7 +4,6 @@ local errors = require "clengine.errors"
 local mention = require("clengine.options").mention
 
 local settings = {
-  NAMES = declared.names,
   MODES = declared.by_name.mode[2].choices,
   SIDES = declared.by_name.from[2].choices,
 }

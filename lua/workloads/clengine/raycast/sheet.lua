@@ -3,6 +3,7 @@ local Renderer = require "clengine.raycast.renderer"
 local cl = require "clengine"
 local errors = require "clengine.errors"
 local figure = require "clengine.figure"
+local limits = require "clengine.raycast.limits"
 local options = require "clengine.options"
 local settings = require "clengine.raycast.settings"
 local volumes = require "clengine.volume"
@@ -23,7 +24,7 @@ local sheet = {}
 ---@class clengine.raycast.Sheet: clengine.Page
 ---@field cells clengine.raycast.Cell[]
 
-local MAX_SCANS, MAX_DEPTH = 1000, 8
+local MAX_DEPTH = 8
 --- Pixels across a cell's panel: as many as there is room for, within these.
 local LEAST_PANEL, MOST_PANEL, WANTED_PIXELS = 128, 320, 4e6
 --- The panels that each word makes, across and down. Their captions and bars take a little more height.
@@ -102,9 +103,9 @@ end
 ---@param own clengine.raycast.SheetOptions?
 ---@return clengine.raycast.Sheet? sheet with ranks, only at rank 0
 function sheet.draw(context, paths, drawing, own)
-  local call, listed = "raycast.sheet", options.list(options.of_type "string", 1, MAX_SCANS)
+  local call, listed = "raycast.sheet", options.list(options.of_type "string", 1, limits.SCANS)
   errors.expect(cl.kind(context) == "context", call, "a context", context)
-  errors.expect(listed.accept(paths), call, ("a list of 1 to %d files"):format(MAX_SCANS), paths)
+  errors.expect(listed.accept(paths), call, ("a list of 1 to %d files"):format(limits.SCANS), paths)
   own, drawing = OWN:check(call, own), settings.merge(drawing)
   drawing = settings.merge({ panels = drawing.panels or { "ortho" } }, drawing)
   local page, captions, renderer = lay_out(#paths, drawing), captions_of(paths), nil

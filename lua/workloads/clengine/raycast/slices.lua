@@ -1,5 +1,4 @@
 --- Slices: the scan's values in a plane of the patient's space, under its overlays and its labels' outlines.
-local checks = require "clengine.raycast.checks"
 local colours = require "clengine.colours"
 local errors = require "clengine.errors"
 local geometry = require "clengine.geometry"
@@ -55,11 +54,11 @@ end
 function slices.section(grid, point, normal, is_radiological)
   normal = geometry.unit(normal)
   local axis = geometry.main_axis(normal)
-  if checks.passes_by(grid, point, normal) then
+  if grid:misses_plane(point, normal) then
     local name = math.abs(normal[axis]) == 1
         and ("the slice %s=%g"):format(("xyz"):sub(axis, axis), point[axis])
       or "the plane"
-    errors.raise("%s lies outside the scan, which spans %s", name, checks.bounds(grid))
+    errors.raise("%s lies outside the scan, which spans %s", name, grid:describe_bounds())
   end
   local right, down = table.unpack(axis == 3 and slices.is_of_pictures(grid) and AS_PICTURE or UPRIGHT[axis])
   right = geometry.unit(geometry.advance(right, normal, -geometry.dot(right, normal)))
@@ -178,7 +177,7 @@ function slices.draw(scene, options, section, picture, size)
     local kernel <close> = layer:blender(options.width):kernel "blend_slice"
     local sampled =
       layer:stage(layout.Frame, { sampling = layout.SAMPLINGS[options.sampling:upper()], adds = adds })
-    local arguments = layer:append_to({ picture, describe(layer, placing, size), sampled }, painting)
+    local arguments = layer.grid:append_to({ picture, describe(layer, placing, size), sampled }, painting)
     shapes.by_rows(kernel, size, table.unpack(arguments))
   end
 
