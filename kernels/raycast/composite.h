@@ -88,8 +88,12 @@ SIMD_INLINE void add_steps(SCENE_PARAMETER, const Rays *rays, floatv first, floa
     EACH_OF (i, count) {
         Vector colour;
         floatv opacity = look_up(scene->colours, &entries[i], &colour);
-        if (may_end)
-            opacity = in_proportion(opacity, end - first - i);
+        if (may_end) { /* A ray ends within one step, and only that one needs a power. */
+            const floatv left = end - first - i;
+            opacity = left > 0 ? opacity : 0.0f;
+            if (simd_any((left < 1) & (opacity > 0)))
+                opacity = in_proportion(opacity, left);
+        }
         const floatv weight = absorb(opacity, &transmittance);
         add_scaled(&running.colour, colour, weight);
         if (is_lit || IN_GENERAL(scene->frame->keeps_depths)) {
@@ -140,26 +144,29 @@ SIMD_INLINE void composite(SCENE_PARAMETER, const Rays *rays, Edge edge, floatv 
         sample_steps(SCENE, rays, start, taken, end, count, values);
         values[0] = is_shell ? edge.shell_value : values[0];
         const float4 bands = scene->palette->bands;
+        const float3 extent = table_extent(scene->palette);
         const floatv low = alive ? bands.s0 : (floatv)INFINITY;
         EACH_OF (i, count) {
             maskv shows = (values[i] > low) & (values[i] < bands.s1);
             if (bands.s2 < bands.s3)
                 shows = unnarrowed(shows | (alive & (values[i] > bands.s2) & (values[i] < bands.s3)));
-            entry = entry_of(scene->palette, values[i], shows);
+            entry = entry_of(extent, values[i], shows);
             store_lanes(entry, &entries[i]);
             any_entry |= entry;
         }
         tally->samples += alive ? steps_within(count, left) : 0;
-        if (simd_any(any_entry != 0))
+        const bool is_empty = !simd_any(any_entry != 0);
+        if (!is_empty)
             add_steps(SCENE, rays, first, end, entries, count, simd_any(alive & (left < count)), tally);
 
-        taken += is_shell ? 0 : count;
+        const float sampled = taken + (is_shell ? 0 : count);
         const bool goes_on = simd_any(entry != 0);
-        if (!is_shell && !goes_on)
-            taken = leap_together(scene, rays, start, end, taken, tally);
-        /* Batches grow in thin matter. In dense matter, most of a long one would be wasted. */
+        taken = is_shell || goes_on ? sampled : leap_together(scene, rays, start, end, sampled, tally);
+        /* Batches grow in thin matter, and in gaps that are too narrow to leap. In dense matter, most of a
+         * long one would be wasted. */
         const bool is_thin = !is_shell && goes_on && simd_all(tally->transmittance >= 0.6f * before);
-        count = is_thin ? min(2 * count, LONGEST_BATCH) : BATCH;
+        const bool is_in_gap = !is_shell && is_empty && taken == sampled;
+        count = min(is_thin ? 2 * count : is_in_gap ? 2 * BATCH : BATCH, LONGEST_BATCH);
         is_shell = false;
     }
 }

@@ -69,14 +69,17 @@ SIMD_INLINE QuadWeights quad_weights(floatv share, maskv has_before, maskv has_a
     return (QuadWeights){share, has_before, has_after};
 }
 
-SIMD_INLINE RowSample weigh_quad(const Place *place, ptrdiff_t offset, QuadWeights weights)
+SIMD_INLINE RowSample weigh_quad(const Place *place, ptrdiff_t offset, QuadWeights weights,
+                                 const bool minds_holes)
 {
     floatv before, first, second, after;
     read_pair(place, offset, &before, &first);
     read_pair(place, offset + 2, &second, &after);
+    if (minds_holes)
+        weights.has_before &= is_number(before), weights.has_after &= is_number(after);
     return (RowSample){blend(first, second, weights.share),
-                       central_difference(before, weights.has_before & is_number(before), first, second,
-                                          after, weights.has_after & is_number(after), weights.share)};
+                       central_difference(before, weights.has_before, first, second, after, weights.has_after,
+                                          weights.share)};
 }
 
 #else
@@ -172,7 +175,8 @@ SIMD_INLINE QuadWeights quad_weights(floatv share, maskv has_before, maskv has_a
                          {pair_of(-before, -after - inner), pair_of(before + inner, after)}};
 }
 
-SIMD_INLINE RowSample weigh_quad(const Place *place, ptrdiff_t offset, QuadWeights weights)
+SIMD_INLINE RowSample weigh_quad(const Place *place, ptrdiff_t offset, QuadWeights weights,
+                                 const bool minds_holes)
 {
     intv pairs[2];
     read_two_pairs(place, offset, pairs);

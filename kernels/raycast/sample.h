@@ -10,7 +10,7 @@
 #include "space.h"
 
 #define BATCH (WIDTH > 1 ? 4 : 1)
-#define LONGEST_BATCH (WIDTH > 1 ? 32 : 1)
+#define LONGEST_BATCH (WIDTH == 16 ? 32 : WIDTH > 1 ? 16 : 1)
 #if WIDTH > 1
 #define EACH_OF(i, count) _Pragma("nounroll") for (int i = 0; i < (count); i++)
 /* Compiled once for all its callers, which keeps the first picture quick. */

@@ -3,12 +3,18 @@
 
 #include "space.h"
 
+/* The first value, the entries for each value and the last entry. Read once, they stay in registers through a
+ * loop. */
+SIMD_INLINE float3 table_extent(constant Palette *palette)
+{
+    return (float3)(palette->first_value, palette->entries_per_value, palette->last_entry + 1);
+}
+
 /* A value's place in the table of colours, in halves of an entry: an address scales its index by 8 for free,
  * but not by 16. The table's first entry is transparent. */
-SIMD_INLINE uintv entry_of(constant Palette *palette, floatv value, maskv shows)
+SIMD_INLINE uintv entry_of(float3 extent, floatv value, maskv shows)
 {
-    const floatv entry = simd_clamp((value - palette->first_value) * palette->entries_per_value + 1.5f, 1.0f,
-                                    palette->last_entry + 1);
+    const floatv entry = simd_clamp((value - extent.x) * extent.y + 1.5f, 1.0f, extent.z);
     return as_uintv(shows ? 2 * convert_intv(entry) : 0);
 }
 
@@ -30,6 +36,6 @@ SIMD_INLINE floatv look_up(global const float4 *table, const simd_words *entries
 SIMD_INLINE floatv classify(constant Palette *palette, global const float4 *table, floatv value,
                             Vector *colour)
 {
-    const simd_words entry = {entry_of(palette, value, is_visible(palette, value))};
+    const simd_words entry = {entry_of(table_extent(palette), value, is_visible(palette, value))};
     return look_up(table, &entry, colour);
 }

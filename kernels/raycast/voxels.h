@@ -111,36 +111,36 @@ SIMD_INLINE floatv beside_holes(const Place *place, ptrdiff_t near, ptrdiff_t ou
 /* The blend of the two rows beyond a cell's face. `near` is a row of the face, and `outward` leads from it.
  */
 SIMD_INLINE floatv beyond_face(const Place *place, ptrdiff_t near, ptrdiff_t outward, ptrdiff_t apart,
-                               PairWeights weights, floatv share)
+                               PairWeights weights, floatv share, const bool minds_holes)
 {
     const floatv value = blend(weigh_pair(place, near + outward, weights),
                                weigh_pair(place, near + outward + apart, weights), share);
 #if VOXEL_IS_FLOAT
-    if (!simd_all(is_number(value)))
+    if (minds_holes && !simd_all(is_number(value)))
         return is_number(value) ? value : beside_holes(place, near, outward, apart, weights, share);
 #endif
     return value;
 }
 
 /* Central differences at the cell's corners, blended. A cell's own corners alone would give facets. */
-SIMD_INLINE Vector gradient_in(constant Grid *grid, const Store *voxels, const Cell *cell,
-                               const Address *address)
+SIMD_INLINE Vector differences_in(constant Grid *grid, const Store *voxels, const Cell *cell,
+                                  const Address *address, const bool minds_holes)
 {
     const Place place = place_in(grid, voxels, VOXEL_BYTES, address);
     const Vector share = cell->share;
     const QuadWeights wide = quad_weights(share.x, cell->x > 0, cell->x < grid->size.x - 2);
     floatv rows[4], changes[4];
     EACH_ROW (row) {
-        const RowSample sample = weigh_quad(&place, offset_of_row(grid, row) - 1, wide);
+        const RowSample sample = weigh_quad(&place, offset_of_row(grid, row) - 1, wide, minds_holes);
         rows[row] = sample.value, changes[row] = sample.change;
     }
 
     const PairWeights weights = pair_weights(share.x);
     const ptrdiff_t row = grid->row, slice = grid->slice;
-    const floatv front = beyond_face(&place, 0, -row, slice, weights, share.z),
-                 back = beyond_face(&place, row, row, slice, weights, share.z),
-                 below = beyond_face(&place, 0, -slice, row, weights, share.y),
-                 above = beyond_face(&place, slice, slice, row, weights, share.y);
+    const floatv front = beyond_face(&place, 0, -row, slice, weights, share.z, minds_holes),
+                 back = beyond_face(&place, row, row, slice, weights, share.z, minds_holes),
+                 below = beyond_face(&place, 0, -slice, row, weights, share.y, minds_holes),
+                 above = beyond_face(&place, slice, slice, row, weights, share.y, minds_holes);
     const Vector sums = {
         blend_rows(changes, share.y, share.z),
         central_difference(front, cell->y > 0, blend(rows[0], rows[2], share.z),
@@ -148,4 +148,16 @@ SIMD_INLINE Vector gradient_in(constant Grid *grid, const Store *voxels, const C
         central_difference(below, cell->z > 0, blend(rows[0], rows[1], share.y),
                            blend(rows[2], rows[3], share.y), above, cell->z < grid->size.z - 2, share.z)};
     return scale(sums, SUM_SCALE);
+}
+
+/* Holes, the voxels that are NaN, are rare. So a CPU looks for them only if one has spoilt the result. */
+SIMD_INLINE Vector gradient_in(constant Grid *grid, const Store *voxels, const Cell *cell,
+                               const Address *address)
+{
+#if VOXEL_IS_FLOAT && WIDTH > 1
+    const Vector gradient = differences_in(grid, voxels, cell, address, false);
+    if (simd_all(is_number(gradient.x + gradient.y + gradient.z)))
+        return gradient;
+#endif
+    return differences_in(grid, voxels, cell, address, VOXEL_IS_FLOAT);
 }
