@@ -46,22 +46,10 @@ local function show_info(flags, reading)
   )
 end
 
---- Makes the reader refuse what the ray caster could not hold.
----@param flags table
----@param reading clengine.LoadOptions
-local function set_limits(flags, reading)
-  reading.max_voxels, reading.max_axis = raycast.MAX_VOXELS, raycast.MAX_AXIS
-  function reading.max_bytes(is_streamed)
-    local device = cl.select_devices(flags.device)[1]
-    -- An eighth is left for the picture and the map. Shared memory holds a whole volume twice.
-    return device.global_memory // 8 * 7 // (device.unified_memory and not is_streamed and 2 or 1)
-  end
-end
-
 ---@param flags table
 ---@param reading clengine.LoadOptions
 local function render(flags, reading)
-  set_limits(flags, reading)
+  raycast_flags.set_limits(flags, reading)
   -- A series has yet to be counted, but the check of its first file needs no more than one frame.
   local frames = flags.time and 1 or flags.frames
   local paths, options = ranks.from_root(raycast_flags.paths, flags, frames), raycast_flags.options(flags)

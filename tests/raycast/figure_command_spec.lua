@@ -135,8 +135,28 @@ describe("a figure", function()
   end
 end)
 
+describe("an overlay", function()
+  it("is refused before it is read if the device could not hold it", function()
+    support.write(
+      folder .. "/vast.nhdr",
+      "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 16384 16384 4096\nencoding: raw\ndata file: vast.raw\n"
+    )
+    assert.are.equal(0, support.run({ "truncate", "-s", 1 << 40, folder .. "/vast.raw" }).status)
+    support.assert_refused(
+      command "scan.nii --overlay vast.nhdr",
+      1,
+      "the device allows",
+      "a copy that is downsampled"
+    )
+  end)
+end)
+
 describe("a sheet", function()
   local LINE = "--sheet scan.nii broken.nii series.nii absent.nii scan.nii --index 1 --json -o "
+
+  it("is refused past its limit", function()
+    support.assert_refused(command("--sheet" .. (" scan.nii"):rep(1001)), 2, "up to 1000 scans, not 1001")
+  end)
 
   it("marks the scans that fail, draws the rest, and ends with status 1", function()
     local result = command(LINE .. "sheet.png")

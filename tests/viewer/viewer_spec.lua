@@ -93,7 +93,7 @@ describe("raycast --view", function()
       end, expected, 0)
     end
     assert.is_false((shows_expected()))
-    desktop:input "mousemove 100 100 mousedown 1 mousemove 150 100 sleep 0.05 mousemove 190 100 mouseup 1"
+    desktop:input "mousemove 100 100 mousedown 1 mousemove 150 100 mousemove 190 100 mouseup 1"
     Desktop.await("the fine picture", shows_expected)
     local samples = (" ms, %.1f M samples"):format(expected.samples / 1e6)
     Desktop.await("the title", function()

@@ -13,6 +13,7 @@ window:set_title "ready"
 repeat
   local event = window:poll(1) or { type = "redraw" }
   if event.type == "key" and pictures[event.key] then window:show(table.unpack(pictures[event.key])) end
+  if event.type == "redraw" then window:set_title(("ready at %dx%d"):format(window:size())) end
   if event.type ~= "redraw" and (event.type ~= "motion" or event.button) then
     print(event.type, event.key or event.button or event.steps, event.x or event.shift, event.y)
   end
@@ -41,7 +42,11 @@ describe("clengine.window", function()
     end
     assert.is_true(ink > 50)
 
-    desktop:input "mousemove 20 30 mousedown 3 mousemove 25 37 mouseup 3 click 4 windowsize WINDOW 90 70 sleep 0.2 key Escape"
+    desktop:input "mousemove 20 30 mousedown 3 mousemove 25 37 mouseup 3 click 4 windowsize WINDOW 90 70"
+    Desktop.await("the new size", function()
+      return desktop:input("getwindowname WINDOW"):find "90x70"
+    end)
+    desktop:input "key Escape"
     local status, output = desktop:result()
     assert.are.equal(0, status, output)
     support.assert_contains(

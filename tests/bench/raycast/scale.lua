@@ -3,6 +3,7 @@ local cl = require "clengine"
 local dicom = require "support.dicom"
 local growth = require "bench.growth"
 local harness = require "bench.harness"
+local nifti = require "support.nifti"
 local volumes = require "clengine.volume"
 
 local scale = {}
@@ -31,6 +32,31 @@ local function ramp_of_knots(count)
   end
   cl.write_file(path, table.concat(lines))
   return { HEAD, "--transfer", path }
+end
+
+--- Volumes of 64x64x32 voxels, in one file.
+---@param count integer
+---@param depth integer? how many of them each volume holds
+---@return string path
+local function series(count, depth)
+  local path, slab = ("%s/series_%d_%s.nii"):format(harness.work, count, depth), {}
+  for index = 1, 64 * 64 * 32 do
+    slab[index] = string.char(index % 251)
+  end
+  local voxels = cl.array("uchar", table.concat(slab):rep(count * (depth or 1)))
+  nifti.write(path, { dims = { 64, 64, 32 * (depth or 1), count }, voxels = voxels })
+  return path
+end
+
+---@param word string
+---@param count integer
+---@return string[]
+local function copies(word, count)
+  local words = {}
+  for index = 1, count do
+    words[index] = word
+  end
+  return words
 end
 
 local function unscaled()
@@ -96,6 +122,34 @@ local AXES = {
     SLICES,
     function(slices)
       return { dicom_series(slices, unscaled) }
+    end,
+  },
+  {
+    "%s volumes in time",
+    10,
+    function(count)
+      return { series(count), "--time", "--panels", "z=4", "--size", "128x128" }
+    end,
+  },
+  {
+    "%s slabs of an overlay",
+    10,
+    function(depth)
+      return { HEAD, "--overlay", series(1, depth), "--size", "256x256" }
+    end,
+  },
+  {
+    "%s panels",
+    12,
+    function(count)
+      return { HEAD, "--panels", table.concat(copies("z=4", count), ","), "--size", "1024x1024" }
+    end,
+  },
+  {
+    "%s scans on a sheet",
+    5,
+    function(count)
+      return { "--sheet", copies(series(1), count) }
     end,
   },
 }

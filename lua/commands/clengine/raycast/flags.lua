@@ -1,4 +1,5 @@
 --- The raycast command's flags: from words to the library's options.
+local cl = require "clengine"
 local cli = require "clengine.cli"
 local declared = require "clengine.raycast.options"
 local geometry = require "clengine.geometry"
@@ -46,10 +47,13 @@ local LAYER = options.declare {
 
 local HELP = {
   examples = {
-    { "clengine raycast -o head.png", "The built-in head, drawn as its kind of scan usually is." },
     {
-      "clengine raycast --preset ct-soft-tissue --from right --clip -999,-999,-999,95,999,999",
-      "Another look, side and cut.",
+      "clengine raycast -o head.png",
+      "The built-in head. For your own scan, add its file or folder to any of these.",
+    },
+    {
+      "clengine raycast --preset translucent --window 400,1600 --from left",
+      "Another look, from another side.",
     },
     { "clengine raycast --panels 3d,ortho --title Phantom -o figure.pdf", "A figure with three slices." },
     { "clengine raycast --frames 60 --size 512x512 -o turn.mp4", "A full turn as a movie." },
@@ -75,8 +79,10 @@ local HELP = {
 --- Each --overlay starts an entry of the parsed `overlays`, and the flags after it fill that in.
 ---@param parser any
 local function add_overlay_flags(parser)
-  local first =
-    parser:option("--overlay", "A further volume, on any grid. Up to four, each followed by its --overlay- flags.")
+  local first = parser:option(
+    "--overlay",
+    "A further volume, on any grid. Up to four, each followed by its --overlay- flags."
+  )
   first:argname("FILE"):target("overlays"):count("*"):action(function(parsed, _, path)
     table.insert(parsed.overlays, { volume = path })
   end)
@@ -144,20 +150,33 @@ local function read_knots(path)
   return knots
 end
 
---- The reader's advice is about this file's index, and not the scan's.
+--- Makes the reader refuse what the ray caster could not hold.
+---@param parsed table
+---@param reading clengine.LoadOptions
+function flags.set_limits(parsed, reading)
+  reading.max_voxels, reading.max_axis = raycast.MAX_VOXELS, raycast.MAX_AXIS
+  function reading.max_bytes(is_streamed)
+    local device = cl.select_devices(parsed.device)[1]
+    -- An eighth is left for the picture and the map. Shared memory holds a whole volume twice.
+    return device.global_memory // 8 * 7 // (device.unified_memory and not is_streamed and 2 or 1)
+  end
+end
+
+--- An overlay or a segmentation. The reader's advice must not name the scan's flags.
 ---@param path string
----@param index integer?
+---@param reading clengine.LoadOptions
 ---@param index_flag string
----@param channel integer?
 ---@return clengine.Volume
-local function read_other(path, index, index_flag, channel)
+local function read_other(path, reading, index_flag)
   local spellings = options.spellings
-  options.spellings = { index = index_flag }
-  local volume = volumes.load(path, { index = index, channel = channel or 1 })
+  options.spellings = { index = index_flag, downsample = "a copy that is downsampled by" }
+  local volume = volumes.load(path, settings.with({ channel = 1 }, reading))
   options.spellings = spellings
   -- With no spacing it takes the scan's grid, or else misses the scan, which gets its own warning.
   cli.warn(path, volume.unit == "px" and {} or volume.warnings)
-  if volume.channel and not channel then cli.warn(path, { "it has several channels; taking the first" }) end
+  if volume.channel and not reading.channel then
+    cli.warn(path, { "it has several channels; taking the first" })
+  end
   return volume
 end
 
@@ -182,7 +201,9 @@ local function read_overlays(parsed)
   end
   for _, overlay in ipairs(overlays) do
     local path = overlay.volume --[[@as string]]
-    overlay.volume = read_other(path, overlay.index, "--overlay-index", overlay.channel)
+    local reading = { index = overlay.index, channel = overlay.channel }
+    flags.set_limits(parsed, reading)
+    overlay.volume = read_other(path, reading, "--overlay-index")
     -- A DICOM folder is often named after its patient.
     local stem = path:gsub("/+$", ""):match("[^/]*$"):gsub("%.gz$", ""):gsub("%.%a+$", "")
     local modality = overlay.volume.modality
@@ -220,7 +241,7 @@ function flags.options(parsed)
   local checked = cli.check_usage(raycast.options, given)
   checked.overlays = read_overlays(parsed)
   checked.labels = parsed.labels
-    and read_other(parsed.labels, cli.options(LAYER, parsed).label_index, "--label-index")
+    and read_other(parsed.labels, { index = cli.options(LAYER, parsed).label_index }, "--label-index")
   return checked
 end
 
