@@ -284,7 +284,7 @@ local declared = options.declare {
     help = "The average looks like an X-ray." },
   { "iso", level, form = "VALUE", help = "The isosurface at this value. By default, the window's centre." },
   { "preset", choice(presets.NAMES), help = "By default, chosen for the scan." },
-  { "colour_map", colour_map, form = "NAME", aliases = { "colormap" }, 
+  { "colour_map", colour_map, form = "NAME", aliases = { "colormap" },
     help = "Other colours across the window: " .. maps .. " or a transfer function's file.",
     about = "Other colours across the window." },
   { "transfer", transfer, form = "FILE", help = "A transfer function: 3D Slicer's .vp or .vp.json, ParaView's .json, "
