@@ -44,8 +44,7 @@ SIMD_INLINE floatv composite_face(SCENE_PARAMETER, const Rays *rays, maskv is_on
                                   floatv end, Tally *tally)
 {
     constant Frame *frame = scene->frame;
-    const Vector point = point_on(frame, rays, start);
-    const Lighting face = light_sample(frame, face_gradient(frame, point), point, rays->heading);
+    const Vector gradient = face_gradient(frame, point_on(frame, rays, start));
     const float full_tint = frame->lighting == SOFT ? 1.0f : frame->ambient + frame->diffuse;
     floatv taken = 0.0f, share = 1.0f;
     for (maskv active = is_on_face; simd_any(active &= is_alive(tally, end - (start + taken)));) {
@@ -59,6 +58,8 @@ SIMD_INLINE floatv composite_face(SCENE_PARAMETER, const Rays *rays, maskv is_on
 
         Lighting own;
         light_steps(SCENE, rays, &position, 1, &own);
+        /* Lit at each step, since holding it across the loop makes Intel's GPUs spill registers. */
+        const Lighting face = light_sample(frame, gradient, point_on(frame, rays, position), rays->heading);
         const floatv grey = blend(FACE_DARKEST, FACE_BRIGHTEST, along_ramp(frame->face_greys, value));
         const floatv tint =
             frame->face_greys.y == 0 ? face.tint : grey * blend(face.tint, full_tint, FACE_FILL);

@@ -35,9 +35,12 @@ SIMD_INLINE Vector filtered_gradient(constant Grid *grid, read_only image3d_t im
 {
     const float3 last = convert_float3(grid->size - 1);
     point = clamp(point, (float3)0.0f, last);
-    return (Vector){filtered_change(image, last, point, (float3)(1.0f, 0.0f, 0.0f)),
-                    filtered_change(image, last, point, (float3)(0.0f, 1.0f, 0.0f)),
-                    filtered_change(image, last, point, (float3)(0.0f, 0.0f, 1.0f))};
+    /* One axis at a time, since twelve reads in flight take more registers than Intel's GPUs have left. */
+    float3 gradient = 0.0f, axis = (float3)(1.0f, 0.0f, 0.0f);
+#pragma nounroll
+    for (int i = 0; i < 3; i++, axis = axis.zxy)
+        gradient = (float3)(gradient.yz, filtered_change(image, last, point, axis));
+    return (Vector){gradient.x, gradient.y, gradient.z};
 }
 
 /* Range: the samples, which lie along the diagonal of an image of 2x2x2 voxels. */

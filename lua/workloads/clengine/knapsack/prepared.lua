@@ -1,6 +1,7 @@
 --- An instance on the device, as sorted bundles; kernels/knapsack/prepare.cl describes them. No step here loops over the
 --- items in Lua.
 local cl = require "clengine"
+local errors = require "clengine.errors"
 local items = require "clengine.knapsack.items"
 local shapes = require "clengine.shapes"
 
@@ -114,6 +115,7 @@ function Prepared:load(instance)
   buffers.summary = context:buffer("long", #SUMMARY)
   buffers.order, buffers.spare = context:buffer("ulong", count), context:buffer("ulong", count)
   local bundles = most_bundles(instance)
+  errors.expect(bundles < 1 << 31, "knapsack", "fewer than 2^31 bundles of items", bundles)
   buffers.kinds, buffers.items =
     context:buffer("long", KIND_WORDS * count), context:buffer("long", 2 * bundles)
   buffers.greedy = context:buffer("char", bundles)

@@ -307,14 +307,6 @@ local function take_events(state)
   if not state.wants and state.refines_at and cl.clock() >= state.refines_at then state.wants = "fine" end
 end
 
----@return { open: fun(title: string, width: integer, height: integer): clengine.Window }
-local function window_module()
-  if not (package.loaded["clengine.window"] or pcall(require, "clengine.window")) then
-    errors.raise "this build has no window module. On Debian: sudo apt install libsdl2-dev, and build again"
-  end
-  return (require "clengine.window")
-end
-
 --- Shows a renderer in a window of its size, until the user closes that. The renderer keeps the user's changes.
 ---@param renderer clengine.raycast.Renderer
 ---@param options clengine.viewer.Options?
@@ -323,8 +315,9 @@ function viewer.run(renderer, options)
   errors.expect(type(renderer) == "table" and renderer.sphere, "viewer.run", "a renderer", renderer)
   options = errors.check_options("viewer.run", options, { "title", "save", "series" })
   renderer:set(controls.as_orbit(renderer))
-  local window <close> =
-    window_module().open(options.title or "clengine", table.unpack(renderer.options.size))
+  local window <close> = errors
+    .require_optional("clengine.window", "window", "libsdl2-dev")
+    .open(options.title or "clengine", table.unpack(renderer.options.size))
   warn_of_build(renderer, window)
   renderer:set(controls.as_chosen(renderer))
   local initial = renderer.options
