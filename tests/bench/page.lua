@@ -13,6 +13,7 @@ local HEADLINES = {
   { "A frame with shadows and ambient occlusion", "figures", "^Soft frame:" },
   { "From the command to the first PNG", "raycast", "^First PNG" },
   { "The same for three slices with an overlay", "figures", "^Three slices" },
+  { "Orbiting a head in the viewer, 768²", "viewer", "^Orbit, at" },
   { "Loading TIFF, Zarr, MGH and MRC, 500 MB", "stacks", "^[^,]*$", ", [^5]*$" },
   { "Loading TIFF, Zarr and MRC, 5 GB", "stacks", "5 GB$" },
   { "A tensor formula, 8 million elements", "tensor", "^A formula" },
@@ -28,6 +29,8 @@ local HEADLINES = {
   { "Sorting them", "algorithms", "^Sort$" },
   { "Best parses of 5 long sentences, 13,760 rules", "cyk", "^Best trees, GUM, 5" },
   { "Counting parses, 28,851 rules", "cyk", "^Counts, CommandTalk, parsing" },
+  { "Best parses under a grammar trained on GUM", "cyk", "^Their best trees" },
+  { "Their labelled F1", "cyk", "^Labelled F1" },
   { "Knapsack: Jooken's hard instances, in total", "knapsack", "^Jooken's instances, total" },
   { "Knapsack: kplib's 3 spanner classes", "knapsack", "^kplib Spanner" },
   { "Knapsack: kplib's 10 other classes", "knapsack", "^kplib [^S]", "^kplib S[^p]" },
@@ -95,6 +98,15 @@ local function closest_by_label(headline, measures)
   return closest
 end
 
+---@param headline string[]
+---@param measures table[]
+---@return bench.Limit?
+local function without_peer(headline, measures)
+  for _, measure in ipairs(measures) do
+    if measure.figure and measure.label:find(headline[3]) then return measure end
+  end
+end
+
 ---@param record bench.Record
 ---@return string
 local function comparisons(record)
@@ -107,7 +119,10 @@ local function comparisons(record)
       table.insert(ratios, found.ratio)
       peers[found.peer], unit = true, found.comparison.unit
     end
-    if ours[1] then
+    local alone = not ours[1] and without_peer(headline, record.measures[headline[2]] or {})
+    if alone then
+      rows[#rows + 1] = { headline[1], report.figure(alone.figure, alone.unit), "none was run", "" }
+    elseif ours[1] then
       local peer = table.concat(report.sorted_keys(peers), ", ")
       local format = math.min(table.unpack(ratios)) < 1 and "**%s**" or "%s"
       rows[#rows + 1] =

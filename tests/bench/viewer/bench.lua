@@ -41,7 +41,7 @@ local function case(name, label, scan, commands, ...)
     }
     if name == "clinical" or name == "translucent" then
       harness.limit {
-        label = "Its share of the pixels",
+        label = label .. ": the share of pixels traced while moving",
         unit = "%",
         figure = 100 * (side / 768) ^ 2,
         at_least = 100,

@@ -37,6 +37,18 @@ local function abridge(parser, common)
   parser._options, parser._groups = shown, {}
 end
 
+--- argparse gives each name of a flag its own line, aligned to the right.
+---@param element any
+---@return string[]
+local function label_on_one_line(element)
+  return {
+    table.concat(
+      { table.concat(element._public_aliases, ", "), table.unpack(element:_get_argument_list()) },
+      " "
+    ),
+  }
+end
+
 --- Adds --help to a new parser, and --help-all if that is longer.
 ---@param parser any
 ---@param description string
@@ -51,6 +63,9 @@ function help.add(parser, description, given)
   local function shower(common)
     return function()
       if common then abridge(parser, common) end
+      for _, element in ipairs(parser._options) do
+        element._get_label_lines = label_on_one_line
+      end
       if not console.is_silent then print(parser:get_help()) end
       os.exit(0, true)
     end
