@@ -13,15 +13,13 @@ local HEADLINES = {
   { "A frame with shadows and ambient occlusion", "figures", "^Soft frame:" },
   { "From the command to the first PNG", "raycast", "^First PNG" },
   { "The same for three slices with an overlay", "figures", "^Three slices" },
-  { "Orbiting a head in the viewer, 768²", "viewer", "^Orbit, at" },
+  { "Orbiting a head in the viewer, coarser if need be", "viewer", "^Orbit, at" },
   { "Loading TIFF, Zarr, MGH and MRC, 500 MB", "stacks", "^[^,]*$", ", [^5]*$" },
   { "Loading TIFF, Zarr and MRC, 5 GB", "stacks", "5 GB$" },
   { "A tensor formula, 8 million elements", "tensor", "^A formula" },
   { "A stencil step, 2048²", "tensor", "^A Gray" },
   { "The nearest of 64 centres to 100,000 points", "tensor", "^The nearest" },
-  { "Softmax, 4,096 rows of 1,024", "tensor", "^Softmax" },
-  { "Standardising 30 columns of 200,000", "tensor", "^Standardising" },
-  { "Sorting 2,000 rows of 500", "tensor", "^Sorting" },
+  { "Softmax, standardising and sorting along an axis", "tensor", "^Softmax", "^Standardising", "^Sorting" },
   { "A matrix product, 1024²", "tensor", "^A matrix product" },
   { "An FFT, 1024²", "tensor", "^An FFT" },
   { "Loading a CSV, 200,000 rows of 20", "tensor", "^Loading a CSV" },
@@ -29,6 +27,7 @@ local HEADLINES = {
   { "Sorting them", "algorithms", "^Sort$" },
   { "Best parses of 5 long sentences, 13,760 rules", "cyk", "^Best trees, GUM, 5" },
   { "Counting parses, 28,851 rules", "cyk", "^Counts, CommandTalk, parsing" },
+  { "The same as a whole command", "cyk", "^Counts, CommandTalk, whole" },
   { "Best parses under a grammar trained on GUM", "cyk", "^Their best trees" },
   { "Their labelled F1", "cyk", "^Labelled F1" },
   { "Knapsack: Jooken's hard instances, in total", "knapsack", "^Jooken's instances, total" },
@@ -46,7 +45,7 @@ local NO_PEER = { copy = true }
 ---@class bench.Record
 ---@field measures table<string, table[]> by benchmark
 ---@field machines table<string, string[]> the benchmarks that ran on each
----@field versions table<string, string> the peers'
+---@field versions table<string, true> each peer's name and version
 
 ---@param root string
 ---@return bench.Record
@@ -59,7 +58,7 @@ local function read(root)
       local ran = record.machines[case.machine] or {}
       record.machines[case.machine], ran[#ran + 1] = ran, ran[#ran] ~= name and name or nil
       for peer, version in pairs(case.versions) do
-        record.versions[peer] = version
+        record.versions[peer .. " " .. version] = true
       end
     end
     record.measures[name] = measures
@@ -177,14 +176,12 @@ end
 ---@param record bench.Record
 ---@return string
 local function machines(record)
-  local lines, peers, names = {}, {}, report.sorted_keys(record.machines)
+  local lines, names = {}, report.sorted_keys(record.machines)
   for position, machine in ipairs(names) do
     local which = names[2] and ", for " .. table.concat(record.machines[machine], ", ") or ""
     lines[position] = machine .. which .. "."
   end
-  for position, peer in ipairs(report.sorted_keys(record.versions)) do
-    peers[position] = peer .. " " .. record.versions[peer]
-  end
+  local peers = report.sorted_keys(record.versions)
   return ("%s\nPeers: %s."):format(table.concat(lines, "\n"), table.concat(peers, ", "))
 end
 

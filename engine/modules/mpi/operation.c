@@ -21,6 +21,8 @@ static const bool needs_guard = false;
 /* With more ranks than cores, each poll gives up the core, so a whole round is too long to ignore Ctrl-C for.
  */
 enum { POLLS_PER_CLOCK = 8, POLLS_PER_ROUND = 64 };
+/* A short reply comes within so many polls, and reading the clock would delay it. */
+enum { POLLS_BEFORE_CLOCK = 32 };
 enum { INBOX_BYTES = 2048, LARGE_BYTES = 64 << 10, LEAST_SWEEP = 16 };
 static const double seconds_before_yielding = 100e-6;
 static const double seconds_before_sleeping = 2e-3;
@@ -51,10 +53,10 @@ static size_t large_operations;
 /* Returns whether the wait has lasted long enough to be worth interrupting. */
 static bool pause_between_polls(module_backoff *backoff, bool may_sleep)
 {
-    if (++backoff->polls % POLLS_PER_CLOCK != 0)
+    if (++backoff->polls % POLLS_PER_CLOCK != 0 || backoff->polls < POLLS_BEFORE_CLOCK)
         return false;
     const double now = MPI_Wtime();
-    if (backoff->polls == POLLS_PER_CLOCK)
+    if (backoff->polls == POLLS_BEFORE_CLOCK)
         backoff->started = now;
     const double waited = now - backoff->started;
     if (backoff->polls % POLLS_PER_ROUND != 0)
