@@ -117,11 +117,11 @@ describe("the benchmark harness", function()
     )
     support.assert_contains(
       page.fill(document, root):gsub(" +", " "),
-      "| 10 to 20 ms | OSPRay, VTK: 10 to 80 ms | **0.5 to 8** |",
-      "takes 9 times as long, and 2 times the memory",
+      "| 10 to 20 ms | OSPRay, VTK: 10 to 80 ms | **2.0 times slower** to 8.0 |",
+      "at most 9.0 times as long, and 2.0 times the memory",
       "Of 3 targets, 2 are met",
-      "| raycast | Frame: ch2, b | 0.5 times better | at least 7 |",
-      "M.\nPeers: VTK 9."
+      "| raycast | Frame: ch2, b | 20 ms | at most 1.43 ms |",
+      "M.\nAll peers that were run: VTK 9."
     )
   end)
 

@@ -8,16 +8,18 @@ local page = {}
 -- stylua: ignore
 local HEADLINES = {
   { "Ray casting a head, 1024², 4 scenes", "raycast", "^Frame: ch2," },
-  { "A clinical CT of 88 million voxels, 4 scenes", "raycast", "^Frame: clinical CT, .*shaded$" },
+  { "A CT of 88 million voxels, 4 scenes", "raycast", "^Frame: clinical CT, .*shaded$" },
   { "7 other volumes and sizes", "raycast", "^Frame: [^c]", "^Frame: .*²$" },
   { "A frame with shadows and ambient occlusion", "figures", "^Soft frame:" },
-  { "From the command to the first PNG", "raycast", "^First PNG" },
+  { "Working out that light, after a new window", "figures", "^Change of window" },
+  { "From the command to a PNG, with kernels cached", "raycast", "^First PNG" },
   { "The same for three slices with an overlay", "figures", "^Three slices" },
   { "Orbiting a head in the viewer, coarser if need be", "viewer", "^Orbit, at" },
   { "Loading TIFF, Zarr, MGH and MRC, 500 MB", "stacks", "^[^,]*$", ", [^5]*$" },
   { "Loading TIFF, Zarr and MRC, 5 GB", "stacks", "5 GB$" },
   { "A tensor formula, 8 million elements", "tensor", "^A formula" },
   { "A stencil step, 2048²", "tensor", "^A Gray" },
+  { "A transposed sum, unit vectors, a summed-area table", "tensor", "^A matrix plus", "^Unit vectors", "^A summed" },
   { "The nearest of 64 centres to 100,000 points", "tensor", "^The nearest" },
   { "Softmax, standardising and sorting along an axis", "tensor", "^Softmax", "^Standardising", "^Sorting" },
   { "A matrix product, 1024²", "tensor", "^A matrix product" },
@@ -28,9 +30,9 @@ local HEADLINES = {
   { "Best parses of 5 long sentences, 13,760 rules", "cyk", "^Best trees, GUM, 5" },
   { "Counting parses, 28,851 rules", "cyk", "^Counts, CommandTalk, parsing" },
   { "The same as a whole command", "cyk", "^Counts, CommandTalk, whole" },
-  { "Best parses under a grammar trained on GUM", "cyk", "^Their best trees" },
-  { "Their labelled F1", "cyk", "^Labelled F1" },
-  { "Knapsack: Jooken's hard instances, in total", "knapsack", "^Jooken's instances, total" },
+  { "Best parses under a grammar trained on the GUM treebank", "cyk", "^Their best trees" },
+  { "Their accuracy, as labelled F1", "cyk", "^Labelled F1" },
+  { "Knapsack: Jooken's hard instances, the 6 of 8 that combo solves", "knapsack", "^Jooken's instances, total" },
   { "Knapsack: kplib's 3 spanner classes", "knapsack", "^kplib Spanner" },
   { "Knapsack: kplib's 10 other classes", "knapsack", "^kplib [^S]", "^kplib S[^p]" },
   { "Mining with SHA-256", "miner", "^SHA%-256" },
@@ -41,6 +43,9 @@ local HEADLINES = {
 
 --- A bound on what any program could do, and no tool that a user could pick.
 local NO_PEER = { copy = true }
+
+--- Peers whose own name says too little, by benchmark.
+local PEER_NAMES = { cyk = { C = "our plain C, one core" }, engine = { C = "OpenCL from C" } }
 
 ---@class bench.Record
 ---@field measures table<string, table[]> by benchmark
@@ -73,6 +78,23 @@ local function span(values, unit)
   local low, high = math.min(table.unpack(values)), math.max(table.unpack(values))
   local first = report.figure(low) ~= report.figure(high) and report.figure(low) .. " to " or ""
   return first .. report.figure(high, unit)
+end
+
+---@param ratio number
+---@return string
+local function rounded(ratio)
+  return (ratio >= 9.95 and "%.0f" or "%.1f"):format(ratio)
+end
+
+--- From the least ratio to the greatest. A loss reads better turned around.
+---@param ratios number[]
+---@return string
+local function lead(ratios)
+  local function shown(ratio)
+    return ratio < 0.95 and ("**%s times slower**"):format(rounded(1 / ratio)) or rounded(ratio)
+  end
+  local low, high = shown(math.min(table.unpack(ratios))), shown(math.max(table.unpack(ratios)))
+  return low == high and low or low .. " to " .. high
 end
 
 --- For each label that a headline covers, the comparison with the strongest peer.
@@ -116,19 +138,17 @@ local function comparisons(record)
       table.insert(ours, found.comparison.figures.clengine)
       table.insert(theirs, found.comparison.figures[found.peer])
       table.insert(ratios, found.ratio)
-      peers[found.peer], unit = true, found.comparison.unit
+      peers[(PEER_NAMES[headline[2]] or {})[found.peer] or found.peer], unit = true, found.comparison.unit
     end
     local alone = not ours[1] and without_peer(headline, record.measures[headline[2]] or {})
     if alone then
       rows[#rows + 1] = { headline[1], report.figure(alone.figure, alone.unit), "none was run", "" }
     elseif ours[1] then
       local peer = table.concat(report.sorted_keys(peers), ", ")
-      local format = math.min(table.unpack(ratios)) < 1 and "**%s**" or "%s"
-      rows[#rows + 1] =
-        { headline[1], span(ours, unit), peer .. ": " .. span(theirs, unit), format:format(span(ratios)) }
+      rows[#rows + 1] = { headline[1], span(ours, unit), peer .. ": " .. span(theirs, unit), lead(ratios) }
     end
   end
-  return report.table(rows, { "Job", "clengine", "Strongest peer", "Times better" })
+  return report.table(rows, { "Job", "clengine", "Strongest peer", "Times as fast" })
 end
 
 ---@param record bench.Record
@@ -141,11 +161,23 @@ local function growth(record)
     end
   end
   if not (ratios.time[1] and ratios.memory[1]) then return "" end
-  return ("%d inputs were measured at ten times their usual size. That takes %s times as long, and %s times the memory.\n\n"):format(
+  return ("%d inputs were measured at ten times their usual size. That takes at most %s times as long, and %s times the memory.\n\n"):format(
     #ratios.time,
-    span(ratios.time),
-    span(ratios.memory)
+    rounded(math.max(table.unpack(ratios.time))),
+    rounded(math.max(table.unpack(ratios.memory)))
   )
+end
+
+--- The figure that would meet a comparison's target.
+---@param measure table
+---@return string?
+local function needed(measure)
+  if not measure.figures then return nil end
+  local theirs = measure.figures[(report.best_peer(measure))]
+  if measure.higher_is_better then
+    return "at least " .. report.figure(theirs * measure.target, measure.unit)
+  end
+  return "at most " .. report.figure(theirs / measure.target, measure.unit)
 end
 
 ---@param record bench.Record
@@ -156,14 +188,7 @@ local function targets(record)
     for _, measure in ipairs(record.measures[name]) do
       local row = report.row(measure)
       count = count + (row.met ~= nil and 1 or 0)
-      if row.met == false then
-        missed[#missed + 1] = {
-          name,
-          row[1],
-          measure.figures and row[4] .. " times better" or row[2],
-          (row[5]:gsub(", aim.*", "")),
-        }
-      end
+      if row.met == false then missed[#missed + 1] = { name, row[1], row[2], needed(measure) or row[5] } end
     end
   end
   local summary = ("Of %d targets, %d are met."):format(count, count - #missed)
@@ -182,7 +207,7 @@ local function machines(record)
     lines[position] = machine .. which .. "."
   end
   local peers = report.sorted_keys(record.versions)
-  return ("%s\nPeers: %s."):format(table.concat(lines, "\n"), table.concat(peers, ", "))
+  return ("%s\nAll peers that were run: %s."):format(table.concat(lines, "\n"), table.concat(peers, ", "))
 end
 
 --- The document with its figures written anew.

@@ -81,24 +81,20 @@ local function options_table(request, listed)
     local element = option.help and elements[declaration.prefix:gsub("%.", "_") .. name]
     local flag = element and spelling_of(element)
     if flag then listed[command .. flag] = true end
-    if option.group and option.group ~= group then table.insert(rows, option.group) end
+    local has_groups = declaration[1].group ~= declaration[#declaration].group
+    if has_groups and option.group ~= group then table.insert(rows, option.group) end
     group = option.group
-    local default = option.default
+    local default, meaning = option.default, option.about or option.help or ""
+    if flag and kind.is_switch and default then
+      meaning = option.about and option.about .. " The flag turns that off."
+        or "If false, or with the flag: " .. meaning
+    end
+    local is_hidden = default == nil or type(default) == "function" or option.hides_default
     table.insert(rows, {
       code(name) .. (flag and "<br>" .. flag or ""),
       cell(option.expected or kind.expected),
-      option.required and "required" or default == nil and "" or type(default) == "function" and "" or code(
-        lua_value(default)
-      ),
-      cell(
-        option.about
-          or kind.is_switch and default and option.help and "If false: " .. option.help:gsub(
-            "^%u",
-            string.lower
-          )
-          or option.help
-          or ""
-      ),
+      option.required and "required" or is_hidden and "" or code(lua_value(default)),
+      cell(meaning),
     })
   end
   return markdown({ command ~= "" and "Option and flag" or "Option", "Value", "Default", "Meaning" }, rows)

@@ -1,12 +1,16 @@
 -- What scripts/docs.sh runs: writes the generated tables, and then the pictures of the guides that are named.
 local cl = require "clengine"
 local guide = require "docs.guide"
+local page = require "bench.page"
 local reference = require "docs.reference"
 local support = require "support"
 
 for path in support.run({ "find", support.root .. "/docs", "-name", "*.md" }).output:gmatch "[^\n]+" do
   cl.write_file(path, reference.fill(support.read(path)))
 end
+
+local benchmarks = support.root .. "/docs/benchmarks.md"
+cl.write_file(benchmarks, page.fill(support.read(benchmarks), support.root))
 
 for _, name in ipairs(arg[1] == "--all" and guide.names() or arg) do
   local folder, pictures = guide.follow(name)

@@ -103,7 +103,7 @@ describe("channels", function()
   end)
 end)
 
-describe("what is no patient", function()
+describe("a specimen", function()
   it("has no letters, its sizes in its unit, and its first row at the top", function()
     local renderer <close> = raycast.new(ctx, two)
     local page <close> = renderer:figure { panels = { "z=2um" }, size = { 300, 300 } }

@@ -128,6 +128,8 @@ describe("a figure", function()
     ["-o turn.mp4"] = "give --frames or --time",
     ["-o - --json"] = "standard output takes one picture",
     ["series.nii"] = "give --sheet",
+    ["out.png"] = "to write out.png, put -o before it",
+    ["--cut"] = "give one with --clip",
   } do
     it("is refused for " .. line, function()
       support.assert_refused(command("scan.nii " .. line), 2, cause)

@@ -59,6 +59,14 @@ describe("clengine.testing", function()
 end)
 
 describe("clengine --test", function()
+  it("finds the modules beside a spec that is named", function()
+    local folder = support.folder()
+    support.write(folder .. "/answer.lua", "return 42")
+    local spec =
+      support.write(folder .. "/a_spec.lua", 'it("is", function() assert.equal(42, (require "answer")) end)')
+    support.assert_contains(support.clengine({ "--test", spec }).output, "1 success / 0 failures / 0 errors")
+  end)
+
   it("runs spec/, and fails with the spec's line and the difference", function()
     local folder = support.folder()
     os.execute("mkdir " .. support.quote(folder .. "/spec"))

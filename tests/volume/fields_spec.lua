@@ -47,7 +47,7 @@ end
 describe("a unit of length", function()
   local STEPS = "space directions: (0.75,0,0) (0,0.5,0) (0,0,2.5)\nspace units: "
 
-  it("scales a NRRD, which is no patient if it is microscopic", function()
+  it("scales a NRRD, which is a specimen if it is microscopic", function()
     for name, case in pairs {
       inch = { 25.4 },
       Meters = { 1000 },

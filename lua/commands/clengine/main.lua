@@ -160,6 +160,9 @@ end
 
 --- Busted reads its flags from `arg`, and exits if a spec fails.
 local function run_busted()
+  for _, word in ipairs(arg) do
+    if word:find "^[^-].*%.lua$" then script.search_beside(word) end
+  end
   errors.require("busted.runner", "lua-busted") { standalone = false }
 end
 

@@ -44,7 +44,11 @@ return function()
     { "eight changes of flags", harness.median(changes), MOST_FOR_CHANGES },
   } do
     harness.limit {
-      label = ("Cold: %s, %.1f s, over the driver's %.1f s"):format(row[1], row[2], medians.driver),
+      label = ("No kernels cached: %s (%.1f s) over the simplest script (%.1f s)"):format(
+        row[1],
+        row[2],
+        medians.driver
+      ),
       unit = "times",
       figure = row[2] / medians.driver,
       at_most = row[3],

@@ -149,7 +149,7 @@ local function help_of(option)
   local kind, default = option[2], option.default
   local sentences = { option.help ~= "" and option.help or nil }
   sentences[#sentences + 1] = kind.choices and ("One of %s."):format(kind.expected)
-  if default ~= nil and not kind.is_switch then
+  if default ~= nil and not (kind.is_switch or option.hides_default) then
     sentences[#sentences + 1] = ("Default: %s."):format(word_of(option, default))
   end
   return table.concat(sentences, " ")

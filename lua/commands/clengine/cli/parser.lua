@@ -54,7 +54,7 @@ function parsing.parse(parser, words, take_any_text)
   return result
 end
 
---- A library's error is about an option, such as pack_budget, but the user typed a flag.
+--- A library's error is about an option, such as time_limit, but the user typed a flag.
 ---@param failure any
 ---@return any
 local function as_usage(failure)

@@ -36,6 +36,14 @@ local function is_file(name)
   return file ~= nil and select(2, file:read(0)) == nil
 end
 
+--- Makes `require` look first in a file's folder.
+---@param path string
+function script.search_beside(path)
+  local folder = path:match "^(.*/)" or "./"
+  package.path = ("%s?.lua;%s?/init.lua;%s"):format(folder, folder, package.path)
+  package.cpath = ("%s?.so;%s"):format(folder, package.cpath)
+end
+
 --- A bare name means a shipped script, unless a file has that name.
 ---@param name string
 ---@return function? chunk
@@ -51,9 +59,7 @@ function script.load(name)
         ("no file is named %s, and %s"):format(name, (native.unknown("script", name, script.shipped())))
     end
   end
-  local folder = name:match "^(.*/)" or "./"
-  package.path = ("%s?.lua;%s?/init.lua;%s"):format(folder, folder, package.path)
-  package.cpath = ("%s?.so;%s"):format(folder, package.cpath)
+  script.search_beside(name)
   return loadfile(name)
 end
 

@@ -2,10 +2,12 @@
 local cl = require "clengine"
 local cli = require "clengine.cli"
 local declared = require "clengine.raycast.options"
+local figure = require "clengine.figure"
 local geometry = require "clengine.geometry"
 local import = require "clengine.raycast.import"
 local label_table = require "clengine.volume.label_table"
 local limits = require "clengine.raycast.limits"
+local movie = require "clengine.movie"
 local options = require "clengine.options"
 local output = require "clengine.raycast.output"
 local ranks = require "clengine.ranks"
@@ -35,7 +37,7 @@ local OUTPUT = options.declare {
   { "time", options.boolean, help = "A frame for each volume of a 4-D file." },
   { "rate", options.number(0.01, 1000), help = "A movie's frames a second. By default 24, or 8 with --time." },
   { "sheet", options.boolean, help = "Several scans in one picture, by default as three slices each." },
-  { "quality", options.integer(1, 100), default = 92, help = "Of a JPEG file, from 1 to 100." },
+  { "quality", options.integer(1, 100), default = 92, help = "A JPEG file's quality, from 1 to 100." },
   { "view", options.boolean, help = "Open a window to turn the volume in. Press H there for the keys." },
   { "info", options.boolean, help = "Describe the volume, and render nothing." },
 }
@@ -109,7 +111,7 @@ function flags.parser()
   parser:usage "Usage: clengine raycast [VOLUME] [OPTIONS]"
   parser:argument("volume", "A scan, or a DICOM folder. Without one, a built-in head phantom."):args "?"
   parser:argument("others", "More scans, for --sheet."):args("*"):hidden(true)
-  cli.add_options(parser, OUTPUT, declared, LAYER)
+  cli.add_options(parser, OUTPUT, declared, LAYER).pack_budget:hidden(true)
   add_overlay_flags(parser)
   volume_flags.add(parser)
   return parser
@@ -277,6 +279,9 @@ end
 ---@param parsed table
 function flags.check_together(parsed)
   if parsed.others[1] and not parsed.sheet then
+    if figure.format_of(parsed.others[1]) or movie.is_movie(parsed.others[1]) then
+      cli.usage_error("too many arguments: to write %s, put -o before it", parsed.others[1])
+    end
     cli.usage_error("too many arguments: to draw %s beside %s, give --sheet", parsed.others[1], parsed.volume)
   end
   if #parsed.others >= limits.SCANS then

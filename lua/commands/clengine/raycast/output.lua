@@ -37,7 +37,7 @@ local function check_format(path, parsed, frames)
   local format, is_movie = figure.format_of(path), movie.is_movie(path)
   if not (format or is_movie) then
     cli.usage_error(
-      "-o: pictures are PNG or JPEG, SVG or PDF, and movies MP4 or GIF; %s is named as none",
+      "-o: pictures are PNG or JPEG, SVG or PDF, and movies MP4 or GIF; end %s with .png, .jpg, .svg, .pdf, .mp4 or .gif",
       path
     )
   end

@@ -39,7 +39,7 @@ chart.OPTIONS = declarations.declare {
   { "x", column, required = true, about = "Values that are not numbers are categories" },
   { "y", declarations.either(column, declarations.list(column)), required = true, expected = "a column's name or a list of them",
     about = "A line for each. A heat map takes one column, and one row for each `x` and `y`" },
-  { "series", declarations.any, expected = "the same", about = "Line chart: a line for each value of these columns" },
+  { "series", declarations.any, expected = "a column's name or a list of them", about = "Line chart: a line for each value of these columns" },
   { "value", column, required = true, about = "Heat map only: what gives the colour" },
   { "log_x", base, about = "Line chart. With 2, large values read 4Ki, 1Mi and so on" },
   { "log_y", base, about = "Line chart" },

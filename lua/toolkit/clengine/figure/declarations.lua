@@ -78,7 +78,7 @@ return {
     { "captions", options.boolean, default = true, about = "`false` reserves no line under the panels." },
     { "bars", options.list(bar, 0, MAX_BARS), default = {},
       about = "Colour bars. A knot is `{ value, red, green, blue, alpha }`." },
-    { "legend", options.list(entry, 0, math.huge), default = {},
+    { "legend", options.list(entry, 0, math.huge), default = {}, expected = "a list of { colour, label }",
       about = 'Past a third of the figure it ends with "and N more".' },
   },
   notes = options.declare {

@@ -23,6 +23,7 @@ local options = {
 ---@field [1] string its name
 ---@field [2] clengine.OptionKind
 ---@field default any
+---@field hides_default boolean? help leaves the default out, as when the library may choose otherwise
 ---@field required boolean?
 ---@field where (fun(value: any): any)? a further test of a value of the right kind
 ---@field expected string? for messages, in place of the kind's words
@@ -34,8 +35,20 @@ local options = {
 ---@field each string? for a list that is typed an item at a time, the name of an item
 ---@field read (fun(word: string): any, string?)? its word's value; or nil, and what was expected
 
-local FIELDS =
-  { "default", "required", "where", "expected", "help", "about", "group", "form", "aliases", "each", "read" }
+local FIELDS = {
+  "default",
+  "hides_default",
+  "required",
+  "where",
+  "expected",
+  "help",
+  "about",
+  "group",
+  "form",
+  "aliases",
+  "each",
+  "read",
+}
 
 --- Its list part has the options in order.
 ---@class clengine.Declaration

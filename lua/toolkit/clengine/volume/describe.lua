@@ -18,7 +18,7 @@ local views = require "clengine.volume.views"
 ---@field volumes integer
 ---@field channels integer numbers in a voxel
 ---@field bounds number[][] the least and the greatest x, y and z of the voxel centres as loaded, in mm
----@field unit string? for what is no patient
+---@field unit string? for a specimen
 ---@field level integer? of a pyramid
 ---@field levels integer?
 ---@field channel_names string[]? if the file names them all

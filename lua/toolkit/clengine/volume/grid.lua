@@ -18,7 +18,7 @@ local grid = {}
 ---@field channel clengine.Channel? what the file says of it, if it is one of several
 ---@field channels clengine.Volume[]? up to four, of which it is the first, unless one was asked for
 ---@field is_rgb boolean? whether those are red, green and blue
----@field unit string? only for what is no patient: "mm", "µm", "Å" or "px", in which its sizes are shown
+---@field unit string? only for a specimen: "mm", "µm", "Å" or "px", in which its sizes are shown
 ---@field label_colours number[][]? each a label, red, green and blue, if the file says
 ---@field label_names table<integer, string>? by label, if the file says
 

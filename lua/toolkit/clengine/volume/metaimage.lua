@@ -112,7 +112,7 @@ end
 ---@param rank integer
 ---@param warnings string[]
 ---@return clengine.Affine
----@return string? unit if it is no patient
+---@return string? unit if it is a specimen
 ---@return clengine.Assumptions
 local function place(header, rank, warnings)
   local in_space, unit = math.min(rank, 3), header.fields.distanceunits

@@ -167,7 +167,7 @@ end
 ---@param spatial table[]
 ---@param warnings string[]
 ---@return clengine.Affine
----@return string? unit if it is no patient
+---@return string? unit if it is a specimen
 ---@return clengine.Assumptions
 local function place(header, spatial, warnings)
   local axes, origin, shown, is_spaced = {}, {}, nil, true

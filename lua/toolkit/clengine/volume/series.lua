@@ -53,7 +53,7 @@ local series = {}
 ---@field channels clengine.Channel[]? one for each; with several, they are the fourth of `dims`
 ---@field is_rgb boolean?
 ---@field samples integer? numbers stored side by side for each voxel, of which the fourth of `dims` are read
----@field unit ("mm"|"µm"|"Å"|"px")? only for what is no patient: the unit that its sizes are shown in. The affine is in mm
+---@field unit ("mm"|"µm"|"Å"|"px")? only for a specimen: the unit that its sizes are shown in. The affine is in mm
 ---@field labels (fun(index: integer): clengine.LabelTable?)? what the file says of a volume's labels
 
 --- A slab has at most this many voxels, unless one slice or block has more.

@@ -4,7 +4,7 @@ local grid = require "clengine.volume.grid"
 
 local views = {}
 
---- Below this many mm, what is no patient is measured in µm.
+--- Below this many mm, a specimen is measured in µm.
 local MICROSCOPIC = 0.05
 
 ---@param found clengine.VolumeSeries

@@ -3,7 +3,8 @@ local column = require "clengine.knapsack.column"
 local cursors = require "clengine.knapsack.cursor"
 local errors = require "clengine.errors"
 
-local FIRST_LINE = "the number of items and the capacity, or a header with profit and weight columns"
+local FIRST_LINE =
+  "the number of items and the capacity, or a header with profit and weight columns (head what an item is worth `value`, and what it uses up `weight`)"
 local SWAPPED = "; the first two numbers may be swapped: the number of items comes before the capacity"
 local SAMPLE_BYTES = 1 << 20 -- show the layout and the separator
 

@@ -16,7 +16,7 @@ local volumes = require "clengine.volume"
 ---@field slope number
 ---@field intercept number
 ---@field modality string?
----@field unit string? for what is no patient
+---@field unit string? for a specimen
 ---@field is_channel boolean
 ---@field is_rgb boolean?
 ---@field label_names table<integer, string>?

@@ -136,7 +136,7 @@ local function letters_of(direction, sign)
   return letters
 end
 
---- What is no patient has no left or right, and without a spacing no scale.
+--- A specimen has no left or right, and without a spacing no scale.
 ---@param notes clengine.FigureNotes
 ---@param grid clengine.raycast.Grid
 ---@param right clengine.Vector

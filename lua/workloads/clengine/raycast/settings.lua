@@ -2,6 +2,7 @@
 local declared = require "clengine.raycast.options"
 local errors = require "clengine.errors"
 local mention = require("clengine.options").mention
+local mention = require("clengine.options").mention
 
 local settings = {
   MODES = declared.by_name.mode[2].choices,
@@ -71,7 +72,7 @@ local function check_together(options)
     errors.raise("give a transfer function or a %s, not both", options.window and "window" or "preset")
   end
   if options.cut and not options.clip then
-    errors.refuse("raycast", "cut", "there is no clip box to remove; give one with clip")
+    errors.refuse("raycast", "cut", "there is no clip box to remove; give one with %s", mention "clip")
   end
   for _, panel in ipairs(options.panels or {}) do
     if panel == "plane" and not options.plane then
