@@ -43,7 +43,7 @@ describe("with every optional module off", function()
       { clengine("raycast", "--panels", "ortho"), "libcairo2-dev" },
       { clengine("raycast", "--view"), "libsdl2-dev" },
       { clengine "pingpong", "libopenmpi-dev" },
-      { tensors "a:matmul(a)", "libclblast-dev" },
+      { tensors "a:matmul(a)", "libopenblas-dev" },
       { tensors "a:fft()", "libvkfft-dev" },
     } do
       assert.are.equal(1, case[1].status, case[2])
