@@ -53,8 +53,12 @@ for seed = 1, GRAMMARS do
   -- With so few steps to a launch, rows go in parts and a trace takes several launches.
   shapes.LAUNCH_STEPS = seed % 3 == 1 and 20000 or whole_launch
   local schedule = seed % 3 == 2 and "sentences" or "rows"
-  local serial =
-    parse(rules, sentences, { best = true, layout = "sparse", width = 4, schedule = "sentences" })
+  -- The layouts number their pairs differently, so each has its own choice among trees that tie.
+  local serial = {}
+  for _, layout in ipairs { "dense", "sparse" } do
+    serial[layout] =
+      parse(rules, sentences, { best = true, layout = layout, width = 4, schedule = "sentences" })
+  end
   local dense = parse(rules, sentences, { best = true, layout = "dense", width = 1, schedule = schedule })
   local sparse =
     parse(rules, sentences, { best = true, count = true, layout = "sparse", width = 1, schedule = schedule })
@@ -62,10 +66,10 @@ for seed = 1, GRAMMARS do
   local chart = parse(rules, { sentences[2] }, { chart = true, layout = "dense", width = 1 })[1].chart
   for i, tokens in ipairs(sentences) do
     local expected = naive.parse(rules, 1, tokens)
-    local best = { weight = expected.accepted and expected.weight or nil, tree = serial[i].tree }
-    for _, result in ipairs { dense[i], sparse[i] } do
+    for layout, result in pairs { dense = dense[i], sparse = sparse[i] } do
+      local best = { weight = expected.accepted and expected.weight or nil, tree = serial[layout][i].tree }
       assert_close({ weight = result.weight, tree = result.tree }, best)
-      assert_close(result.labels or {}, serial[i].labels or {})
+      assert_close(result.labels or {}, serial[layout][i].labels or {})
     end
     assert(bits[i].accepted == expected.accepted)
     assert((sparse[i].count == "inf" and math.huge or tonumber(sparse[i].count)) == expected.count)

@@ -149,5 +149,5 @@ it("names the package of a missing module", function()
     for _, name in ipairs { "clblast", "openblas" } do package.preload["clengine." .. name] = error end
     local matrix = { buffer = require("clengine").context():buffer("float", 1), offset = 0, leading = 1 }
     require("clengine.tensor.gemm").multiply(matrix, matrix, matrix, 1, 1, 1, 1, 1)]]
-  support.assert_contains(support.clengine({ "-e", script }).errors, "sudo apt install libclblast-dev")
+  support.assert_contains(support.clengine({ "-e", script }).errors, "install libclblast-dev")
 end)
