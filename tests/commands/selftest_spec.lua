@@ -117,6 +117,11 @@ describe("clengine --selftest", function()
     assert.matches("engine: images +skipped +the device has no images\n", result.output)
   end)
 
+  it("passes on a driver that does not describe kernels' parameters", function()
+    local report, result = selftest(support.acting_driver "no-arg-info", "--time-limit", "400")
+    assert.are.same({ {}, 0 }, { failures(report), result.status })
+  end)
+
   it("refuses an unknown device or check", function()
     support.assert_refused(support.clengine { "--selftest", "--device", "abacus" }, 1, "no device matches")
     support.assert_refused(support.clengine { "--selftest", "--only", "abacus" }, 2, "no check has 'abacus'")

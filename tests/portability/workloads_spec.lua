@@ -35,10 +35,11 @@ local subset_sum = support.write(folder .. "/subsets.txt", table.concat(subsets)
 local launched = support.write(folder .. "/launched", "")
 local WATCH = ("dofile %q"):format(support.root .. "/tests/portability/watch.lua")
 
--- Sample counts depend on the width, so a picture's answer is its window.
+-- Sample counts depend on the width, so a picture's answer is its window. Choosing a step takes several frames, which
+-- is a minute in Oclgrind.
 local function raycast(...)
   return {
-    words = { "raycast", scan, "--size", "12x10", ... },
+    words = { "raycast", scan, "--size", "12x10", "--step", "1", ... },
     answer = function(report)
       return { report.window, report.samples > 0 }
     end,
@@ -80,15 +81,15 @@ local function script(path, ...)
 end
 
 local QUICK = {
-  raycast("--preset", "surface", "--distance", "25", "--step", "1"),
+  raycast("--preset", "surface", "--distance", "25"),
   with_results("cyk", grammar, sentences, "--count", "--best"),
   with_results("knapsack", items, "--method", "dense"),
   with_field("nonce", "miner", "--work", 1 << 46, "--base", 9),
   script("portability/tour.lua", 2101),
 }
 local SLOW = {
-  raycast(),
-  { words = { "raycast", colour, "--size", "12x10" }, answer = raycast().answer },
+  { words = { "raycast", scan, "--size", "12x10" }, answer = raycast().answer },
+  { words = { "raycast", colour, "--size", "12x10", "--step", "1" }, answer = raycast().answer },
   raycast("--no-shading", "--clip", "0,0,0,4,4,4", "--cut"),
   raycast("--light", "9,9,9", "--sampling", "nearest"),
   raycast("--mode", "maximum", "--supersample", "2", "--marker"),

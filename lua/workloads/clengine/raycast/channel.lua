@@ -1,5 +1,6 @@
 --- One channel of a stack: its colour, its window, and the options that draw it so.
 local algorithms = require "clengine.algorithms"
+local cl = require "clengine"
 local colours = require "clengine.colours"
 local layout = require "clengine.raycast.layout"
 local look = require "clengine.raycast.look"
@@ -147,7 +148,7 @@ function Channel:tinting(options, fields)
   local layer = self.layer
   local arguments =
     layer.grid:append_to({ layer:stage(layout.Frame, fields) }, layer:paint("slices", self:ramp(options), 1))
-  table.insert(arguments, self:colour(options))
+  table.insert(arguments, cl.value("float3", self:colour(options)))
   return layer:blender(options.width), arguments
 end
 

@@ -37,7 +37,7 @@ function outliers.blank(grid, programs)
     local size = 2.0 ^ (exponent - BIAS)
     if occurs[exponent + 1] ~= 0 then
       if below and exponent - below > LEAST_GAP and size >= LEAST / 2 and 2.0 ^ (below - BIAS) < LEAST then
-        launch(grid, program, "replace_beyond", { size, 0 / 0 })
+        launch(grid, program, "replace_beyond", cl.value("float2", { size, 0 / 0 }))
         return true
       end
       below = exponent
@@ -51,7 +51,8 @@ end
 ---@param programs clengine.raycast.Programs
 function outliers.make_zero(grid, programs)
   if grid.is_finite then return end
-  launch(grid, programs:get(grid, "outliers.cl", {}), "replace_beyond", { math.huge, grid:stored(0) })
+  local change = cl.value("float2", { math.huge, grid:stored(0) })
+  launch(grid, programs:get(grid, "outliers.cl", {}), "replace_beyond", change)
   grid.min, grid.max = math.min(grid.min, grid:stored(0)), math.max(grid.max, grid:stored(0))
 end
 
