@@ -228,22 +228,23 @@ INLINE bool are_valid(long count, Instance instance)
 }
 
 /* Checks, sorts and bundles the items, as far as it can. If it leaves them unsorted, the host has them
- * merged, and launches it again. One work-item does it. */
+ * merged, and launches it again. One work-item does it. It starts its summary afresh, since PoCL 7.1 runs
+ * the last steps twice. */
 kernel void prepare(long count, INSTANCE_PARAMETERS, long is_sorted, global ulong *order, global ulong *spare,
                     global Kind *kinds, global Item *bundles, global char *is_changed,
                     global Summary *summary)
 {
-    if (count == 0 || !(is_sorted || are_valid(count, INSTANCE)))
-        return;
+    const bool is_valid = count > 0 && (is_sorted || are_valid(count, INSTANCE));
 #if WIDTH > 1
-    if (!is_sorted && count <= 1 << POSITION_BITS)
+    if (is_valid && !is_sorted && count <= 1 << POSITION_BITS)
         is_sorted = sort_by_radix(count, INSTANCE, order, spare);
 #endif
-    summary->is_valid = 1, summary->is_sorted = is_sorted;
-    if (!is_sorted)
-        return;
-    find_kinds(count, INSTANCE, order, kinds, summary);
-    make_bundles(kinds, bundles, is_changed, summary);
+    if (is_valid)
+        *summary = (Summary){.is_valid = 1, .is_sorted = is_sorted};
+    if (is_valid && is_sorted) {
+        find_kinds(count, INSTANCE, order, kinds, summary);
+        make_bundles(kinds, bundles, is_changed, summary);
+    }
 }
 
 INLINE Item plus(Item sum, Kind kind, long count)

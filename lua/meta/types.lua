@@ -5,7 +5,7 @@
 ---@alias clengine.Type string|clengine.Struct
 
 --- A number, a list for a vector, or a table of fields for a struct.
----@alias clengine.Element number|table|clengine.Value
+---@alias clengine.Element number|number[]|table|clengine.Value
 
 --- A list of elements, a string of bytes, or an array (which, if named here, LuaLS would take each list for).
 ---@alias clengine.Data any[]|string|userdata

@@ -18,6 +18,7 @@ local vkfft = {}
 ---@param stride integer from one of its elements to the next
 ---@param inverse boolean?
 ---@return clengine.vkfft.Plan
-function vkfft.plan(buffer, length, stride, inverse) end
+---@param volatile boolean? makes the kernel's complex variables so, for a driver that compiles them wrongly
+function vkfft.plan(buffer, length, stride, inverse, volatile) end
 
 return vkfft

@@ -48,8 +48,8 @@ function results.read(root, name)
   end
   for _, case in ipairs(stored.cases) do
     for _, measure in ipairs(case.measures) do
-      for name, figure in pairs(measure.figures or {}) do
-        measure.figures[name] = figure or math.huge
+      for contender, figure in pairs(measure.figures or {}) do
+        measure.figures[contender] = figure or math.huge
       end
     end
   end

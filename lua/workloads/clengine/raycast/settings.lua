@@ -2,7 +2,6 @@
 local declared = require "clengine.raycast.options"
 local errors = require "clengine.errors"
 local mention = require("clengine.options").mention
-local mention = require("clengine.options").mention
 
 local settings = {
   MODES = declared.by_name.mode[2].choices,
