@@ -118,7 +118,9 @@ describe("knapsack.lua with files", function()
           { "/usr/bin/time", "-f", "%M", support.executable, "knapsack", file_of(problem), "--memory", mib }
         return tonumber(support.run(words).errors:match "(%d+)\n$") / 1024
       end
+      -- Building a kernel would set the peak, and the larger budget reaches more of them.
       peak(1)
+      peak(65)
       assert.is_true(peak(65) - peak(1) < 64)
     end)
   end)
