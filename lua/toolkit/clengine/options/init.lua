@@ -101,7 +101,8 @@ end
 ---@param depth integer
 ---@return string
 local function show(value, depth)
-  if type(value) ~= "table" or #value == 0 or #value > 8 or depth > 2 then return errors.describe(value) end
+  if type(value) ~= "table" or #value == 0 or depth > 2 then return errors.describe(value) end
+  if #value > 8 then return ("a table of %d"):format(#value) end
   local items = {}
   for position = 1, #value do
     items[position] = show(value[position], depth + 1)
