@@ -18,7 +18,6 @@ local vkfft = {}
 ---@param stride integer from one of its elements to the next
 ---@param inverse boolean?
 ---@return clengine.vkfft.Plan
----@param volatile boolean? makes the kernel's complex variables so, for a driver that compiles them wrongly
-function vkfft.plan(buffer, length, stride, inverse, volatile) end
+function vkfft.plan(buffer, length, stride, inverse) end
 
 return vkfft

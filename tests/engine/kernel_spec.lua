@@ -251,6 +251,23 @@ describe("a launch", function()
 end)
 
 describe("a kernel", function()
+  it("keeps what it loaded before a barrier, when the memory changes after it", function()
+    local reverse = ctx:program [[kernel void reverse(global uint *output) {
+      local uint shared[4];
+      const size_t item = get_local_id(0);
+      shared[item] = item;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      const uint kept = shared[3 - item];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      shared[item] = 100;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      output[item] = kept + shared[item / 2];
+    }]]
+    local output = ctx:buffer("uint", 4)
+    reverse:kernel("reverse"):launch({ global = 4, group = 4 }, output)
+    holds({ 103, 102, 101, 100 }, output)
+  end)
+
   it("describes itself", function()
     local sum = program:kernel "sum_groups"
     assert.are.equal("kernel sum_groups(int* values, int* scratch, int* sums)", tostring(sum))

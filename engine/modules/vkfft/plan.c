@@ -1,36 +1,7 @@
 /* clengine.vkfft, for clengine.tensor.fourier: transforms along one axis of a complex buffer, in place. */
-#include <CL/cl.h>
 #include <clengine.h>
 #include <locale.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-/* Set while this thread makes a plan. */
-static _Thread_local bool wants_volatile;
-
-/* Makes the complex variables of VkFFT's one source string volatile, if that is wanted. */
-static cl_program create_program(cl_context context, cl_uint count, const char **source, const size_t *length,
-                                 cl_int *status)
-{
-    if (!wants_volatile)
-        return clCreateProgramWithSource(context, count, source, length, status);
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    for (const char *at = *source; stream && *at; at++) {
-        fputc(*at, stream);
-        if (*at == '\n' && (strncmp(at, "\n\tfloat2 ", 9) == 0 || strncmp(at, "\n\tdouble2 ", 10) == 0))
-            fputs("volatile", stream);
-    }
-    *status = CL_OUT_OF_HOST_MEMORY;
-    cl_program program = stream && fclose(stream) == 0
-                             ? clCreateProgramWithSource(context, 1, (const char **)&text, &size, status)
-                             : NULL;
-    free(text);
-    return program;
-}
-#define clCreateProgramWithSource create_program
 
 /* VkFFT prints a failed build's source, and sets the whole process's locale. new_plan sets its thread's. */
 #define printf(...) 0
@@ -72,13 +43,12 @@ static int close_plan(lua_State *L)
     return 0;
 }
 
-/* vkfft.plan(buffer, length, stride, inverse, volatile) -> plan */
+/* vkfft.plan(buffer, length, stride, inverse) -> plan */
 static int new_plan(lua_State *L)
 {
     const lua_Integer length = luaL_checkinteger(L, 2), stride = luaL_checkinteger(L, 3);
     const bool is_inverse = lua_toboolean(L, 4);
-    const bool is_volatile = lua_toboolean(L, 5);
-    lua_settop(L, 5);
+    lua_settop(L, 4);
     fft_plan *plan = memset(lua_newuserdatauv(L, sizeof *plan, 0), 0, sizeof *plan);
     luaL_setmetatable(L, PLAN);
     const clengine_buffer buffer = check_complex(L, 1);
@@ -98,7 +68,6 @@ static int new_plan(lua_State *L)
     const locale_t previous = uselocale(plain);
     const bool is_strided = stride > 1;
     plan->context = buffer.context;
-    wants_volatile = is_volatile;
     const VkFFTResult result = initializeVkFFT(
         &plan->application,
         (VkFFTConfiguration){

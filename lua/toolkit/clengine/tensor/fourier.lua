@@ -15,13 +15,6 @@ local plans = backend.cache(16)
 ---@field buffer clengine.Buffer
 ---@field offset integer in elements, from 0
 
---- PoCL 7.1 gives wrong transforms unless VkFFT's complex variables are volatile. Only version 3 is known not to.
----@param device clengine.Device
----@return boolean
-local function loses_vectors(device)
-  return device.platform == "Portable Computing Language" and not device.driver_version:find "^3%."
-end
-
 ---@param buffer clengine.Buffer
 ---@param shape integer[]
 ---@param axes integer[]
@@ -35,9 +28,7 @@ local function transform_in_place(buffer, shape, axes, inverse)
     if length > 1 then
       local key = ("%s %d %d %d %s"):format(buffer.type, #buffer, length, stride, not inverse)
       local plan = plans(buffer.context, key, function()
-        return backend
-          .require("fft", "vkfft")
-          .plan(buffer, length, stride, inverse, loses_vectors(buffer.context.device))
+        return backend.require("fft", "vkfft").plan(buffer, length, stride, inverse)
       end)
       plan:transform(buffer):close()
     end
