@@ -146,7 +146,7 @@ describe("fusion", function()
   end)
 
   it("uses dropped tensors' memory again", function()
-    local result = support.clengine {
+    local words = {
       "-e",
       [[
       local cl, tensor = require "clengine", require "clengine.tensor"
@@ -164,6 +164,8 @@ describe("fusion", function()
       end
       print(x[1], total[1], history[1][1], peak() - before < 500)]],
     }
+    support.clengine(words) -- fills the driver's cache, since its compiler takes 300 MiB
+    local result = support.clengine(words)
     assert.are.equal("151.0\t9060.0\t302.0\ttrue\n", result.output, result.errors)
   end)
 end)
