@@ -49,16 +49,14 @@ describe("a volume in parts", function()
   end)
 
   it("is drawn past the device's allocation limit, in little more memory than itself", function()
-    local folder, slice, depth = support.folder(), 1024 * 1024, 300
-    local path = folder .. "/deep.raw"
-    do
-      local file <close> = assert(io.open(path, "wb"))
+    local path, slice = support.folder() .. "/deep.raw", 1024 * 1024
+    local function run(depth, options)
+      local file = assert(io.open(path, "wb"))
       file:seek("set", (depth - 8) * slice)
-      file:write(("\200"):rep(8 * slice))
-    end
-    local function run(options)
+      file:write(("\200"):rep(8 * slice)):close()
       local words = { "/usr/bin/time", "-f", "%M", support.executable, "raycast", path, "-o", path .. ".png" }
-      for word in ("--raw-dims 1024x1024x300 --raw-type uint8 --size 64x64 --window 100,50"):gmatch "%S+" do
+      local flags = "--raw-dims 1024x1024x%d --raw-type uint8 --size 64x64 --window 100,50"
+      for word in flags:format(depth):gmatch "%S+" do
         words[#words + 1] = word
       end
       local result = support.run(words, options)
@@ -66,9 +64,12 @@ describe("a volume in parts", function()
       assert.is_falsy(result.errors:find "empty")
       return support.read(path .. ".png"), tonumber(result.errors:match "(%d+)\n$") * 1024
     end
-    local expected = run()
-    assert.is_true(expected == run { env = support.acting_driver "small" })
-    assert.is_true(select(2, run()) < 1.7 * depth * slice)
+    local expected = run(300)
+    assert.is_true(expected == run(300, { env = support.acting_driver "small" }))
+    -- A shallow volume shows what the driver takes, once that has cached whatever it can.
+    run(8)
+    local _, shallow = run(8)
+    assert.is_true(select(2, run(300)) - shallow < 1.3 * 300 * slice)
   end)
 
   it("is refused, with advice, if no cut fits", function()
