@@ -52,6 +52,20 @@ local function located(word)
   return path and support.read(path) and path or word
 end
 
+-- Open MPI's launcher, which the ping-pong also starts by itself, logs the connections that it loses while it ends a job.
+-- Version 5 adds an account of a failed one, which no setting turns off.
+local function without_launcher(errors)
+  local rule = ("%-"):rep(74) .. "\n"
+  for _, pattern in ipairs {
+    rule .. "prterun .-" .. rule,
+    "%[warn%] Epoll [^\n]*\n",
+    "%[%S+%] PMIX ERROR[^\n]*\n",
+  } do
+    errors = errors:gsub(pattern, "")
+  end
+  return errors
+end
+
 -- Runs a list of words, and returns { status, output, errors }. Options: folder, env, input, timeout.
 function support.run(words, options)
   options = options or {}
@@ -73,7 +87,7 @@ function support.run(words, options)
   return {
     status = how == "signal" and 128 + code or code,
     output = output,
-    errors = support.read(scratch .. "/.errors"),
+    errors = without_launcher(support.read(scratch .. "/.errors")),
   }
 end
 

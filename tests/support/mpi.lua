@@ -37,18 +37,6 @@ local function drop_mpich_account(result)
   end
 end
 
--- Open MPI 5's launcher also logs the connections that it loses while it ends a job.
-local function drop_prterun_account(result)
-  local rule = ("%-"):rep(74) .. "\n"
-  for _, pattern in ipairs {
-    rule .. "prterun .-" .. rule,
-    "%[warn%] Epoll [^\n]*\n",
-    "%[%S+%] PMIX ERROR[^\n]*\n",
-  } do
-    result.errors = result.errors:gsub(pattern, "")
-  end
-end
-
 -- Like support.run, on `count` ranks. The time limit defaults to 60 s, and reaching it fails the spec. The option
 -- `mpirun` names another launcher, and `flags` replaces SHARING.
 function mpi.run(count, words, options)
@@ -63,10 +51,7 @@ function mpi.run(count, words, options)
   local result =
     support.run(command, setmetatable({ timeout = options.timeout or 60 }, { __index = options }))
   assert.is_true(result.status ~= 124, "the job hung: " .. result.output .. result.errors)
-  -- Open MPI's launcher sometimes says this as it shuts down.
-  result.errors = result.errors:gsub("%[warn%] Epoll MOD[^\n]*\n", "")
   if library == "MPICH" then drop_mpich_account(result) end
-  if library == "Open MPI 5" then drop_prterun_account(result) end
   return result
 end
 

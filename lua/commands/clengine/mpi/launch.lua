@@ -6,7 +6,7 @@ local shell = require "clengine.shell"
 local COMMAND_NOT_FOUND = 127
 
 -- Whoever started this process has already chosen its user, and a host with one core still gets its ranks.
--- The ranks report their own failures, so mpirun need not.
+-- The ranks report their own failures, so mpirun need not, though Open MPI 5's does.
 local SETTINGS = "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"
   .. " OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_orte_execute_quiet=1"
   .. " PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_prte_execute_quiet=1"
