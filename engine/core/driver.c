@@ -151,7 +151,7 @@ static void start(void)
     host_signals saved;
     pthread_atfork(NULL, NULL, note_fork);
     provide_pocl_cache();
-    /* Otherwise PoCL 7 repeats a load after a barrier instead of keeping its value, which may have changed. */
+    /* Otherwise PoCL 7 repeats a load after a barrier, when the memory may have changed. */
     setenv("POCL_PREGION_VALUE_REMAT", "0", 0);
     shield_signals(&saved);
     const size_t stack_size = swap_default_stack(worker_stack());

@@ -177,6 +177,16 @@ describe("a picture", function()
     end
   end)
 
+  it("finds one such float at the end of a large volume", function()
+    local dims = { 256, 256, 70 }
+    local voxels = ("f"):pack(2):rep(256 * 256 * 35) .. ("f"):pack(9):rep(256 * 256 * 35 - 1)
+    local function window(last)
+      local volume = volumes.new { dims = dims, voxels = cl.array("float", voxels .. ("f"):pack(last)) }
+      return chosen(volume, SIZE).window
+    end
+    assert.are.same(window(0 / 0), window(1e20))
+  end)
+
   it("in a diverging map has zero in the middle, and shows both tails", function()
     local options = scenes.with(SIZE, { colour_map = "cool-warm", from = "back", distance = 160 })
     assert.are.equal(0, chosen(statistic, options).window[1])

@@ -8,6 +8,7 @@ local outliers = {}
 --- Such a value is at least this large, and so many doublings beyond all true ones.
 local LEAST, LEAST_GAP = 1e12, 24
 local BIAS, LAST_EXPONENT, ROW = 127, 254, 1 << 16
+local DEFINES = { TABLES = 61 }
 
 ---@param grid clengine.raycast.Grid
 ---@param program clengine.Program
@@ -28,14 +29,17 @@ end
 ---@return boolean whether there were any
 function outliers.blank(grid, programs)
   if math.max(-grid.min, grid.max) < LEAST then return false end
-  local program = programs:get(grid, "outliers.cl", {})
-  local noted <close> = grid.context:buffer("uchar", 256)
-  launch(grid, program, "note_exponents", noted)
-  local occurs <close> = noted:read()
-  local below
+  local program = programs:get(grid, "outliers.cl", DEFINES)
+  local tables <close> = grid.context:buffer("uchar", DEFINES.TABLES * 256)
+  launch(grid, program, "note_exponents", tables)
+  local noted <close> = tables:read()
+  local occurs, below = {}, nil
+  for position = 1, #noted do
+    if noted[position] ~= 0 then occurs[(position - 1) % 256] = true end
+  end
   for exponent = 1, LAST_EXPONENT do
     local size = 2.0 ^ (exponent - BIAS)
-    if occurs[exponent + 1] ~= 0 then
+    if occurs[exponent] then
       if below and exponent - below > LEAST_GAP and size >= LEAST / 2 and 2.0 ^ (below - BIAS) < LEAST then
         launch(grid, program, "replace_beyond", cl.value("float2", { size, 0 / 0 }))
         return true
@@ -52,7 +56,7 @@ end
 function outliers.make_zero(grid, programs)
   if grid.is_finite then return end
   local change = cl.value("float2", { math.huge, grid:stored(0) })
-  launch(grid, programs:get(grid, "outliers.cl", {}), "replace_beyond", change)
+  launch(grid, programs:get(grid, "outliers.cl", DEFINES), "replace_beyond", change)
   grid.min, grid.max = math.min(grid.min, grid:stored(0)), math.max(grid.max, grid:stored(0))
 end
 
