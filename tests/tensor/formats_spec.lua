@@ -291,7 +291,7 @@ def save(name, image, mode=None, **options):
     np.save(name + ".npy", np.array(Image.open(name).convert(mode) if mode else Image.open(name), "u2" if "16" in name else "u1"))
 for mode in "L", "LA", "RGB", "RGBA": save(mode + ".png", whole.convert(mode))
 save("P.png", whole.convert("RGB").convert("P"), "RGB"); save("1.png", whole.convert("1"), "L")
-save("keyed.png", whole.convert("RGB"), transparency=(0, 0, 0))
+save("keyed.png", whole.convert("RGB"), transparency=(0, 0, 0)); save("keyed-L.png", whole.convert("L"), transparency=0)
 save("16.png", Image.fromarray((x * y * 99).astype("u2")))
 turned = Image.Exif(); turned[274] = 6
 save("L.jpg", whole.convert("L")); save("RGB.jpg", whole.convert("RGB"), exif=turned, subsampling=0)
@@ -300,7 +300,7 @@ save("progressive.jpg", whole.convert("RGB"), progressive=True)]]
   end)
 
   it("has PIL's pixels", function()
-    for name in ("L LA RGB RGBA P 1 keyed 16"):gmatch "%S+" do
+    for name in ("L LA RGB RGBA P 1 keyed keyed-L 16"):gmatch "%S+" do
       assert_as_oracle(("%s/%s.png"):format(folder, name))
     end
     for name in ("L RGB progressive"):gmatch "%S+" do

@@ -34,7 +34,15 @@ static bool measure(lua_State *L, picture *self)
     luaL_argcheck(L, length <= INT_MAX, 1, "too long");
     self->length = (int)length;
     self->is_deep = stbi_is_16_bit_from_memory(self->bytes, self->length);
-    return stbi_info_from_memory(self->bytes, self->length, &self->width, &self->height, &self->channels);
+    if (!stbi_info_from_memory(self->bytes, self->length, &self->width, &self->height, &self->channels))
+        return false;
+    /* Some versions of stb add alpha to a grey or RGB PNG that names a transparent colour. */
+    enum { COLOUR_TYPE_AT = 25, GREY = 0, RGB = 2 };
+    if (length > COLOUR_TYPE_AT && memcmp(self->bytes, "\x89PNG", 4) == 0) {
+        const int type = self->bytes[COLOUR_TYPE_AT];
+        self->channels = type == GREY ? 1 : type == RGB ? 3 : self->channels;
+    }
+    return true;
 }
 
 static int fail(lua_State *L)
