@@ -9,7 +9,13 @@ local function agree(seed, count, width, ...)
   local words = { ... }
   table.insert(words, folder .. "agreement.lua")
   table.insert(words, support.write(support.folder() .. "/programs.lua", written.output))
-  local result = support.clengine(words, { env = { CLENGINE_WIDTH = width }, timeout = 900 })
+  local options = { env = { CLENGINE_WIDTH = width }, timeout = 900 }
+  local result = support.clengine(words, options)
+  -- PoCL 6 aborts on a rare kernel, and this is the way around it that docs/devices.md gives.
+  if result.errors:find "did not reach a fixpoint" then
+    options.env.POCL_WORK_GROUP_METHOD = "cbs"
+    result = support.clengine(words, options)
+  end
   local _, checks = written.output:gsub("\ncheck%(", "")
   assert.are.same({ 0, checks .. " checked\n" }, { result.status, result.output }, result.errors)
 end

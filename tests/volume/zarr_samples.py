@@ -83,8 +83,11 @@ def format_3(name, data, chunks, codecs, keys="default", separator="/", fill=0):
             write(name + "/" + separator.join(["c"] * (keys == "default") + list(map(str, place))), encode(block, codecs))
 
 
-def format_2(name, data, chunks=(2, 4, 3), **options):
-    zarr.array(data, chunks=chunks, store=zarr.DirectoryStore(name, dimension_separator=options.pop("separator", ".")), **options)
+def format_2(name, data, chunks=(2, 4, 3), separator=".", compressor=numcodecs.Blosc(), **options):
+    if not zarr.__version__.startswith("2."):
+        options["zarr_format"] = 2
+    zarr.create(data.shape, chunks=chunks, dtype=data.dtype, store=name, dimension_separator=separator,
+                compressor=compressor, fill_value=0, **options)[...] = data
 
 
 SHAPE = 5, 6, 7
