@@ -1,8 +1,9 @@
 -- A lone rank sends itself bytes, and receives them as a value.
 local cl = require "clengine"
 
-if not package.searchpath("clengine.mpi.native", package.cpath) then
-  return { missing = "this build has no MPI" }
+local module = package.searchpath("clengine.mpi.native", package.cpath)
+if not (module and package.loadlib(module, "luaopen_clengine_mpi_native")) then
+  return { missing = "needs a build with MPI, and its library" }
 end
 local world = require("clengine.mpi").world
 
