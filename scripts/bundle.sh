@@ -70,6 +70,15 @@ list_binaries() {
         -exec sh -c 'for file; do [ "$(head -c 4 "$file" | tail -c 3)" != ELF ] || echo "$file"; done' sh {} +
 }
 
+# The loader keeps one definition of a "unique" C++ symbol for the whole process, so two libstdc++ would share half of
+# their state. This makes each such symbol a weak object, by the fifth of its 24 bytes in the table. Usage: FILE
+weaken_unique_symbols() {
+    table=$(readelf --wide --sections "$1" | sed -n 's/.* DYNSYM  *[0-9a-f]* \([0-9a-f]*\) .*/\1/p')
+    readelf --wide --dyn-syms "$1" | awk '$4 == "OBJECT" && $5 == "UNIQUE" { print $1 + 0 }' | while read -r symbol; do
+        printf '\041' | dd of="$1" bs=1 seek=$((0x$table + 24 * symbol + 4)) conv=notrunc status=none
+    done
+}
+
 # Each library gets a name of its own, since a driver in the same process may need the machine's newer version of it.
 add_libraries() {
     dpkg-query --listfiles libc6 | sed 's,.*/,,' >"$work/glibc"
@@ -79,6 +88,7 @@ add_libraries() {
     while read -r name path; do
         [ -f "$path" ] || fail "$name is not installed"
         carry "$path" "$libraries/bundled-$name"
+        weaken_unique_symbols "$libraries/bundled-$name"
         patchelf --set-soname "bundled-$name" "$libraries/bundled-$name"
         renamings="$renamings --replace-needed $name bundled-$name"
     done <"$work/needed"

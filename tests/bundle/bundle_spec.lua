@@ -60,6 +60,15 @@ describe("the bundle", function()
     assert.are.equal(5, tonumber(report.results[1].count))
   end)
 
+  it("keeps its C++ library apart from the driver's, when its own is loaded first", function()
+    assert.is_nil(shell("readelf --wide --dyn-syms lib/bundled/*"):match "[^\n]* UNIQUE [^\n]*")
+    local product = [[
+      require "clengine.clblast"
+      local ones = require("clengine.tensor").new(require("clengine").context(), "float", { 4, 4 }) + 1
+      print(ones:matmul(ones):sum():item())]]
+    assert.are.equal("64.0\n", shell("CLENGINE_WIDTH=1 bin/clengine -e " .. support.quote(product)))
+  end)
+
   it("draws a figure and runs a tensor example", function()
     packaged.assert_draws_and_computes(bundle .. "/bin/clengine", bundle, { LUA_PATH = "", LUA_CPATH = "" })
   end)

@@ -242,7 +242,7 @@ describe("tune.sweep", function()
   end)
 
   it("refuses a wrong plan before it runs anything", function()
-    local hundred = cl.array("int", 100):totable()
+    local hundred, folder = cl.array("int", 100):totable(), support.folder()
     for cause, overrides in pairs {
       ["did you mean 'groups'"] = { group = { 1 } },
       ["size has no values"] = { sizes = {} },
@@ -250,7 +250,7 @@ describe("tune.sweep", function()
       ["either source or file"] = { kernel = "k" },
       ["/nowhere/r.csv"] = { output = "/nowhere/r.csv" },
       ["journal: cannot write /nowhere/j"] = { journal = "/nowhere/j" },
-      ["no output could have"] = { journal = "./r.csv", output = "r.csv" },
+      ["no output could have"] = { journal = folder .. "/./r.csv", output = folder .. "/r.csv" },
       ["f: expected numbers, text, booleans or tables of them"] = { parameters = { f = { math.sin } } },
       [".csv or .json"] = { output = "r.txt" },
       ["repeats: expected a whole number"] = { repeats = 0 },
