@@ -16,5 +16,7 @@ export CFLAGS="$flags" CXXFLAGS="$flags" CMAKE_BUILD_TYPE=Debug
 export ASAN_OPTIONS=verify_asan_link_order=0:allocator_may_return_null=1:quarantine_size_mb=16:handle_sigfpe=0
 # The leak checker's guess at a loaded library's thread-local storage can crash it.
 ASAN_OPTIONS=$ASAN_OPTIONS:intercept_tls_get_addr=0
+# LLVM replaces the signal stack of the thread that starts the driver, and the sanitizer would unmap LLVM's.
+ASAN_OPTIONS=$ASAN_OPTIONS:use_sigaltstack=0
 export LSAN_OPTIONS="suppressions='$root/tests/support/driver_leaks.txt':print_suppressions=0"
 exec "$root/tests/run.sh" "$@"

@@ -19,7 +19,8 @@ local function compile_host(build, flags)
 end
 
 describe("a C host", function()
-  local host = compile_host(support.build, "")
+  -- AddressSanitizer notices Lua's longjmp only if the host is built with it too.
+  local host = compile_host(support.build, support.is_sanitized and os.getenv "CFLAGS" or "")
   for scenario, behaviour in pairs {
     lend = "lends its memory without a copy, and takes it back safely",
     arrays = "reads a script's arrays and makes its own",
