@@ -55,7 +55,8 @@ describe("the engine", function()
         least = math.min(least, cl.clock() - started)
       end
       print(least)]]
-    local env = { LD_PRELOAD = STRICT, LATE_CALLBACKS = 1, ASAN_OPTIONS = "detect_leaks=0" }
+    local without_leaks = (os.getenv "ASAN_OPTIONS" or "") .. ":detect_leaks=0"
+    local env = { LD_PRELOAD = STRICT, LATE_CALLBACKS = 1, ASAN_OPTIONS = without_leaks }
     assert.is_true(tonumber(output_of(code, env)) < 0.015)
   end)
 
