@@ -18,5 +18,7 @@ export ASAN_OPTIONS=verify_asan_link_order=0:allocator_may_return_null=1:quarant
 ASAN_OPTIONS=$ASAN_OPTIONS:intercept_tls_get_addr=0
 # LLVM replaces the signal stack of the thread that starts the driver, and the sanitizer would unmap LLVM's.
 ASAN_OPTIONS=$ASAN_OPTIONS:use_sigaltstack=0
+# Oclgrind deletes an image as if it were a buffer.
+ASAN_OPTIONS=$ASAN_OPTIONS:new_delete_type_mismatch=0
 export LSAN_OPTIONS="suppressions='$root/tests/support/driver_leaks.txt':print_suppressions=0"
 exec "$root/tests/run.sh" "$@"
