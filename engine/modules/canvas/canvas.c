@@ -50,8 +50,11 @@ static int new_canvas(lua_State *L)
 static int close_canvas(lua_State *L)
 {
     canvas *self = luaL_checkudata(L, 1, CANVAS_CLASS);
-    for (int i = 0; i < RECORDINGS; i++)
+    for (int i = 0; i < RECORDINGS && self->recordings[i]; i++) {
+        /* A replay into SVG leaves the recording with a snapshot that refers back to it, until this. */
+        cairo_surface_finish(cairo_get_target(self->recordings[i]));
         cairo_destroy(self->recordings[i]);
+    }
     if (self->layout)
         g_object_unref(self->layout);
     for (original *kept = self->originals, *next; kept; kept = next) {
