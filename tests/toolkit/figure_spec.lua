@@ -268,6 +268,23 @@ describe("figure.field", function()
 end)
 
 describe("clengine.canvas", function()
+  it("gives its memory back after it was written as SVG", function()
+    if support.is_sanitized then return pending "the sanitizer keeps freed memory" end
+    local code = [[
+      local function peak_after(count)
+        for _ = 1, count do
+          local canvas <close> = require("clengine.canvas").new(100, 100)
+          for x = 1, 300 do canvas:rectangle(x % 50, 1, 20, 20, { 1, 0, 0, 1 }) end
+          canvas:document "svg"
+        end
+        return io.open("/proc/self/status"):read("a"):match "VmHWM:%s*(%d+)" // 1024
+      end
+      local early = peak_after(20)
+      print(peak_after(200) - early < 20)]]
+    local result = support.clengine { "-e", code }
+    assert.are.equal("true\n", result.output, result.errors)
+  end)
+
   it("survives a wrong value in each place, and refuses use after close", function()
     local red, pixels = { 1, 0, 0 }, cl.array("uchar4", 4)
     local calls = {

@@ -51,7 +51,7 @@ static int close_canvas(lua_State *L)
 {
     canvas *self = luaL_checkudata(L, 1, CANVAS_CLASS);
     for (int i = 0; i < RECORDINGS && self->recordings[i]; i++) {
-        /* A replay into SVG leaves the recording with a snapshot that refers back to it, until this. */
+        /* Cairo's SVG writer never drops its reference to a recording, so this frees the contents. */
         cairo_surface_finish(cairo_get_target(self->recordings[i]));
         cairo_destroy(self->recordings[i]);
     }
