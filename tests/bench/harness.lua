@@ -206,8 +206,7 @@ end
 ---@param fresh table<string, bench.CaseResult>
 local function record(benchmark, fresh)
   results.update(harness.root, benchmark, fresh)
-  local path = harness.root .. "/docs/benchmarks.md"
-  cl.write_file(path, page.fill(text.read(path), harness.root))
+  page.update(harness.root)
 end
 
 ---@param benchmark bench.Benchmark

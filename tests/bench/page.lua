@@ -1,6 +1,8 @@
 --- Writes the figures of docs/benchmarks.md from the recorded results.
+local cl = require "clengine"
 local report = require "bench.report"
 local results = require "bench.results"
+local text = require "clengine.text"
 
 local page = {}
 
@@ -219,6 +221,13 @@ function page.fill(document, root)
   document = report.with_section(document, "comparisons", comparisons(record))
   document = report.with_section(document, "targets", growth(record) .. targets(record))
   return report.with_section(document, "machine", machines(record))
+end
+
+--- Rewrites the checkout's own page.
+---@param root string
+function page.update(root)
+  local path = root .. "/docs/benchmarks.md"
+  cl.write_file(path, page.fill(text.read(path), root))
 end
 
 return page

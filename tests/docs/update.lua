@@ -9,8 +9,7 @@ for path in support.run({ "find", support.root .. "/docs", "-name", "*.md" }).ou
   cl.write_file(path, reference.fill(support.read(path)))
 end
 
-local benchmarks = support.root .. "/docs/benchmarks.md"
-cl.write_file(benchmarks, page.fill(support.read(benchmarks), support.root))
+page.update(support.root)
 
 for _, name in ipairs(arg[1] == "--all" and guide.names() or arg) do
   local folder, pictures = guide.follow(name)
